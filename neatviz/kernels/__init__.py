@@ -1,0 +1,1 @@
+"""Plain, vectorised numpy functions that know nothing of graphs and never change their inputs."""
