@@ -1,0 +1,1 @@
+"""Read, measure, split and run an ONNX model."""

@@ -1,0 +1,74 @@
+"""Choose the code that runs an operation: our own numpy where there is some, or else onnx's reference.
+
+Each kernel is a function of the operation and its input arrays, which it never changes. Arrays always
+have ONNX's axis order, but convolutions and pools lay theirs out channels-last in memory. numpy keeps
+that layout through elementwise work, so no pass has to track it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from neatviz.graph.errors import InputError
+from neatviz.networks.network import Array, Operation, TensorInfo
+from neatviz.networks.operators import convolution, elementwise, movement, normalization, pooling, resizing
+from neatviz.networks.operators.reference import reference_kernel
+from neatviz.networks.parsing import brief
+from neatviz.networks.shapes import describe
+
+Kernel = Callable[..., list[Array]]
+
+OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
+    **convolution.KERNELS,
+    **elementwise.KERNELS,
+    **movement.KERNELS,
+    **normalization.KERNELS,
+    **pooling.KERNELS,
+    **resizing.KERNELS,
+}
+
+
+def has_own_kernel(operation: Operation) -> bool:
+    """False also for the rare forms of our operators that are left to the reference."""
+    match operation.op_type:
+        case "Resize":
+            return resizing.is_plain(operation)
+        case "Dropout":
+            return not operation.input(2)
+        case "MaxPool" | "LayerNormalization" | "BatchNormalization":  # indices, statistics and training
+            return not any(operation.outputs[1:]) and not operation.attributes.get("training_mode")
+        case "Cast":
+            return operation.attributes["to"] in elementwise.PLAIN_TYPES
+    return operation.op_type in OWN_KERNELS
+
+
+@contextmanager
+def guarded(operation: Operation) -> Iterator[None]:
+    """Name the operation in any failure. Infinities and NaNs are results, as in other runtimes."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except Exception as error:  # a model can make numpy or the reference raise anything
+        raise InputError(
+            f"{describe(operation)} cannot be computed: {brief(error)}.",
+            "Check the model with onnx.checker, or export it without that operator.",
+        ) from error
+
+
+def kernel_for(operation: Operation, tensors: Mapping[str, TensorInfo]) -> Kernel:
+    """A function from the operation's inputs, with None for an omitted one, to its outputs."""
+    with guarded(operation):
+        own = has_own_kernel(operation)
+        compute = partial(OWN_KERNELS[operation.op_type], operation) if own else reference_kernel(operation)
+    dtypes = [tensors[name].dtype if name else None for name in operation.outputs]
+
+    def kernel(*inputs: Array | None) -> list[Array]:
+        with guarded(operation):
+            result = compute(*inputs)
+            results = result if isinstance(result, list) else [result]
+            return [np.asarray(value, dtype) for value, dtype in zip(results, dtypes, strict=False)]
+
+    return kernel

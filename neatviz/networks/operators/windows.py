@@ -1,0 +1,92 @@
+"""The sliding window of a convolution or a pool, over arrays whose channels come last."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from neatviz.networks.network import Array, Operation
+
+
+def channels_last(x: Array) -> Array:
+    return x.transpose(0, *range(2, x.ndim), 1)
+
+
+def channels_first(x: Array) -> Array:
+    return x.transpose(0, x.ndim - 1, *range(1, x.ndim - 1))
+
+
+def widened(x: Array) -> Array:
+    """numpy is slow and inexact in 16-bit floats, so sums are taken in float32."""
+    return x.astype(np.float32) if x.dtype.name in ("float16", "bfloat16") else x
+
+
+@dataclass(frozen=True)
+class Slide:
+    """How a window moves along one axis."""
+
+    taps: int
+    stride: int
+    dilation: int
+    before: int
+    after: int
+    positions: int
+
+    @property
+    def reach(self) -> int:
+        """The length of padded input that the windows cover."""
+        return (self.positions - 1) * self.stride + (self.taps - 1) * self.dilation + 1
+
+    def tap(self, index: int) -> slice:
+        """Where one tap falls in the padded input, at each position."""
+        start = index * self.dilation
+        return slice(start, start + self.positions * self.stride, self.stride)
+
+
+def slides(operation: Operation, sizes: Sequence[int], kernel: Sequence[int]) -> list[Slide]:
+    """One for each spatial axis, following ONNX's rules for padding and `ceil_mode`."""
+    attributes, rank = operation.attributes, len(sizes)
+    pads = attributes.get("pads", (0,) * 2 * rank)
+    automatic = attributes.get("auto_pad", "NOTSET")
+    result = []
+    for axis, (size, taps) in enumerate(zip(sizes, kernel, strict=True)):
+        stride = attributes.get("strides", (1,) * rank)[axis]
+        dilation = attributes.get("dilations", (1,) * rank)[axis]
+        span = (taps - 1) * dilation + 1
+        before, after = pads[axis], pads[axis + rank]
+        if automatic.startswith("SAME"):
+            total = max(0, (-(-size // stride) - 1) * stride + span - size)
+            before = total // 2 if automatic == "SAME_UPPER" else total - total // 2
+            after = total - before
+        positions, spare = divmod(size + before + after - span, stride)
+        if attributes.get("ceil_mode") and spare and (positions + 1) * stride < size + before:
+            positions += 1
+        result.append(Slide(taps, stride, dilation, before, after, positions + 1))
+    return result
+
+
+def padded(x: Array, axes: Sequence[Slide], fill: float = 0) -> Array:
+    """A channels-last array with the border that the windows need."""
+    sizes = x.shape[1:-1]
+    lengths = [max(axis.reach, axis.before + size) for axis, size in zip(axes, sizes, strict=True)]
+    if tuple(lengths) == sizes:
+        return x
+    result = np.empty((len(x), *lengths, x.shape[-1]), x.dtype)
+    inside = [slice(None)]
+    for axis, size in zip(axes, sizes, strict=True):
+        result[(*inside, slice(axis.before))] = fill
+        result[(*inside, slice(axis.before + size, None))] = fill
+        inside.append(slice(axis.before, axis.before + size))
+    result[tuple(inside)] = x
+    return result
+
+
+def patches(x: Array, axes: Sequence[Slide]) -> Array:
+    """A view of a channels-last array, padded with zeros, as [batch, *positions, *taps, channels]."""
+    x = np.ascontiguousarray(padded(x, axes))
+    batch, *steps, channel = x.strides
+    moves = [step * axis.stride for step, axis in zip(steps, axes, strict=True)]
+    gaps = [step * axis.dilation for step, axis in zip(steps, axes, strict=True)]
+    shape = (len(x), *(axis.positions for axis in axes), *(axis.taps for axis in axes), x.shape[-1])
+    return as_strided(x, shape, (batch, *moves, *gaps, channel), writeable=False)

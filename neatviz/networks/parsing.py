@@ -1,0 +1,146 @@
+"""Bytes to a ModelProto that is safe to walk: whole, within the limits, and naming no other file."""
+
+import ast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import onnx
+import onnx.inliner
+from google.protobuf.message import DecodeError, Message
+
+from neatviz.graph.errors import InputError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_NODES = 50_000
+MAX_LABEL_TEXT = 2**21
+
+EXPORT_AGAIN = "Export the model to ONNX again."
+_LOOKALIKES = {
+    b"PK\x03\x04": "a zip archive, such as a PyTorch checkpoint",
+    b"\x1f\x8b": "a gzip archive",
+    b"\x89PNG": "a PNG picture",
+    b"\xff\xd8\xff": "a JPEG picture",
+    b"\x89HDF": "an HDF5 file, such as a Keras model",
+    b"version https://git-lfs": "a Git LFS pointer",
+    b"<": "HTML or XML text",
+    b"{": "JSON text",
+}
+
+
+def parse_model(data: bytes) -> onnx.ModelProto:
+    """The model in `data`, with its local functions inlined."""
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(
+            f"The model is too large: it has {len(data) / 2**20:,.0f} MB, and the limit is 512 MB.",
+            "Describe it by gmacs, params_m and output_shapes instead.",
+        )
+    model = onnx.ModelProto()
+    try:
+        model.ParseFromString(data)
+    except DecodeError as error:
+        raise _unreadable(data) from error
+    if not (model.ir_version and model.graph.output and model.opset_import):
+        raise _unreadable(data)
+    _check_contents(model)
+    if _inlined_size(model) > MAX_NODES:
+        raise InputError(
+            f"The model has more than {MAX_NODES:,} nodes, which is the limit.",
+            "Simplify it, or describe it by gmacs, params_m and output_shapes instead.",
+        )
+    if not model.functions:
+        return model
+    try:
+        return onnx.inliner.inline_local_functions(model, convert_version=True)
+    except Exception as error:  # onnx's native code raises many unrelated types
+        raise InputError(f"The model's functions are not valid: {brief(error)}.", EXPORT_AGAIN) from error
+
+
+def brief(error: Exception) -> str:
+    """A library's message, cut to fit in a sentence."""
+    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+
+
+def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+    for attribute in node.attribute:
+        if attribute.HasField("g"):
+            yield attribute.g
+        yield from attribute.graphs
+
+
+def parse_labels(text: str) -> tuple[str, ...]:
+    """Class names from a JSON list or Ultralytics' `{0: 'person', ...}`. Anything else gives none."""
+    if len(text) > MAX_LABEL_TEXT:
+        return ()
+    try:
+        names = json.loads(text) if text.lstrip().startswith("[") else ast.literal_eval(text.strip())
+        if isinstance(names, dict):
+            by_index = {int(index): name for index, name in names.items()}
+            names = [by_index[index] for index in range(len(by_index))]
+    except (ValueError, TypeError, KeyError, SyntaxError, OverflowError, RecursionError, MemoryError):
+        return ()
+    return tuple(map(str, names)) if isinstance(names, list) else ()
+
+
+def _unreadable(data: bytes) -> InputError:
+    fix = "Choose a model that was exported as an .onnx file."
+    if not data:
+        return InputError("The model file is empty.", fix)
+    for magic, kind in _LOOKALIKES.items():
+        if data.startswith(magic):
+            return InputError(f"The file is not an ONNX model: it looks like {kind}.", fix)
+    if data.startswith(b"\x08"):  # the tag of ir_version, which exporters write first
+        return InputError(
+            f"The ONNX model is truncated or damaged: its {len(data):,} bytes do not hold a whole model.",
+            "Copy or export the file again.",
+        )
+    return InputError("The file is not an ONNX model.", fix)
+
+
+def _check_contents(message: Message) -> None:
+    """Visit every field, so that no place where a tensor can lie is forgotten."""
+    fields: Iterable[tuple[Any, Any]]
+    if isinstance(message, onnx.TensorProto):
+        if message.data_location == onnx.TensorProto.EXTERNAL or message.external_data:
+            raise InputError(
+                f"The tensor {message.name!r} is kept as external data, and other files are never read.",
+                "Save the model as one file: onnx.save(onnx.load(PATH), NEW_PATH).",
+            )
+        fields = [(message.DESCRIPTOR.fields_by_name["name"], message.name)]  # listing would copy the data
+    else:
+        fields = message.ListFields()
+    for field, value in fields:
+        if field.type not in (field.TYPE_MESSAGE, field.TYPE_STRING) or field.name == "doc_string":
+            continue
+        for item in [value] if isinstance(value, Message | str | bytes) else value:
+            if isinstance(item, Message):
+                _check_contents(item)
+            elif isinstance(item, bytes):  # how protobuf hands over a string that is not UTF-8
+                raise InputError("The ONNX model is damaged: a name in it is not text.", EXPORT_AGAIN)
+
+
+def _all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for graph in subgraphs(node):
+            yield from _all_nodes(graph.node)
+
+
+def _inlined_size(model: onnx.ModelProto) -> int:
+    """Counted without inlining, since a few nested functions can stand for billions of nodes."""
+
+    def calls(nodes: Iterable[onnx.NodeProto]) -> list[tuple[str, str, str]]:
+        return [(node.domain, node.op_type, node.overload) for node in _all_nodes(nodes)]
+
+    bodies: Mapping[tuple[str, str, str], list[tuple[str, str, str]]] = {
+        (function.domain, function.name, function.overload): calls(function.node)
+        for function in model.functions
+    }
+    sizes: dict[tuple[str, str, str], int] = {}
+    try:
+        for name in TopologicalSorter(bodies).static_order():
+            sizes[name] = min(1 + sum(sizes[callee] for callee in bodies.get(name, ())), MAX_NODES + 1)
+    except CycleError as error:
+        raise InputError("A function in the model calls itself.", EXPORT_AGAIN) from error
+    return sum(sizes.get(name, 1) for name in calls(model.graph.node))

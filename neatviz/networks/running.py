@@ -1,0 +1,183 @@
+"""Run a piece of a network in numpy.
+
+A piece is prepared once into a list of calls. A convolution with constant weights takes in the batch
+normalisation, residual sum and Relu that follow it, and each call names the tensors that die with it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from neatviz.graph.errors import InputError
+from neatviz.networks.network import Array, Network, Operation, TensorInfo
+from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_for
+from neatviz.networks.operators.convolution import prepare_convolution
+from neatviz.networks.operators.normalization import batch_norm_line
+from neatviz.networks.splitting import Piece
+
+
+@dataclass(frozen=True)
+class _Call:
+    kernel: Kernel
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    frees: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Program:
+    constants: Mapping[str, Array]
+    calls: tuple[_Call, ...]
+
+
+def run_piece(network: Network, piece: Piece, inputs: Sequence[Array]) -> list[Array]:
+    """The piece's outputs, as new C-ordered arrays. The inputs are left as they are."""
+    if not network.has_weights:
+        raise InputError("The model has no weights, so it can be timed but not run.", "Download them first.")
+    if len(inputs) != len(piece.inputs):
+        raise InputError(f"The model needs {len(piece.inputs)} inputs, but was given {len(inputs)}.")
+    program = _program(network, piece)
+    values = dict(program.constants)
+    for tensor, value in zip(piece.inputs, inputs, strict=True):
+        values[tensor.name] = _accept(value, tensor, tensor.name in network.bounded)
+    _run(program.calls, values)
+    return [np.array(values[tensor.name], order="C") for tensor in piece.outputs]
+
+
+def _accept(value: Array, tensor: TensorInfo, bounded: bool) -> Array:
+    if value.shape != tensor.shape and not bounded:
+        raise InputError(
+            f"The model's tensor {tensor.name!r} needs the shape {list(tensor.shape)}, "
+            f"but was given {list(value.shape)}.",
+            "Resize or reshape the input to match.",
+        )
+    return np.asarray(value, tensor.dtype)
+
+
+def _run(calls: Sequence[_Call], values: dict[str, Array]) -> None:
+    for call in calls:
+        arguments = (values[name] if name else None for name in call.inputs)
+        values.update(zip(call.outputs, call.kernel(*arguments), strict=False))
+        for name in call.frees:
+            values.pop(name, None)
+
+
+class _Programs:
+    """The prepared pieces of one network. Two threads may both prepare a piece; either result serves."""
+
+    def __init__(self, network: Network) -> None:
+        self.get = lru_cache(maxsize=1024)(lambda piece: _prepare(network, piece))
+
+
+_programs = lru_cache(maxsize=4)(_Programs)
+
+
+def _program(network: Network, piece: Piece) -> _Program:
+    return _programs(network).get(piece)
+
+
+def _prepare(network: Network, piece: Piece) -> _Program:
+    steps = [network.steps[index] for index in piece.nodes]
+    results = {tensor.name for tensor in piece.outputs}
+    constants = _constants(network, results.union(*(step.inputs for step in steps)))
+    calls = list(_calls(network, steps, constants, results))
+    alive = set(results)
+    for index, call in reversed(list(enumerate(calls))):
+        calls[index] = replace(call, frees=tuple({*call.inputs, *call.outputs} - alive))
+        alive.update(call.inputs)
+    return _Program({name: value for name, value in constants.items() if name in alive}, tuple(calls))
+
+
+def _constants(network: Network, needed: set[str]) -> dict[str, Array]:
+    """The stored constants, and those of the deferred ones that are needed."""
+    calls = []
+    for operation in reversed(network.deferred):
+        if needed.intersection(operation.outputs):
+            needed.update(filter(None, operation.inputs))
+            calls.append(_plain_call(operation, network))
+    values = dict(network.constants)
+    _run(calls[::-1], values)
+    return values
+
+
+def _plain_call(operation: Operation, network: Network) -> _Call:
+    return _Call(kernel_for(operation, network.tensors), operation.inputs, operation.outputs)
+
+
+def _calls(
+    network: Network, steps: Sequence[Operation], constants: Mapping[str, Array], results: set[str]
+) -> Iterator[_Call]:
+    reads = Counter(name for step in steps for name in step.inputs)
+    only_reader = {
+        name: step for step in steps for name in step.inputs if reads[name] == 1 and name not in results
+    }
+    absorbed: set[Operation] = set()
+    fused: dict[Operation, _Call] = {}
+    for step in steps:
+        if step.op_type == "Conv" and all(name in constants for name in step.inputs[1:] if name):
+            chain = _chain(step, network, constants, only_reader, absorbed)
+            absorbed.update(chain)
+            fused[chain[-1]] = _fused_call(chain, network, constants)  # by then the residual exists
+        if step in fused:
+            yield fused[step]
+        elif step not in absorbed:
+            yield _plain_call(step, network)
+
+
+def _chain(
+    conv: Operation,
+    network: Network,
+    constants: Mapping[str, Array],
+    only_reader: Mapping[str, Operation],
+    absorbed: set[Operation],
+) -> list[Operation]:
+    """The convolution, then whichever of batch normalisation, a sum and Relu follow it in that order."""
+    chain = [conv]
+    result = network.tensors[conv.outputs[0]]
+    if result.dtype != "float32" or result.name in network.bounded:
+        return chain
+    for kinds in (("BatchNormalization",), ("Add", "Sum"), ("Relu",)):
+        follower = only_reader.get(chain[-1].outputs[0])
+        if (
+            not follower
+            or follower.op_type not in kinds
+            or follower in absorbed
+            or not has_own_kernel(follower)
+        ):
+            continue
+        others = [name for name in follower.inputs if name != chain[-1].outputs[0]]
+        if follower.op_type == "BatchNormalization":
+            fits = all(name in constants and constants[name].shape == result.shape[1:2] for name in others)
+        else:
+            fits = len(others) <= 1 and network.tensors[follower.outputs[0]].shape == result.shape
+        if fits:
+            chain.append(follower)
+    return chain
+
+
+def _fused_call(chain: Sequence[Operation], network: Network, constants: Mapping[str, Array]) -> _Call:
+    conv = chain[0]
+    inner = {step.outputs[0] for step in chain}
+    residuals = [n for step in chain if step.op_type in ("Add", "Sum") for n in step.inputs if n not in inner]
+    rectifies = chain[-1].op_type == "Relu"
+    with guarded(conv):
+        weights, bias = constants[conv.inputs[1]], constants.get(conv.input(2))
+        if len(chain) > 1 and chain[1].op_type == "BatchNormalization":
+            scale, shift = batch_norm_line(chain[1], *(constants[name] for name in chain[1].inputs[1:]))
+            weights = weights * scale.reshape(-1, *[1] * (weights.ndim - 1))
+            bias = shift if bias is None else bias * scale + shift
+        convolve = prepare_convolution(conv, network.tensors[conv.inputs[0]].shape, weights, bias)
+
+    def kernel(x: Array, residual: Array | None = None) -> list[Array]:
+        with guarded(conv):
+            y = convolve(x)
+            if residual is not None:
+                y += residual
+            if rectifies:
+                np.maximum(y, 0, out=y)
+            return [y.astype(x.dtype, copy=False)]
+
+    return _Call(kernel, (conv.inputs[0], *residuals), chain[-1].outputs)

@@ -1,0 +1,159 @@
+"""Give every tensor a static shape: the inputs from the user's sizes, the rest one node at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from neatviz.graph.errors import InputError, suggest
+from neatviz.networks.network import Array, DynamicDimensionsError, Operation, TensorInfo
+from neatviz.networks.parsing import EXPORT_AGAIN, brief
+
+MAX_TENSOR_ELEMENTS = 2**29
+MAX_RANK = 16
+
+PartialShape = tuple[int | None, ...]
+
+# These select from their first input, so an axis that is left open is no longer than it was there.
+_SELECTORS = frozenset({"Slice", "TopK", "Compress", "Unique", "Split"})
+
+
+def tensor_info(name: str, shape: Sequence[int], element_type: int) -> TensorInfo:
+    """A tensor that is within the limits and holds numbers."""
+    if len(shape) > MAX_RANK or min(shape, default=0) < 0:
+        raise InputError(f"The tensor {name!r} has the impossible shape {list(shape[:20])}.", EXPORT_AGAIN)
+    if math.prod(max(size, 1) for size in shape) > MAX_TENSOR_ELEMENTS:
+        raise InputError(
+            f"The tensor {name!r} is too large: its shape is {list(shape)}, "
+            f"and the limit is {MAX_TENSOR_ELEMENTS:,} elements.",
+            "Use a smaller input or model.",
+        )
+    if element_type == onnx.TensorProto.STRING or element_type not in helper.get_all_tensor_dtypes():
+        raise InputError(
+            f"{name!r} is not a tensor of numbers; text, sequences and maps are not supported.",
+            "Export the network without the part that uses them.",
+        )
+    return TensorInfo(name, tuple(shape), helper.tensor_dtype_to_np_dtype(element_type).name)
+
+
+def resolve_sizes(inputs: Sequence[onnx.ValueInfoProto], dims: Mapping[str, int]) -> dict[str, int]:
+    """A size for each dynamic dimension of the inputs, by its name."""
+    names: list[str] = []
+    batches: dict[str, int] = {}
+    for value in inputs:
+        shape = _named_shape(value)
+        names += [size for size in shape if isinstance(size, str)]
+        if len(shape) > 1 and isinstance(shape[0], str):
+            batches[shape[0]] = 1
+    sizes = batches | dict(dims)
+    if missing := tuple(dict.fromkeys(name for name in names if name not in sizes)):
+        example = ", ".join(f"{name}: N" for name in missing)
+        raise DynamicDimensionsError(
+            f"The model has dynamic dimensions that need a size: {', '.join(missing)}.",
+            f"Set `dims: {{{example}}}` on the stage.",
+            missing,
+        )
+    for name, size in dims.items():
+        if name not in names:
+            raise InputError(
+                f"The model has no dynamic dimension {name!r}.", suggest(name, names) or "Remove `dims`."
+            )
+        if size < 1:
+            raise InputError(
+                f"The dimension {name!r} must be at least 1, but is {size}.", "Raise it in `dims`."
+            )
+    return sizes
+
+
+def declared_tensor(value: onnx.ValueInfoProto, sizes: Mapping[str, int]) -> TensorInfo | None:
+    """The tensor as the file declares it, unless that leaves its shape open."""
+    shape = [sizes.get(size) if isinstance(size, str) else size for size in _named_shape(value)]
+    if None in shape or (value.type.HasField("tensor_type") and not value.type.tensor_type.HasField("shape")):
+        return None
+    return tensor_info(value.name, [size or 0 for size in shape], value.type.tensor_type.elem_type)
+
+
+def infer_outputs(
+    operation: Operation, tensors: Mapping[str, TensorInfo], values: Mapping[str, Array]
+) -> dict[str, onnx.TypeProto]:
+    """What onnx infers for one node, given its inputs' shapes and the `values` that are known."""
+    node = onnx.NodeProto.FromString(operation.proto)
+    names = [name for name in dict.fromkeys(operation.inputs) if name]
+    graph = helper.make_graph(
+        [node],
+        "node",
+        [_value_info(tensors[name]) for name in names if name not in values],
+        [],
+        [numpy_helper.from_array(values[name], name) for name in names if name in values],
+    )
+    opsets = [helper.make_opsetid(domain, version) for domain, version in operation.opsets.items()]
+    model = helper.make_model(graph, opset_imports=opsets)
+    try:
+        if not node.domain and onnx.defs.has(node.op_type):
+            onnx.checker.check_model(model)  # inference trusts what only the checker verifies
+        inferred = onnx.shape_inference.infer_shapes(model, strict_mode=True)
+    except Exception as error:  # onnx's native code raises many unrelated types
+        shapes = ", ".join(str(list(tensors[name].shape)) for name in names)
+        raise InputError(
+            f"{describe(operation)} is not valid for inputs of shape {shapes or 'none'}: {brief(error)}.",
+            "Check the sizes in `dims`, or export the model again.",
+        ) from error
+    types = {value.name: value.type for value in inferred.graph.value_info}
+    if operation.op_type == "Dropout":  # before opset 10, onnx says nothing of the mask
+        types = dict.fromkeys(operation.outputs, _value_info(tensors[names[0]]).type) | types
+    return types
+
+
+def partial_shape(inferred: onnx.TypeProto) -> PartialShape | None:
+    """None where even the rank is unknown."""
+    if not inferred.tensor_type.HasField("shape"):
+        return None
+    return tuple(
+        dim.dim_value if dim.HasField("dim_value") else None for dim in inferred.tensor_type.shape.dim
+    )
+
+
+def upper_bound(
+    operation: Operation,
+    shape: PartialShape | None,
+    tensors: Mapping[str, TensorInfo],
+    values: Mapping[str, Array],
+) -> tuple[int, ...] | None:
+    """The largest shape that a data-dependent output can take, if there is one."""
+    if not operation.input(0):
+        return None
+    source = tensors[operation.input(0)]
+    if operation.op_type == "NonZero":
+        return (len(source.shape), source.size)
+    if operation.op_type == "NonMaxSuppression":
+        scores = tensors[operation.input(1)].shape
+        kept = min(scores[-1:], default=0)
+        if (limit := values.get(operation.input(2))) is not None and limit.size == 1:
+            kept = max(0, min(kept, int(limit.item())))
+        return (math.prod(scores[:-1]) * kept, 3)
+    if operation.op_type not in _SELECTORS:
+        return None
+    if shape is None:
+        return source.shape
+    largest = source.shape if len(shape) == len(source.shape) else (source.size,) * len(shape)
+    return tuple(most if size is None else size for size, most in zip(shape, largest, strict=True))
+
+
+def describe(operation: Operation) -> str:
+    return f"The {operation.op_type} that makes {next(filter(None, operation.outputs), '')!r}"
+
+
+def _named_shape(value: onnx.ValueInfoProto) -> list[int | str]:
+    return [
+        dim.dim_value
+        if dim.HasField("dim_value") and dim.dim_value >= 0
+        else dim.dim_param.strip("?") or f"{value.name}_{axis}"
+        for axis, dim in enumerate(value.type.tensor_type.shape.dim)
+    ]
+
+
+def _value_info(tensor: TensorInfo) -> onnx.ValueInfoProto:
+    element_type = helper.np_dtype_to_tensor_dtype(np.dtype(tensor.dtype))
+    return helper.make_tensor_value_info(tensor.name, element_type, tensor.shape)

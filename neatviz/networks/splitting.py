@@ -1,0 +1,167 @@
+"""Cut a network into as few pieces as possible, each for the accelerator or for its fallback.
+
+Every operation that computes, and that the operator table accepts, runs on the accelerator. One that only
+relabels a tensor joins a neighbour on either side. Pieces alternate, since two neighbours of one kind
+could merge; so once the first piece's kind is chosen, putting each operation in the earliest piece that
+can hold it is optimal. Both choices are tried.
+
+    Conv ─▶ TopK ─▶ Add        piece 0: both Convs
+    Conv ─▶ Sin ────┘          piece 1: TopK and Sin       piece 2: Add
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neatviz.networks.limits import OperatorRule, Precision, broken_limit
+from neatviz.networks.network import Network, Operation, TensorInfo
+from neatviz.networks.work import RELABELS, count_macs, count_other_operations, count_parameters
+
+__all__ = ["OperatorRule", "Piece", "split_network", "whole_network"]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Part of a network that runs as one step. `nodes` are positions in `Network.steps`.
+
+    `activation_bytes` sums the tensors that its operations write, in the model's own dtypes.
+    """
+
+    accelerated: bool
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    macs: int
+    other_operations: int
+    parameters: int
+    activation_bytes: int
+    forced_by: tuple[str, ...]
+    nodes: tuple[int, ...]
+
+
+def whole_network(network: Network) -> Piece:
+    """The network as one piece, for a processor that runs any operator."""
+    return _piece(network, range(len(network.steps)), False, network.inputs, network.outputs, ())
+
+
+def split_network(
+    network: Network, operators: Mapping[str, OperatorRule], dtype: Precision
+) -> tuple[Piece, ...]:
+    """The pieces in the order that they run."""
+    refusals = [_refusal(step, network, operators, dtype) for step in network.steps]
+    sides = [
+        False if refusal else None if step.op_type in RELABELS else True
+        for step, refusal in zip(network.steps, refusals, strict=True)
+    ]
+    places = min((_place(network.steps, sides, first) for first in (True, False)), key=lambda p: len(set(p)))
+    members: dict[int, list[int]] = {}
+    for index, place in enumerate(places):
+        members.setdefault(place, []).append(index)
+    groups = [members[place] for place in sorted(members)] or [[]]
+    pieces = []
+    for nodes, (inputs, outputs) in zip(groups, _boundaries(network, groups), strict=True):
+        forced_by = tuple(dict.fromkeys(filter(None, (refusals[index] for index in nodes))))
+        pieces.append(_piece(network, nodes, not forced_by, inputs, outputs, forced_by))
+    return tuple(pieces)
+
+
+def _refusal(
+    step: Operation, network: Network, operators: Mapping[str, OperatorRule], dtype: Precision
+) -> str | None:
+    """Why the accelerator cannot run the step, or None if it can."""
+    kind = step.op_type
+    if kind == "Identity" or (kind == "Dropout" and not _is_training(step, network)):
+        return None
+    if kind not in operators:
+        return f"{kind} is not in the operator table"
+    rule = operators[kind]
+    if dtype not in rule.dtypes:
+        return f"{kind} is not supported in {dtype}"
+    if limit := broken_limit(rule, step, network):
+        return f"{kind} {limit}"
+    if network.bounded.intersection(step.outputs):
+        return f"{kind} has a shape that depends on the data"
+    # Only real numbers survive the conversion to the accelerator's precision.
+    variables = [network.tensors[name] for name in step.inputs if name and name not in network.constant_names]
+    if kind not in RELABELS and (whole := next((t for t in variables if not t.is_float), None)):
+        return f"{kind} reads {whole.dtype} values"
+    return None
+
+
+def _is_training(dropout: Operation, network: Network) -> bool:
+    mode = dropout.input(2)
+    return bool(mode) and bool(np.any(network.constants.get(mode, True)))
+
+
+def _place(steps: Sequence[Operation], sides: Sequence[bool | None], first: bool) -> list[int]:
+    """The earliest piece for each step, when piece 0 is accelerated or not, as `first` says."""
+    made_in: dict[str, int] = {}
+    places = []
+    for step, side in zip(steps, sides, strict=True):
+        place = max((made_in.get(name, -1) for name in step.inputs if name), default=-1)
+        if side is not None:
+            place = max(place, 0)
+            place += side != (first == (place % 2 == 0))
+        places.append(place)
+        made_in.update(dict.fromkeys(step.outputs, place))
+    # A relabelled network input has no maker to follow, so it goes with its first reader.
+    last = max([0, *places])
+    first_read: dict[str, int] = {}
+    for index, step in reversed(list(enumerate(steps))):
+        if places[index] < 0:
+            places[index] = min(first_read.get(name, last) for name in step.outputs if name)
+        for name in step.inputs:
+            first_read[name] = min(places[index], first_read.get(name, last))
+    return places
+
+
+def _boundaries(
+    network: Network, groups: Sequence[Sequence[int]]
+) -> list[tuple[tuple[TensorInfo, ...], tuple[TensorInfo, ...]]]:
+    """The inputs and outputs of each group of steps."""
+    if len(groups) == 1:
+        return [(network.inputs, network.outputs)]
+    results = dict.fromkeys(tensor.name for tensor in network.outputs)
+    # An output that is a constant or an input has no maker, so the last piece hands it over.
+    unmade = set(results).difference(*(step.outputs for step in network.steps))
+    order = {name: position for position, name in enumerate(network.tensors)}
+    read_later: set[str] = set()
+    boundaries = []
+    for nodes in reversed(groups):
+        steps = [network.steps[index] for index in nodes]
+        made = {name for step in steps for name in step.outputs}
+        read = unmade.union(*(step.inputs for step in steps)) - made - network.constant_names - {""}
+        outputs = [name for name in results if name in made or name in unmade]
+        outputs += sorted((made & read_later).difference(results), key=order.__getitem__)
+        inputs = sorted(read, key=order.__getitem__)
+        boundaries.append((_infos(network, inputs), _infos(network, outputs)))
+        read_later |= read
+        unmade = set()
+    return boundaries[::-1]
+
+
+def _infos(network: Network, names: Sequence[str]) -> tuple[TensorInfo, ...]:
+    return tuple(network.tensors[name] for name in names)
+
+
+def _piece(
+    network: Network,
+    nodes: Sequence[int],
+    accelerated: bool,
+    inputs: tuple[TensorInfo, ...],
+    outputs: tuple[TensorInfo, ...],
+    forced_by: tuple[str, ...],
+) -> Piece:
+    steps = [network.steps[index] for index in nodes]
+    written = [name for step in steps if step.op_type not in RELABELS for name in step.outputs if name]
+    return Piece(
+        accelerated=accelerated,
+        inputs=inputs,
+        outputs=outputs,
+        macs=sum(count_macs(step, network.tensors) for step in steps),
+        other_operations=sum(count_other_operations(step, network.tensors) for step in steps),
+        parameters=count_parameters(steps, network.tensors, network.constant_names),
+        activation_bytes=sum(tensor.size_bytes for tensor in _infos(network, written)),
+        forced_by=forced_by,
+        nodes=tuple(nodes),
+    )
