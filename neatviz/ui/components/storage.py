@@ -1,0 +1,79 @@
+"""Keeps one text for each browser tab, through reloads and server restarts.
+
+    saved = saved_in_browser()
+    if saved is None:              # the first run of a session: the browser has yet to answer
+        keep_in_browser(None)
+        st.stop()
+    ...                            # open saved.text, once
+    problem = keep_in_browser(text)
+
+Nothing is written until the session has been given what was saved.
+"""
+
+import uuid
+from dataclasses import dataclass
+
+import streamlit as st
+from pydantic import TypeAdapter
+
+from neatviz.ui.components.assets import component
+
+
+@dataclass(frozen=True)
+class OtherTab:
+    text: str
+    saved_at_ms: float  # since 1970, by the browser's clock
+
+
+@dataclass(frozen=True)
+class Saved:
+    text: str | None  # this tab's own; in a new tab, the latest of any; None if nothing is saved
+    others: tuple[OtherTab, ...]  # differing texts of up to 11 other tabs, open or closed, newest first
+
+
+@dataclass
+class _Session:
+    token: str
+    saved: Saved | None = None
+    problem: str | None = None
+
+
+_SAVED = TypeAdapter(Saved)
+
+
+def saved_in_browser(key: str = "neatviz") -> Saved | None:
+    """What the browser held when this session began, or None until `keep_in_browser` has fetched it."""
+    return _session(key).saved
+
+
+def keep_in_browser(text: str | None, key: str = "neatviz") -> str | None:
+    """Save `text`, or nothing if it is None. Call it once in every run; it takes no room on the page.
+
+    Returns a sentence for the user while the browser is failing to save.
+    """
+    session = _session(key)
+
+    def receive() -> None:
+        report = st.session_state[key].get("report")
+        if report and report["session"] == session.token:
+            session.saved = session.saved or _SAVED.validate_python(report["saved"])
+            session.problem = report["problem"]
+
+    answered = session.saved is not None
+    component("storage")(
+        key=key,
+        data={
+            "key": key,
+            "session": session.token,
+            "answered": answered,
+            "text": text if answered else None,
+            "problem": session.problem,
+        },
+        on_report_change=receive,
+    )
+    return session.problem
+
+
+def _session(key: str) -> _Session:
+    session: _Session = st.session_state.setdefault(f"{key}:session", _Session(uuid.uuid4().hex))
+    return session

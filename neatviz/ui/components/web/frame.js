@@ -1,0 +1,104 @@
+// What surrounds both the canvas and the route: the panel, its toolbar, help, maximising and the view's keys.
+import { html, icon, setAttributes } from "./dom.js";
+import { ARROWS } from "./geometry.js";
+import { Viewport } from "./viewport.js";
+
+const ZOOM_STEP = 1.25;
+const PAN_STEP_PX = 80;
+const VIEW_HELP = [
+  ["Drag, Alt+arrows", "Pan"],
+  ["Ctrl+wheel, + −", "Zoom"],
+  ["F", "Fit; again to see it all"],
+  ["M", "Maximise or restore"],
+];
+
+export class Frame {
+  /** `tools` are [name, label, action], and `help` is [keys, meaning]; both come before the frame's own. */
+  constructor({ kind, label, sidebar, tools = [], help, onResize }) {
+    this.world = html("div", { class: "world" });
+    this.area = html("div", { class: "area", tabindex: 0, role: "application", "aria-label": label }, this.world);
+    this.view = new Viewport(this.area, this.world);
+    this.help = html(
+      "dl",
+      { class: "help", hidden: "", "aria-label": "Keys" },
+      ...[...help, ...VIEW_HELP].map(([keys, meaning]) => html("div", {}, html("dt", {}, keys), html("dd", {}, meaning))),
+    );
+    this.buttons = {};
+    const toolbar = html(
+      "div",
+      { class: "toolbar", role: "group", "aria-label": "Tools" },
+      this.#button("maximise", "Maximise (M)", () => this.#maximise(!this.view.alone)),
+      this.#button("zoom-in", "Zoom in (+)", () => this.view.zoomBy(ZOOM_STEP)),
+      this.#button("zoom-out", "Zoom out (−)", () => this.view.zoomBy(1 / ZOOM_STEP)),
+      this.#button("fit", "Fit; again to see it all (F)", () => this.view.toggleFit()),
+      ...tools.map((tool) => this.#button(...tool)),
+      this.#button("help", "Keys and gestures (?)", () => this.#showHelp(this.help.hidden)),
+    );
+    this.speech = html("div", { class: "speech", "aria-live": "polite" });
+    this.panel = html("div", { class: "panel" }, sidebar, this.area, toolbar, this.help, this.speech);
+    this.root = html("div", { class: "frame", "data-component": kind }, this.panel);
+
+    this.root.addEventListener("keydown", (event) => this.#key(event));
+    // Streamlit's own shortcuts listen on the document, and cannot see that focus is in a field of ours.
+    for (const type of ["keydown", "keyup", "keypress"]) this.root.addEventListener(type, (e) => e.stopPropagation());
+    this.area.addEventListener("pointerdown", () => this.#showHelp(false));
+    new ResizeObserver(() => this.area.clientWidth && onResize()).observe(this.area);
+  }
+
+  /** Streamlit may remount a component at any time; the same elements then move to the new parent. */
+  attach(parent, heightPx) {
+    this.root.style.height = heightPx ? `${heightPx}px` : "";
+    if (this.root.parentNode === parent) return;
+    parent.append(this.root);
+    if (this.view.alone) this.panel.showPopover();
+  }
+
+  focus() {
+    this.area.focus({ preventScroll: true });
+  }
+
+  /** Tell a screen reader. */
+  announce(text) {
+    this.speech.textContent = text;
+  }
+
+  /** Unlike `disabled`, this leaves the keyboard's focus where it is. */
+  enable(name, enabled) {
+    setAttributes(this.buttons[name], { "aria-disabled": !enabled });
+  }
+
+  #button(name, label, action) {
+    const button = html("button", { type: "button", "data-tool": name, title: label, "aria-label": label }, icon(name));
+    button.addEventListener("click", () => button.hasAttribute("aria-disabled") || action());
+    return (this.buttons[name] = button);
+  }
+
+  #maximise(on) {
+    // A popover is drawn above all of Streamlit's layers, yet still inherits the theme.
+    setAttributes(this.panel, { popover: on && "manual" });
+    if (on) this.panel.showPopover();
+    Object.assign(this.view, { alone: on, following: true });
+    const label = on ? "Restore (M)" : "Maximise (M)";
+    setAttributes(this.buttons.maximise, { title: label, "aria-label": label });
+    this.buttons.maximise.replaceChildren(icon(on ? "restore" : "maximise"));
+    this.focus();
+  }
+
+  #showHelp(on) {
+    this.help.hidden = !on;
+    this.buttons.help.setAttribute("aria-expanded", on);
+  }
+
+  #key(event) {
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
+    const tool = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", f: "fit", m: "maximise", "?": "help" }[
+      event.key.toLowerCase()
+    ];
+    if (event.altKey && ARROWS[event.key]) this.view.panBy(...ARROWS[event.key].map((step) => -step * PAN_STEP_PX));
+    else if (event.key === "Escape" && !this.help.hidden) this.#showHelp(false);
+    else if (event.key === "Escape" && this.view.alone) this.#maximise(false);
+    else if (tool && !event.altKey) this.buttons[tool].click();
+    else return;
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,131 @@
+// The route viewer: a Graphviz drawing, inline, whose steps can be selected.
+import { setAttributes, svg } from "./dom.js";
+import { Frame } from "./frame.js";
+import { ARROWS, enclosing, grown, neighbour } from "./geometry.js";
+import { VIEW_MARGIN_PX } from "./viewport.js";
+
+const SMALLEST_TEXT_PX = 12;
+const WIDTH_STEP_PX = 20;
+const WIDTH_DELAY_MS = 250;
+
+/** By key. The module outlives a remount, and so does the view. */
+const viewers = new Map();
+
+class RouteViewer {
+  #data = { selection: { ids: [] } };
+  #steps = new Map();
+  #send;
+  #widthTimer;
+
+  constructor() {
+    this.frame = new Frame({
+      kind: "route",
+      label: "Route diagram. Press the question mark for its keys.",
+      help: [
+        ["Arrows", "Go from step to step"],
+        ["Click, Enter", "Select a step"],
+      ],
+      onResize: () => {
+        if (this.view.following) this.view.fit();
+        this.#reportWidth();
+      },
+    });
+    this.view = this.frame.view;
+    this.frame.area.addEventListener("pointerdown", (press) => {
+      const step = press.target.closest("g.node[id]");
+      if (press.button <= 1) this.view.dragFrom(press, () => step && this.#choose(step.id));
+    });
+    this.frame.area.addEventListener("keydown", (event) => this.#key(event));
+  }
+
+  update({ data, parentElement, setStateValue }) {
+    const before = this.#data;
+    [this.#data, this.#send] = [data, setStateValue];
+    this.frame.attach(parentElement, data.height);
+    const isNew = data.document_id !== before.document_id;
+    if (data.svg !== before.svg) this.#load(data.svg);
+    if (isNew || (data.svg !== before.svg && this.view.following)) this.view.fit();
+
+    const selected = data.selection.ids.filter((id) => this.#steps.has(id));
+    this.#highlight(selected);
+    const changed = JSON.stringify(data.selection) !== JSON.stringify(before.selection);
+    if (selected.length && (changed || (data.svg !== before.svg && this.view.following))) {
+      this.view.reveal(enclosing(selected.map((id) => this.#boxOf(this.#steps.get(id)))));
+    }
+    this.#reportWidth();
+  }
+
+  #load(text) {
+    const focused = this.frame.root.getRootNode().activeElement?.closest("g.node")?.id;
+    const drawing = new DOMParser().parseFromString(text, "image/svg+xml").querySelector("svg") ?? svg("svg");
+    // One unit of the drawing becomes one pixel, so that a font's size is its size on the screen.
+    const { width, height } = drawing.viewBox.baseVal ?? { width: 0, height: 0 };
+    this.frame.world.replaceChildren(setAttributes(drawing, { width, height }));
+    const sizes = new Set([...drawing.querySelectorAll("text[font-size]")].map((t) => t.getAttribute("font-size")));
+    this.view.legibleScale = sizes.size ? SMALLEST_TEXT_PX / Math.min(...[...sizes].map(parseFloat)) : 1;
+    this.view.setBounds({ x: 0, y: 0, width: width || 1, height: height || 1 });
+
+    this.#steps = new Map([...drawing.querySelectorAll("g.node[id]")].map((step) => [step.id, step]));
+    for (const step of this.#steps.values()) {
+      const label = [...step.querySelectorAll("text")].map((line) => line.textContent).join(", ");
+      setAttributes(step, { role: "button", tabindex: -1, "aria-label": label });
+    }
+    if (focused) (this.#steps.get(focused) ?? this.frame.area).focus({ preventScroll: true });
+  }
+
+  #highlight(ids) {
+    for (const ring of this.frame.world.querySelectorAll(".selection-ring")) {
+      setAttributes(ring.parentNode, { "data-selected": null, "aria-pressed": null });
+      ring.remove();
+    }
+    const steps = ids.map((id) => this.#steps.get(id));
+    const boxes = steps.map((step) => grown(step.getBBox(), 3));
+    steps.forEach((step, index) => {
+      step.append(svg("rect", { class: "selection-ring", rx: 8, ...boxes[index] }));
+      setAttributes(step, { "data-selected": true, "aria-pressed": true });
+    });
+  }
+
+  #boxOf(step) {
+    const { left, top, width, height } = step.getBoundingClientRect();
+    const [x, y] = this.view.toWorld({ clientX: left, clientY: top });
+    return { x, y, width: width / this.view.scale, height: height / this.view.scale };
+  }
+
+  #choose(id) {
+    if (this.#steps.has(id)) this.#highlight([id]);
+    // The time makes a second click on the same step a change, which is all that Python is told of.
+    this.#send("click", { id, at: Date.now() });
+  }
+
+  #key(event) {
+    const current = event.target.closest("g.node")?.id;
+    if (ARROWS[event.key] && !event.altKey) {
+      const boxes = new Map([...this.#steps].map(([id, step]) => [id, this.#boxOf(step)]));
+      const next = neighbour(boxes, current ?? this.#data.selection.ids[0], ARROWS[event.key]);
+      if (next === undefined) return;
+      this.#steps.get(next).focus({ preventScroll: true });
+      this.view.reveal(boxes.get(next));
+    } else if (current && (event.key === "Enter" || event.key === " ")) this.#choose(current);
+    else return;
+    event.preventDefault();
+  }
+
+  /** Each report reruns the page, so small changes and those in mid-resize are left out. */
+  #reportWidth() {
+    const px = Math.floor((this.frame.area.clientWidth - 2 * VIEW_MARGIN_PX) / WIDTH_STEP_PX) * WIDTH_STEP_PX;
+    const spare = px - this.#data.width;
+    const known = px <= 0 || (this.#data.width !== null && spare >= 0 && spare <= WIDTH_STEP_PX);
+    setAttributes(this.frame.root, { "data-settled": String(known) });
+    clearTimeout(this.#widthTimer);
+    if (known) return;
+    const report = () => this.frame.root.isConnected && this.#send("width", { px, at: Date.now() });
+    this.#widthTimer = setTimeout(report, WIDTH_DELAY_MS);
+  }
+}
+
+export default function (component) {
+  const { key } = component.data;
+  if (!viewers.has(key)) viewers.set(key, new RouteViewer());
+  viewers.get(key).update(component);
+}
