@@ -22,7 +22,7 @@ CLASSES = len(SCENE_CLASSES)
 def color_filters() -> Array:
     """[class, RGB]: each gives 1 on its class's colour and 0 on any grey, so shading does not move it."""
     contrast = 1.5 * np.eye(3) - 0.5
-    return contrast / (contrast * np.array(SCENE_COLORS) / 255).sum(axis=1, keepdims=True)
+    return np.asarray(contrast / (contrast * np.array(SCENE_COLORS) / 255).sum(axis=1, keepdims=True))
 
 
 def pointwise(model: ModelBuilder, x: str, matrix: Array, bias: Array) -> str:

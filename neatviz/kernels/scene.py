@@ -16,7 +16,7 @@ _SIZES = (0.11, 0.18)  # of the longer side
 _MARGIN = 0.12  # of a cell, kept clear on each side
 _SIN_60 = 0.75**0.5
 
-_Field = NDArray[np.float32]
+_Field = NDArray[np.floating]
 
 
 def generate_scene(width: int, height: int, seed: int = 0) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:

@@ -144,7 +144,7 @@ class _Walk:
         if condition is None:
             return None
         wanted = "then_branch" if condition.any() else "else_branch"
-        branch = next((attribute.g for attribute in node.attribute if attribute.name == wanted), None)
+        branch: onnx.GraphProto | None = next((a.g for a in node.attribute if a.name == wanted), None)
         if branch is None or any(name in self.tensors or name in node.output for name in _defined(branch)):
             return None
         return branch
@@ -159,6 +159,8 @@ class _Walk:
         names = [tensor.name for tensor in outputs]
         if self.bounded.intersection(inputs):
             self.bounded.update(names)
+        else:
+            shapes.check_fit(operation, self.tensors)
         exact = self.bounded.isdisjoint(names)
         measures = operation.op_type in ("Shape", "Size")
         repeatable = not operation.op_type.startswith(_NEVER_CONSTANT)
@@ -181,7 +183,7 @@ class _Walk:
         shape = shapes.partial_shape(inferred)
         if shape is not None and None not in shape:
             return shapes.tensor_info(name, [size or 0 for size in shape], element_type)
-        if inferred.WhichOneof("value") not in (None, "tensor_type"):
+        if not shapes.holds_tensor(inferred):
             return shapes.tensor_info(name, (), element_type)
         bound = shapes.upper_bound(operation, shape, self.tensors, self.values)
         if bound is not None:

@@ -5,9 +5,9 @@ normalisation, residual sum and Relu that follow it, and each call names the ten
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_f
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line
 from neatviz.networks.splitting import Piece
+
+MAX_RUN_BYTES = 4 * 2**30
 
 
 @dataclass(frozen=True)
@@ -34,25 +36,28 @@ class _Program:
 
 
 def run_piece(network: Network, piece: Piece, inputs: Sequence[Array]) -> list[Array]:
-    """The piece's outputs, as new C-ordered arrays. The inputs are left as they are."""
+    """The piece's outputs, as new C-ordered arrays. The inputs are left as they are.
+
+    A tensor in `network.bounded` comes and goes at its true shape, which may be less than the planned one.
+    """
     if not network.has_weights:
         raise InputError("The model has no weights, so it can be timed but not run.", "Download them first.")
     if len(inputs) != len(piece.inputs):
         raise InputError(f"The model needs {len(piece.inputs)} inputs, but was given {len(inputs)}.")
-    program = _program(network, piece)
+    program = _programs(network)(piece)
     values = dict(program.constants)
     for tensor, value in zip(piece.inputs, inputs, strict=True):
-        values[tensor.name] = _accept(value, tensor, tensor.name in network.bounded)
+        values[tensor.name] = _checked(value, tensor, network)
     _run(program.calls, values)
-    return [np.array(values[tensor.name], order="C") for tensor in piece.outputs]
+    return [np.array(_checked(values[tensor.name], tensor, network), order="C") for tensor in piece.outputs]
 
 
-def _accept(value: Array, tensor: TensorInfo, bounded: bool) -> Array:
-    if value.shape != tensor.shape and not bounded:
+def _checked(value: Array, tensor: TensorInfo, network: Network) -> Array:
+    if value.shape != tensor.shape and tensor.name not in network.bounded:
         raise InputError(
             f"The model's tensor {tensor.name!r} needs the shape {list(tensor.shape)}, "
-            f"but was given {list(value.shape)}.",
-            "Resize or reshape the input to match.",
+            f"but has {list(value.shape)}.",
+            "Check the input, and the shapes that the model declares.",
         )
     return np.asarray(value, tensor.dtype)
 
@@ -65,18 +70,29 @@ def _run(calls: Sequence[_Call], values: dict[str, Array]) -> None:
             values.pop(name, None)
 
 
-class _Programs:
+@lru_cache(maxsize=4)
+def _programs(network: Network) -> Callable[[Piece], _Program]:
     """The prepared pieces of one network. Two threads may both prepare a piece; either result serves."""
-
-    def __init__(self, network: Network) -> None:
-        self.get = lru_cache(maxsize=1024)(lambda piece: _prepare(network, piece))
-
-
-_programs = lru_cache(maxsize=4)(_Programs)
+    _check_memory(network)
+    return lru_cache(maxsize=1024)(partial(_prepare, network))
 
 
-def _program(network: Network, piece: Piece) -> _Program:
-    return _programs(network).get(piece)
+def _check_memory(network: Network) -> None:
+    """A file of a few bytes can ask for any number of large tensors."""
+    sizes = {name: tensor.size_bytes for name, tensor in network.tensors.items()}
+    alive = {tensor.name for tensor in network.outputs} | network.constant_names
+    held = peak = sum(sizes[name] for name in alive)
+    for step in reversed(network.steps):
+        dying = {*step.inputs, *step.outputs} - alive - {""}
+        held += sum(sizes[name] for name in dying)
+        peak = max(peak, held)
+        alive |= dying
+        held -= sum(sizes[name] for name in step.outputs if name)
+    if peak > MAX_RUN_BYTES:
+        raise InputError(
+            f"The model needs {peak / 2**30:,.1f} GB at once to run, and the limit is {MAX_RUN_BYTES >> 30} GB.",
+            "Use a smaller input or model. It can still be planned.",
+        )
 
 
 def _prepare(network: Network, piece: Piece) -> _Program:

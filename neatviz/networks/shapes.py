@@ -14,6 +14,10 @@ from neatviz.networks.parsing import EXPORT_AGAIN, brief
 MAX_TENSOR_ELEMENTS = 2**29
 MAX_RANK = 16
 
+_CHECK_SIZES = "Check the sizes in `dims`, or export the model again."
+# Before this opset, onnx infers a last window that starts in the padding, which no runtime computes.
+_POOL_OPSET = 22
+
 PartialShape = tuple[int | None, ...]
 
 # These select from their first input, so an axis that is left open is no longer than it was there.
@@ -70,7 +74,7 @@ def resolve_sizes(inputs: Sequence[onnx.ValueInfoProto], dims: Mapping[str, int]
 def declared_tensor(value: onnx.ValueInfoProto, sizes: Mapping[str, int]) -> TensorInfo | None:
     """The tensor as the file declares it, unless that leaves its shape open."""
     shape = [sizes.get(size) if isinstance(size, str) else size for size in _named_shape(value)]
-    if None in shape or (value.type.HasField("tensor_type") and not value.type.tensor_type.HasField("shape")):
+    if None in shape or (holds_tensor(value.type) and not value.type.tensor_type.HasField("shape")):
         return None
     return tensor_info(value.name, [size or 0 for size in shape], value.type.tensor_type.elem_type)
 
@@ -88,7 +92,10 @@ def infer_outputs(
         [],
         [numpy_helper.from_array(values[name], name) for name in names if name in values],
     )
-    opsets = [helper.make_opsetid(domain, version) for domain, version in operation.opsets.items()]
+    versions = dict(operation.opsets)
+    if operation.attributes.get("ceil_mode"):
+        versions[""] = max(operation.opset, _POOL_OPSET)
+    opsets = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
     model = helper.make_model(graph, opset_imports=opsets)
     try:
         if not node.domain and onnx.defs.has(node.op_type):
@@ -98,12 +105,38 @@ def infer_outputs(
         shapes = ", ".join(str(list(tensors[name].shape)) for name in names)
         raise InputError(
             f"{describe(operation)} is not valid for inputs of shape {shapes or 'none'}: {brief(error)}.",
-            "Check the sizes in `dims`, or export the model again.",
+            _CHECK_SIZES,
         ) from error
     types = {value.name: value.type for value in inferred.graph.value_info}
     if operation.op_type == "Dropout":  # before opset 10, onnx says nothing of the mask
         types = dict.fromkeys(operation.outputs, _value_info(tensors[names[0]]).type) | types
     return types
+
+
+def check_fit(operation: Operation, tensors: Mapping[str, TensorInfo]) -> None:
+    """Refuse the mismatches that onnx's inference lets through, and that a wrong size in `dims` causes."""
+    kind = operation.op_type
+    if kind not in ("Conv", "ConvTranspose", "MaxPool", "AveragePool", "Reshape"):
+        return
+    source, result = tensors[operation.inputs[0]], tensors[operation.outputs[0]]
+    problem = ""
+    if kind == "Reshape":
+        if source.size != result.size:
+            problem = f"cannot give it the shape {list(result.shape)}"
+    elif source.size and not result.size:
+        problem = "has a window larger than that"
+    elif kind.startswith("Conv"):
+        weights = tensors[operation.inputs[1]].shape
+        channels = math.prod(weights[1:2]) * operation.attributes.get("group", 1)
+        if source.shape[1:2] != ((channels,) if kind == "Conv" else weights[:1]):
+            problem = f"has weights of shape {list(weights)}, for another number of channels"
+    if problem:
+        raise InputError(f"{describe(operation)} is given {list(source.shape)}, but {problem}.", _CHECK_SIZES)
+
+
+def holds_tensor(value_type: onnx.TypeProto) -> bool:
+    """False for sequences, maps and optionals; true also where the type is not stated."""
+    return value_type.WhichOneof("value") in (None, "tensor_type")
 
 
 def partial_shape(inferred: onnx.TypeProto) -> PartialShape | None:

@@ -28,7 +28,7 @@ def count_macs(operation: Operation, tensors: Mapping[str, TensorInfo]) -> int:
     if kind in _PRODUCTS:
         return made * math.prod(shapes[0][-1:])
     if kind == "Gemm":
-        return made * math.prod(shapes[0][:1] if operation.attributes.get("transA") else shapes[0][1:])
+        return made * math.prod(shapes[1][1:] if operation.attributes.get("transB") else shapes[1][:1])
     if kind == "Einsum" and len(shapes) > 1:
         return _einsum_macs(operation.attributes["equation"], shapes)
     if kind in ("RNN", "GRU", "LSTM"):  # each time step of each sequence meets every weight once

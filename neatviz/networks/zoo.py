@@ -92,17 +92,23 @@ def _fetch_and_build(folder: str, report: Callable[[float], None]) -> bytes:
 
 def _silent_bar(report: Callable[[float], None]) -> Any:
     """A progress bar class for the hub that draws nothing and reports its fraction."""
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
+
+    furthest = 0.0  # the hub may run two bars for one file
 
     class Bar(tqdm):  # type: ignore[misc]
+        n: float
+
         def __init__(self, **options: Any) -> None:
             super().__init__(
                 total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
             )
 
         def update(self, n: float = 1) -> None:
-            super().update(n)
+            nonlocal furthest
+            self.n += n
             if self.total:
-                report(min(self.n / self.total, 1.0))
+                furthest = max(furthest, min(self.n / self.total, 1.0))
+                report(furthest)
 
     return Bar

@@ -1,6 +1,7 @@
 """Convolutions and matrix products, as calls to BLAS."""
 
 import math
+import string
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -55,10 +56,10 @@ def _im2col(weights: Array, bias: Array | None, groups: int) -> _Method:
 
 def _depthwise(weights: Array, bias: Array | None) -> _Method:
     taps = np.ascontiguousarray(np.moveaxis(weights[:, 0], 0, -1))
-    indices = list(range(taps.ndim))
+    window = string.ascii_uppercase[: taps.ndim - 1]
 
     def convolve(x: Array, axes: Sequence[Slide]) -> Array:
-        result: Array = np.einsum(patches(x, axes), [..., *indices], taps, indices, [..., indices[-1]])
+        result: Array = np.einsum(f"...{window}c,{window}c->...c", patches(x, axes), taps)
         if bias is not None:
             result += bias
         return result
@@ -120,9 +121,9 @@ def _transposed_slides(
 
 def _gemm(operation: Operation, a: Array, b: Array, c: Array | None = None) -> Array:
     get = operation.attributes.get
-    product: Array = widened(a.T if get("transA") else a) @ widened(b.T if get("transB") else b)
-    product = product * get("alpha", 1.0)
-    return product if c is None else product + c * get("beta", 1.0)
+    a = a.mT if get("transA") and a.ndim > 1 else a
+    product = widened(a) @ widened(b.T if get("transB") else b) * get("alpha", 1.0)
+    return np.asarray(product if c is None or get("beta") == 0 else product + c * get("beta", 1.0))
 
 
 def _einsum(operation: Operation, *operands: Array) -> Array:

@@ -107,5 +107,5 @@ KERNELS: dict[str, Callable[..., Array]] = {
     "Softplus": lambda _, x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     "Sum": lambda _, *inputs: reduce(np.add, inputs),
     "Swish": lambda operation, x: x * _sigmoid(x * operation.attributes.get("alpha", 1.0)),
-    "Where": lambda _, condition, a, b: np.where(condition, a, b),
+    "Where": lambda _, *inputs: np.asarray(np.where(*inputs)),
 }

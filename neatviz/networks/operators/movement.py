@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -56,11 +55,12 @@ def _pad(
     widths, kept = [(0, 0)] * x.ndim, [slice(None)] * x.ndim
     for axis, before, after in zip(chosen, amounts, amounts[len(chosen) :], strict=False):
         widths[axis] = (max(before, 0), max(after, 0))
-        kept[axis] = slice(max(-before, 0), x.shape[axis] + min(after, 0))  # a negative amount crops
+        kept[axis] = slice(max(-before, 0), min(after, 0) or None)  # a negative amount crops
     mode = operation.attributes.get("mode", "constant")
+    if mode != "constant":
+        return np.asarray(np.pad(x[tuple(kept)], widths, mode))
     fill = operation.attributes.get("value", 0) if value is None or not value.size else value.item()
-    options: dict[str, Any] = {"constant_values": fill} if mode == "constant" else {}
-    return np.asarray(np.pad(x[tuple(kept)], widths, mode, **options))
+    return np.pad(x, widths, constant_values=fill)[tuple(kept)]
 
 
 def _depth_to_space(operation: Operation, x: Array) -> Array:

@@ -72,7 +72,8 @@ def _softmax(x: Array, axis: int) -> Array:
 
 def _log_softmax(x: Array, axis: int) -> Array:
     shifted = x - x.max(axis, keepdims=True, initial=-np.inf)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis, keepdims=True)))
+    # The largest term is exactly 1; leaving it to log1p keeps the others when they are tiny.
+    return np.asarray(shifted - np.log1p((np.exp(shifted) - _hardmax(x, axis)).sum(axis, keepdims=True)))
 
 
 def _hardmax(x: Array, axis: int) -> Array:

@@ -103,7 +103,7 @@ def _interpolate(operation: Operation, x: Array, axis: int, places: Array, scale
 def _keys_kernel(distance: Array, a: float) -> Array:
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = a * (((distance - 5) * distance + 8) * distance - 4)
-    return np.where(distance <= 1, near, far)
+    return np.asarray(np.where(distance <= 1, near, far))
 
 
 KERNELS: dict[str, Callable[..., Array]] = {"Resize": _resize_any_opset, "Upsample": _resize_any_opset}
