@@ -70,7 +70,9 @@ def press_tool(page, name, component=CANVAS):
 
 
 def centre(locator):
-    box = locator.bounding_box()
+    locator.wait_for()
+    # Found and measured in one step, since a redraw may replace a port between two.
+    (box,) = locator.evaluate_all("all => all.map(one => one.getBoundingClientRect())")
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
@@ -82,8 +84,9 @@ def canvas_point(page, across, down):
 
 def edge_point(page, target, index=0):
     """The middle of the edge that is this input of `target`."""
-    return page.locator(f'{CANVAS} [data-edge="{target}:{index}"] .line').evaluate(
-        """path => {
+    return page.locator(f'{CANVAS} [data-edge="{target}:{index}"]').evaluate(
+        """edge => {
+            const path = edge.querySelector(".line");
             const {x, y} = path.getPointAtLength(path.getTotalLength() / 2);
             const point = new DOMPoint(x, y).matrixTransform(path.getScreenCTM());
             return [point.x, point.y];

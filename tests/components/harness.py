@@ -158,7 +158,8 @@ def main():
             canvas(scene, apply)
         selected = [f"step:{name}" for name in document.selection]
         route_viewer(diagram(document.stages, edges), select_step, document_id="toy", selected=selected)
-    st.checkbox("Remount", key="remount")
+    if st.checkbox("Remount", key="remount"):
+        st.caption("Moved")
     state = vars(document) | {"past": len(document.past), "future": len(document.future)}
     others = [list(json.loads(other.text)) for other in saved.others]
     st.text(json.dumps(state | {"others": others, "problem": problem, "width": route_width_px()}))

@@ -113,7 +113,7 @@ def test_building_by_keyboard_and_fifty_quick_edits(open_tab):
     before = held(page)
     press(page, "Shift+ArrowRight " * 25)
     page.get_by_text("Remount").click()
-    expect(page.get_by_role("checkbox")).to_be_checked()
+    expect(page.get_by_text("Moved", exact=True)).to_be_visible()
     settle(page)
     page.locator(f"{CANVAS} .area").focus()
     press(page, "Shift+ArrowRight " * 25)

@@ -9,6 +9,9 @@ from neatviz.ui.components.assets import component
 
 def route_width_px(key: str = "route") -> int | None:
     """How wide a diagram fits the viewer, in SVG units (Graphviz's points); None until the browser says."""
+    # Kept under a key of our own, since Streamlit forgets a component's state in any run that leaves it out.
+    if report := st.session_state.get(key, {}).get("width"):
+        st.session_state[f"{key}:width"] = int(report["px"])
     width: int | None = st.session_state.get(f"{key}:width")
     return width
 
@@ -33,10 +36,6 @@ def route_viewer(
         if click := st.session_state[key].get("click"):
             on_select(str(click["id"]))
 
-    def receive_width() -> None:
-        if width := st.session_state[key].get("width"):
-            st.session_state[f"{key}:width"] = int(width["px"])
-
     component("route", "frame.css", "route.css")(
         key=key,
         data={
@@ -48,5 +47,5 @@ def route_viewer(
             "width": route_width_px(key),
         },
         on_click_change=receive_click,
-        on_width_change=receive_width,
+        on_width_change=lambda: None,  # declares the value, which `route_width_px` reads
     )

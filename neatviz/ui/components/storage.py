@@ -52,13 +52,6 @@ def keep_in_browser(text: str | None, key: str = "neatviz") -> str | None:
     Returns a sentence for the user while the browser is failing to save.
     """
     session = _session(key)
-
-    def receive() -> None:
-        report = st.session_state[key].get("report")
-        if report and report["session"] == session.token:
-            session.saved = session.saved or _SAVED.validate_python(report["saved"])
-            session.problem = report["problem"]
-
     answered = session.saved is not None
     component("storage")(
         key=key,
@@ -69,11 +62,16 @@ def keep_in_browser(text: str | None, key: str = "neatviz") -> str | None:
             "text": text if answered else None,
             "problem": session.problem,
         },
-        on_report_change=receive,
+        on_report_change=lambda: None,  # declares the value, which `_session` reads
     )
     return session.problem
 
 
 def _session(key: str) -> _Session:
     session: _Session = st.session_state.setdefault(f"{key}:session", _Session(uuid.uuid4().hex))
+    # Read here and not in a callback, which a newer run could cut short and so lose the only answer.
+    report = st.session_state.get(key, {}).get("report")
+    if report and report["session"] == session.token:
+        session.saved = session.saved or _SAVED.validate_python(report["saved"])
+        session.problem = report["problem"]
     return session

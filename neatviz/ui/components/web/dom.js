@@ -39,7 +39,11 @@ const ICONS = {
 };
 
 export function icon(name) {
-  return svg("svg", { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+  return svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 16 16", "aria-hidden": true },
+    svg("path", { d: ICONS[name] }),
+  );
 }
 
 /** Follow a press. It ends in `click` if it hardly moved, else in `drop`; `end` runs first, even on Escape. */

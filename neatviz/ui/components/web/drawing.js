@@ -18,11 +18,18 @@ function reconcile(parent, drawn, items, make) {
     const signature = JSON.stringify(value);
     const old = drawn.get(key);
     if (old?.signature === signature) continue;
-    const node = make(value);
-    if (old) old.node.replaceWith(node);
-    else parent.append(node);
+    const node = old ? refill(old.node, make(value)) : parent.appendChild(make(value));
     drawn.set(key, { node, signature });
   }
+}
+
+/** Make `node` look like `model`. It stays the same element, so whatever points at it stays good. */
+function refill(node, model) {
+  const names = [...node.getAttributeNames(), ...model.getAttributeNames()].filter(
+    (name) => name !== "data-target",
+  );
+  node.replaceChildren(...model.childNodes);
+  return setAttributes(node, Object.fromEntries(names.map((name) => [name, model.getAttribute(name)])));
 }
 
 export function describeStage({ label, op, processor, pinned, badge, error }) {
@@ -53,7 +60,13 @@ function stageElement({ stage, title, inputs }) {
   const description = describeStage(stage);
   const node = html(
     "div",
-    { class: "stage", role: "group", "data-stage": stage.name, "aria-label": description, title: description },
+    {
+      class: "stage",
+      role: "group",
+      "data-stage": stage.name,
+      "aria-label": description,
+      title: description,
+    },
     html("div", { class: "label" }, stage.label || stage.name),
     html("div", { class: "op" }, title),
     html(
@@ -62,7 +75,12 @@ function stageElement({ stage, title, inputs }) {
       stage.error && html("span", { class: "tag fault" }, "!"),
       stage.badge && html("span", { class: "tag badge" }, stage.badge),
       (stage.processor || stage.pinned) &&
-        html("span", { class: "tag processor" }, stage.pinned && icon("pin"), html("span", {}, stage.processor)),
+        html(
+          "span",
+          { class: "tag processor" },
+          stage.pinned && icon("pin"),
+          html("span", {}, stage.processor),
+        ),
     ),
     ...Array.from({ length: inputs }, (_, index) =>
       html("div", { class: "port", "data-port": "in", style: `top: ${inputOffset(index, inputs)}px` }),
@@ -88,7 +106,10 @@ function textElement({ lines, crowded }) {
   return svg(
     "g",
     { class: crowded ? "wire-text crowded" : "wire-text" },
-    ...lines.flatMap(({ text, x, y, box }) => [svg("rect", { ...grown(box, 2, 0), rx: 3 }), svg("text", { x, y }, text)]),
+    ...lines.flatMap(({ text, x, y, box }) => [
+      svg("rect", { ...grown(box, 2, 0), rx: 3 }),
+      svg("text", { x, y }, text),
+    ]),
   );
 }
 
@@ -118,7 +139,11 @@ export class Drawing {
     const titles = new Map(palette.map((entry) => [entry.op, entry.title]));
     const looks = [...graph.stages].map(([name, stage]) => [
       name,
-      { stage: { ...stage, position: null }, title: titles.get(stage.op) ?? stage.op, inputs: counts.get(name) },
+      {
+        stage: { ...stage, position: null },
+        title: titles.get(stage.op) ?? stage.op,
+        inputs: counts.get(name),
+      },
     ]);
     const wiresById = new Map(wires.map((wire) => [wire.id, wire]));
     reconcile(this.world, this.#stages, new Map(looks), stageElement);
@@ -127,7 +152,8 @@ export class Drawing {
 
     const selection = new Set(graph.selection);
     this.place(positions);
-    for (const [name, { node }] of this.#stages) setAttributes(node, { "data-selected": selection.has(name) });
+    for (const [name, { node }] of this.#stages)
+      setAttributes(node, { "data-selected": selection.has(name) });
     for (const [id, { node }] of [...this.#wires, ...this.#texts]) {
       setAttributes(node, { "data-selected": id === selectedEdge });
     }

@@ -2,7 +2,16 @@
 import { html, setAttributes } from "./dom.js";
 import { Drawing, SIDE_ROOM_PX, describeEdge, describeStage } from "./drawing.js";
 import { grown } from "./geometry.js";
-import { connectionProblem, downstream, edgeId, edgesAt, foreseenGraph, inputsOf, structureText, unusedName } from "./graph.js";
+import {
+  connectionProblem,
+  downstream,
+  edgeId,
+  edgesAt,
+  foreseenGraph,
+  inputsOf,
+  structureText,
+  unusedName,
+} from "./graph.js";
 import { COLUMN_PITCH, Layout, STAGE_HEIGHT, columnsIn, freeSpot, spotAfter, stageBox } from "./layout.js";
 import { Messages } from "./messages.js";
 
@@ -120,7 +129,9 @@ export class Editor {
 
   addOnEdge(entry, id) {
     if (!entry.has_inputs || !entry.has_outputs) {
-      this.messages.refuse(`${entry.title} has no ${entry.has_inputs ? "output" : "input"}, so it cannot go on an edge.`);
+      this.messages.refuse(
+        `${entry.title} has no ${entry.has_inputs ? "output" : "input"}, so it cannot go on an edge.`,
+      );
       return;
     }
     const { target, index } = this.edge(id);
@@ -145,7 +156,8 @@ export class Editor {
     const problem = connectionProblem(this.graph, connection);
     if (problem) return this.messages.refuse(problem);
     const { target } = connection;
-    const replaced = this.graph.stages.get(target).max_inputs === 1 ? inputsOf(this.graph, target).slice(0, 1) : [];
+    const replaced =
+      this.graph.stages.get(target).max_inputs === 1 ? inputsOf(this.graph, target).slice(0, 1) : [];
     const cuts = replaced.map(({ index }) => ({ kind: "disconnect", target, index }));
     this.#post([...cuts, { kind: "connect", ...connection }], { holdStill: true });
     this.frame.announce(`Connected ${describeEdge(connection)}`);
@@ -161,8 +173,16 @@ export class Editor {
     const edge = this.edge(this.selectedEdge);
     const names = this.graph.selection;
     this.selectedEdge = null;
-    if (edge) this.#post([{ kind: "disconnect", target: edge.target, index: edge.index }], { holdStill: true });
-    else if (names.length) this.#post([{ kind: "remove", names }, { kind: "select", names: [] }], { holdStill: true });
+    if (edge)
+      this.#post([{ kind: "disconnect", target: edge.target, index: edge.index }], { holdStill: true });
+    else if (names.length)
+      this.#post(
+        [
+          { kind: "remove", names },
+          { kind: "select", names: [] },
+        ],
+        { holdStill: true },
+      );
   }
 
   duplicateSelection() {
@@ -182,8 +202,7 @@ export class Editor {
   }
 
   get #columns() {
-    const enlarged = this.view.alone ? 1.15 : 1;
-    return columnsIn(this.frame.area.clientWidth / enlarged - 2 * SIDE_ROOM_PX);
+    return columnsIn(this.frame.area.clientWidth - 2 * SIDE_ROOM_PX);
   }
 
   get #isAutomatic() {
@@ -220,7 +239,8 @@ export class Editor {
     const moved = new Map();
     for (const later of downstream(this.graph, target)) {
       const [laterX, laterY] = this.positions.get(later);
-      if (push && laterX > x && Math.abs(laterY - y) < STAGE_HEIGHT) moved.set(later, [laterX + push, laterY]);
+      if (push && laterX > x && Math.abs(laterY - y) < STAGE_HEIGHT)
+        moved.set(later, [laterX + push, laterY]);
     }
     const others = new Map([...this.positions, ...moved]);
     others.delete(name);

@@ -13,15 +13,23 @@ const VIEW_HELP = [
 ];
 
 export class Frame {
+  #focused = null;
+
   /** `tools` are [name, label, action], and `help` is [keys, meaning]; both come before the frame's own. */
   constructor({ kind, label, sidebar, tools = [], help, onResize }) {
     this.world = html("div", { class: "world" });
-    this.area = html("div", { class: "area", tabindex: 0, role: "application", "aria-label": label }, this.world);
+    this.area = html(
+      "div",
+      { class: "area", tabindex: 0, role: "application", "aria-label": label },
+      this.world,
+    );
     this.view = new Viewport(this.area, this.world);
     this.help = html(
       "dl",
       { class: "help", hidden: "", "aria-label": "Keys" },
-      ...[...help, ...VIEW_HELP].map(([keys, meaning]) => html("div", {}, html("dt", {}, keys), html("dd", {}, meaning))),
+      ...[...help, ...VIEW_HELP].map(([keys, meaning]) =>
+        html("div", {}, html("dt", {}, keys), html("dd", {}, meaning)),
+      ),
     );
     this.buttons = {};
     const toolbar = html(
@@ -40,8 +48,13 @@ export class Frame {
 
     this.root.addEventListener("keydown", (event) => this.#key(event));
     // Streamlit's own shortcuts listen on the document, and cannot see that focus is in a field of ours.
-    for (const type of ["keydown", "keyup", "keypress"]) this.root.addEventListener(type, (e) => e.stopPropagation());
+    for (const type of ["keydown", "keyup", "keypress"])
+      this.root.addEventListener(type, (e) => e.stopPropagation());
     this.area.addEventListener("pointerdown", () => this.#showHelp(false));
+    this.root.addEventListener("focusin", (event) => (this.#focused = event.target));
+    // Focus that was lost to a remount is given back; focus that the user took away is not.
+    const stillOurs = () => !this.root.isConnected || this.root.matches(":focus-within");
+    this.root.addEventListener("focusout", () => queueMicrotask(() => stillOurs() || (this.#focused = null)));
     new ResizeObserver(() => this.area.clientWidth && onResize()).observe(this.area);
   }
 
@@ -51,6 +64,7 @@ export class Frame {
     if (this.root.parentNode === parent) return;
     parent.append(this.root);
     if (this.view.alone) this.panel.showPopover();
+    if (document.activeElement === document.body) this.#focused?.focus({ preventScroll: true });
   }
 
   focus() {
@@ -68,7 +82,11 @@ export class Frame {
   }
 
   #button(name, label, action) {
-    const button = html("button", { type: "button", "data-tool": name, title: label, "aria-label": label }, icon(name));
+    const button = html(
+      "button",
+      { type: "button", "data-tool": name, title: label, "aria-label": label },
+      icon(name),
+    );
     button.addEventListener("click", () => button.hasAttribute("aria-disabled") || action());
     return (this.buttons[name] = button);
   }
@@ -94,7 +112,8 @@ export class Frame {
     const tool = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", f: "fit", m: "maximise", "?": "help" }[
       event.key.toLowerCase()
     ];
-    if (event.altKey && ARROWS[event.key]) this.view.panBy(...ARROWS[event.key].map((step) => -step * PAN_STEP_PX));
+    if (event.altKey && ARROWS[event.key])
+      this.view.panBy(...ARROWS[event.key].map((step) => -step * PAN_STEP_PX));
     else if (event.key === "Escape" && !this.help.hidden) this.#showHelp(false);
     else if (event.key === "Escape" && this.view.alone) this.#maximise(false);
     else if (tool && !event.altKey) this.buttons[tool].click();

@@ -18,7 +18,8 @@ export const edgeId = ({ target, index }) => `${target}:${index}`;
 
 export const inputsOf = (graph, name) => graph.edges.filter((edge) => edge.target === name);
 
-export const edgesAt = (graph, name) => graph.edges.filter((edge) => edge.source === name || edge.target === name);
+export const edgesAt = (graph, name) =>
+  graph.edges.filter((edge) => edge.source === name || edge.target === name);
 
 function dropEdges(graph, doomed) {
   const dropped = graph.edges.filter(doomed).sort((a, b) => b.index - a.index);

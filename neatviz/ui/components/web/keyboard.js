@@ -41,7 +41,8 @@ export class Keyboard {
       event.preventDefault();
       action();
     });
-    for (const type of ["blur", "pointerdown"]) area.addEventListener(type, () => this.#connection && this.#aim(null));
+    for (const type of ["blur", "pointerdown"])
+      area.addEventListener(type, () => this.#connection && this.#aim(null));
   }
 
   #action({ key, shiftKey, ctrlKey, metaKey }) {
@@ -70,10 +71,14 @@ export class Keyboard {
 
   #connectingAction({ key }) {
     const connection = this.#connection;
-    if (ARROWS[key]) return () => this.#aim({ ...connection, target: this.#beside(connection.target, ARROWS[key]) });
+    if (ARROWS[key])
+      return () => this.#aim({ ...connection, target: this.#beside(connection.target, ARROWS[key]) });
     return {
       p: () => {
-        const ports = [null, ...this.editor.graph.stages.get(connection.source).outputs.map(({ name }) => name)];
+        const ports = [
+          null,
+          ...this.editor.graph.stages.get(connection.source).outputs.map(({ name }) => name),
+        ];
         this.#aim({ ...connection, port: ports[(ports.indexOf(connection.port) + 1) % ports.length] });
       },
       enter: () => {
@@ -99,7 +104,8 @@ export class Keyboard {
 
   #nudge(direction) {
     const { editor } = this;
-    const nudged = (name) => editor.positions.get(name).map((value, axis) => value + direction[axis] * NUDGE_PX);
+    const nudged = (name) =>
+      editor.positions.get(name).map((value, axis) => value + direction[axis] * NUDGE_PX);
     if (!editor.graph.selection.length) return;
     editor.move(new Map(editor.graph.selection.map((name) => [name, nudged(name)])));
     editor.reveal(this.#cursor);
@@ -112,7 +118,8 @@ export class Keyboard {
 
   #startConnecting() {
     const source = this.editor.graph.selection.at(-1);
-    if (source === undefined) return this.editor.messages.refuse("Select the stage to connect from, then press C.");
+    if (source === undefined)
+      return this.editor.messages.refuse("Select the stage to connect from, then press C.");
     this.editor.frame.focus();
     this.#aim({ source, port: null, target: this.#beside(source, ARROWS.ArrowRight) });
   }
@@ -133,8 +140,11 @@ export class Keyboard {
     drawing.showLooseWire(outputPoint(positions.get(source)), [x, y + STAGE_HEIGHT / 2]);
     drawing.markTarget({ stage: target, refused: problem });
     const [from, to] = [graph.stages.get(source), graph.stages.get(target)];
-    const offer = problem ?? `Enter connects “${from.label}”${port === null ? "" : ` (${port})`} to “${to.label}”.`;
-    messages.hint(`${offer} Arrows choose a stage${from.outputs.length > 1 ? ", P an output" : ""}; Esc cancels.`);
+    const offer =
+      problem ?? `Enter connects “${from.label}”${port === null ? "" : ` (${port})`} to “${to.label}”.`;
+    messages.hint(
+      `${offer} Arrows choose a stage${from.outputs.length > 1 ? ", P an output" : ""}; Esc cancels.`,
+    );
     this.editor.reveal(target);
   }
 }

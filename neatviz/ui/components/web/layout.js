@@ -29,7 +29,8 @@ export function layersOf(graph) {
   }
   // A source stands just before its first reader.
   for (const [name, list] of readers) {
-    if (list.length && !feeders.get(name).length) layers.set(name, Math.min(...list.map((r) => layers.get(r))) - 1);
+    if (list.length && !feeders.get(name).length)
+      layers.set(name, Math.min(...list.map((r) => layers.get(r))) - 1);
   }
   return layers;
 }
@@ -39,7 +40,8 @@ function layeredPositions(graph, columns) {
   const connected = new Set(graph.edges.flatMap((edge) => [edge.source, edge.target]));
   const layerOf = layersOf(graph);
   const layers = [];
-  for (const name of graph.stages.keys()) if (connected.has(name)) (layers[layerOf.get(name)] ??= []).push(name);
+  for (const name of graph.stages.keys())
+    if (connected.has(name)) (layers[layerOf.get(name)] ??= []).push(name);
   // Unconnected stages follow the rest, one to a column.
   for (const name of graph.stages.keys()) if (!connected.has(name)) layers.push([name]);
 
@@ -91,14 +93,18 @@ export class Layout {
   /** With `holdStill`, a change of structure moves nothing: the user is working on what they see. */
   positions(graph, columns, holdStill) {
     const stages = [...graph.stages.values()];
-    const positions = new Map(stages.filter((stage) => stage.position).map((stage) => [stage.name, stage.position]));
+    const positions = new Map(
+      stages.filter((stage) => stage.position).map((stage) => [stage.name, stage.position]),
+    );
     const madeFor = `${columns} ${positions.size > 0} ${structureText(graph)}`;
     if (madeFor !== this.#madeFor && !holdStill) this.forget();
     this.#madeFor = madeFor;
 
     const unplaced = stages.map((stage) => stage.name).filter((name) => !positions.has(name));
     if (unplaced.some((name) => !this.#automatic.has(name))) {
-      this.#automatic = positions.size ? filledIn(graph, positions, columns) : layeredPositions(graph, columns);
+      this.#automatic = positions.size
+        ? filledIn(graph, positions, columns)
+        : layeredPositions(graph, columns);
     }
     return new Map(stages.map(({ name }) => [name, positions.get(name) ?? this.#automatic.get(name)]));
   }

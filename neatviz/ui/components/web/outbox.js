@@ -50,7 +50,12 @@ export class Outbox {
     if (!this.pending.length) return;
     this.#sentUpTo = this.pending.at(-1).number;
     // Python is only called when the value changes, hence the count of attempts.
-    const message = { session: this.#session, client: this.#client, groups: this.pending, attempt: ++this.#attempts };
+    const message = {
+      session: this.#session,
+      client: this.#client,
+      groups: this.pending,
+      attempt: ++this.#attempts,
+    };
     if (this.send(message)) this.#retryLater();
   }
 

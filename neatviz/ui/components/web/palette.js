@@ -5,7 +5,13 @@ export class Palette {
   #entries = [];
   #shown = [];
   #active = 0;
-  #list = html("div", { class: "entries", id: "entries", role: "listbox", "aria-label": "Ops", tabindex: -1 });
+  #list = html("div", {
+    class: "entries",
+    id: "entries",
+    role: "listbox",
+    "aria-label": "Ops",
+    tabindex: -1,
+  });
   #search = html("input", {
     type: "text",
     placeholder: "Search stages",
@@ -38,10 +44,16 @@ export class Palette {
   /** The entries that hold every word typed; those named by it come before those that only mention it. */
   #matches() {
     const query = this.#search.value.trim().toLowerCase();
-    const holds = (...texts) => query.split(/\s+/).every((word) => texts.join(" ").toLowerCase().includes(word));
+    const holds = (...texts) =>
+      query.split(/\s+/).every((word) => texts.join(" ").toLowerCase().includes(word));
     const rank = ({ op, title }) => {
       const names = [op, title.toLowerCase()];
-      return [names.includes(query), names.some((name) => name.startsWith(query)), holds(op, title), true].indexOf(true);
+      return [
+        names.includes(query),
+        names.some((name) => name.startsWith(query)),
+        holds(op, title),
+        true,
+      ].indexOf(true);
     };
     return this.#entries
       .filter(({ op, title, group, summary }) => holds(op, title, group, summary))

@@ -30,7 +30,9 @@ function under({ frame }, { clientX, clientY }) {
 
 /** Whole pixels, in line with one of the `others` where that is close. */
 function snapped(position, others) {
-  return position.map((value, axis) => others.find((o) => Math.abs(o[axis] - value) < SNAP_PX)?.[axis] ?? Math.round(value));
+  return position.map(
+    (value, axis) => others.find((o) => Math.abs(o[axis] - value) < SNAP_PX)?.[axis] ?? Math.round(value),
+  );
 }
 
 /** From an output to a stage, or backwards from an input. */
@@ -79,7 +81,9 @@ function dragStages(editor, press, grabbed) {
     const wanted = editor.view.toWorld(event).map((value, axis) => origin[axis] + value - start[axis]);
     const shift = snapped(wanted, others).map((value, axis) => value - origin[axis]);
     const present = names.filter((name) => editor.graph.stages.has(name));
-    return new Map(present.map((name) => [name, origins.get(name).map((value, axis) => value + shift[axis])]));
+    return new Map(
+      present.map((name) => [name, origins.get(name).map((value, axis) => value + shift[axis])]),
+    );
   };
   // Edges are not routed again while a loose stage is carried, or they would dodge it as it came near.
   const loose = names.length === 1 && editor.canSplice(grabbed);
@@ -146,7 +150,11 @@ export function dragEntry(editor, press, entry) {
       const [x, y] = editor.view.toWorld(event);
       if (stage !== undefined) editor.addAfter(entry, stage);
       else if (edge) editor.addOnEdge(entry, edge);
-      else editor.addAt(entry, snapped([x - STAGE_WIDTH / 2, y - STAGE_HEIGHT / 2], [...editor.positions.values()]));
+      else
+        editor.addAt(
+          entry,
+          snapped([x - STAGE_WIDTH / 2, y - STAGE_HEIGHT / 2], [...editor.positions.values()]),
+        );
       editor.frame.focus();
     },
     click: () => editor.addAtSelection(entry),

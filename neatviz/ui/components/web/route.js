@@ -61,7 +61,9 @@ class RouteViewer {
     // One unit of the drawing becomes one pixel, so that a font's size is its size on the screen.
     const { width, height } = drawing.viewBox.baseVal ?? { width: 0, height: 0 };
     this.frame.world.replaceChildren(setAttributes(drawing, { width, height }));
-    const sizes = new Set([...drawing.querySelectorAll("text[font-size]")].map((t) => t.getAttribute("font-size")));
+    const sizes = new Set(
+      [...drawing.querySelectorAll("text[font-size]")].map((t) => t.getAttribute("font-size")),
+    );
     this.view.legibleScale = sizes.size ? SMALLEST_TEXT_PX / Math.min(...[...sizes].map(parseFloat)) : 1;
     this.view.setBounds({ x: 0, y: 0, width: width || 1, height: height || 1 });
 

@@ -1,5 +1,6 @@
 // Keeps a text for each tab. A tab's own copy is in sessionStorage, which a reload keeps. A second copy, under
 // a localStorage key that no other tab writes, outlives the tab and is offered to the others.
+import { html } from "./dom.js";
 
 const MOST_TABS = 12;
 const FAILED_WRITE =
@@ -34,7 +35,8 @@ class Shelf {
     window.addEventListener("pagehide", () => {
       attempt(() => sessionStorage.setItem(handover, this.slot));
       // Newer tabs may have crowded this one out.
-      if (this.#written !== null && !attempt(() => localStorage.getItem(this.slot))) this.#store(this.#written);
+      if (this.#written !== null && !attempt(() => localStorage.getItem(this.slot)))
+        this.#store(this.#written);
     });
   }
 
@@ -69,7 +71,9 @@ class Shelf {
   /** Past the limit, repeats go first, and then the oldest. */
   #prune() {
     const copies = this.#copies().filter(({ slot }) => slot !== this.slot);
-    const repeats = copies.filter((copy, index) => copies.findIndex(({ text }) => text === copy.text) < index);
+    const repeats = copies.filter(
+      (copy, index) => copies.findIndex(({ text }) => text === copy.text) < index,
+    );
     const byWorth = [...copies.filter((copy) => !repeats.includes(copy)), ...repeats];
     for (const { slot } of byWorth.slice(MOST_TABS - 1)) localStorage.removeItem(slot);
   }
@@ -85,8 +89,9 @@ class Shelf {
 }
 
 export default function ({ data, parentElement, setStateValue }) {
-  // Even an empty element would cost the page a gap.
-  parentElement.host.closest(".stElementContainer")?.style.setProperty("display", "none");
+  // Even an empty element would cost the page a gap. The rule goes outside the shadow root, to reach it.
+  const rule = ".stElementContainer:has(style[data-storage]) { display: none; }";
+  parentElement.host.replaceChildren(html("style", { "data-storage": "" }, rule));
   if (!shelves.has(data.key)) shelves.set(data.key, new Shelf(data.key));
   const shelf = shelves.get(data.key);
   if (data.text !== null) shelf.write(data.text);

@@ -113,7 +113,9 @@ export class Viewport {
       right: left + this.bounds.width * this.scale > this.area.clientWidth + VIEW_MARGIN_PX,
       bottom: top + this.bounds.height * this.scale > this.area.clientHeight + VIEW_MARGIN_PX,
     };
-    this.area.dataset.more = Object.keys(more).filter((side) => more[side]).join(" ");
+    this.area.dataset.more = Object.keys(more)
+      .filter((side) => more[side])
+      .join(" ");
     this.area.style.backgroundPosition = `${x}px ${y}px`;
     this.world.style.transform = `translate(${x}px, ${y}px) scale(${this.scale})`;
   }

@@ -45,6 +45,12 @@ function roundedPath(points) {
   return `M${points[0].join(" ")}${corners.join("")}L${points.at(-1).join(" ")}`;
 }
 
+/** A branch turns off at once, which leaves the gap between the columns free for text. */
+function fork(start, end) {
+  const turn = start[0] + 8;
+  return roundedPath([start, [turn, start[1]], [turn, end[1]], end]);
+}
+
 function curveIsClear(start, end, obstacles) {
   if (end[0] < start[0] + 16) return false;
   const span = grown(spanned(start, end), -2, 2);
@@ -57,9 +63,11 @@ function channelCourse(start, end, [from, to], obstacles, usedRuns) {
   const span = grown(spanned(start, end), 24, STAGE_HEIGHT + 32);
   const near = obstacles.filter((box) => overlap(box, span));
   const runs = usedRuns.filter((box) => overlap(box, span));
-  const levels = [from, to, enclosing([from, to, ...near.filter((box) => overlap(box, spanned(start, end)))])].flatMap(
-    ({ y, height }) => CHANNEL_GAPS.flatMap((gap) => [y + height + gap, y - gap]),
-  );
+  const levels = [
+    from,
+    to,
+    enclosing([from, to, ...near.filter((box) => overlap(box, spanned(start, end)))]),
+  ].flatMap(({ y, height }) => CHANNEL_GAPS.flatMap((gap) => [y + height + gap, y - gap]));
   let best = { cost: Infinity };
   for (const level of levels) {
     for (const stub of [12, 19]) {
@@ -99,17 +107,24 @@ function textPlacings({ edge: { text }, start, end, legs }) {
   if (!text) return [[]];
   if (legs) {
     const { x, y, width } = legs[1];
-    return [0.5, 0.3, 0.7, 0.15, 0.85].map((share) => textLines([[text, y]], x + width * share, width - 16));
+    return [0.5, 0.3, 0.7].map((share) => textLines([[text, y]], x + width * share, width - 16));
   }
   const room = end[0] - start[0] - 12;
   const [first, ...rest] = ruler.measureText(text).width <= room - 16 ? [text] : text.split(" ");
-  const [x, bend] = [(start[0] + end[0]) / 2 - 1, Math.abs(end[1] - start[1])];
+  const [x, bend] = [(start[0] + end[0]) / 2, Math.abs(end[1] - start[1])];
   // Text clears a slight bend, and keeps to one end of a steep one.
   const lift = bend < TEXT_HEIGHT ? bend / 2 : 0;
   const levels = bend < TEXT_HEIGHT ? [(start[1] + end[1]) / 2] : [end[1], start[1], (start[1] + end[1]) / 2];
   return levels.map((y) => {
-    const lines = [[first, y - 9 - lift], [rest.join(" "), y + 10 + lift]];
-    return textLines(lines.filter(([line]) => line), x, room);
+    const lines = [
+      [first, y - 9 - lift],
+      [rest.join(" "), y + 10 + lift],
+    ];
+    return textLines(
+      lines.filter(([line]) => line),
+      x,
+      room,
+    );
   });
 }
 
@@ -125,7 +140,11 @@ function courses(graph, positions, obstacles) {
     const start = outputPoint(from);
     const end = [to[0], to[1] + inputOffset(edge.index, counts.get(edge.target))];
     const span = spanned(start, end);
-    if (curveIsClear(start, end, obstacles)) return { edge, start, end, path: curve(start, end), boxes: [span] };
+    const steep = span.height > Math.max(span.width / 2, STAGE_HEIGHT);
+    if (curveIsClear(start, end, obstacles) && !(steep && reach(edge) > 1)) {
+      const forks = steep && counts.get(edge.target) === 1;
+      return { edge, start, end, path: forks ? fork(start, end) : curve(start, end), boxes: [span] };
+    }
     const { points, legs } = channelCourse(start, end, [stageBox(from), stageBox(to)], obstacles, usedRuns);
     usedRuns.push(...legs);
     return { edge, start, end, legs, path: roundedPath(points), boxes: legs };
@@ -141,10 +160,20 @@ export function planWires(graph, positions, fontFamily) {
   return all.map((course) => {
     const { edge, end, path, boxes } = course;
     const placings = textPlacings(course);
-    const free = placings.filter((placing) => !touches(taken, placing));
+    // Text longer than its channel would hide the edge's corners, and the edge would look broken.
+    const fits = (line) => !course.legs || line.box.width + 16 <= course.legs[1].width;
+    const free = placings.filter((placing) => placing.every(fits) && !touches(taken, placing));
     const uncrossed = (placing) => all.every((other) => other === course || !touches(other.boxes, placing));
     const lines = (free.length > 1 && free.find(uncrossed)) || free[0];
     taken.push(...(lines ?? []).map((line) => line.box));
-    return { id: edgeId(edge), edge, end, path, lines: lines ?? placings[0], crowded: !lines, box: enclosing(boxes) };
+    return {
+      id: edgeId(edge),
+      edge,
+      end,
+      path,
+      lines: lines ?? placings[0],
+      crowded: !lines,
+      box: enclosing(boxes),
+    };
   });
 }
