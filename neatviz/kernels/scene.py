@@ -72,13 +72,11 @@ def _outline(kind: int, x: _Field, y: _Field, half_height: float) -> _Field:
 
 def _lighting(kind: int, x: _Field, y: _Field, depth: _Field) -> _Field:
     """Grey to add for a light at the top left. It leaves alone the hue, which tells the classes apart."""
-    light: _Field
     if kind == 0:
-        light = 62 * np.exp(-3 * (x + 0.35) ** 2) * np.exp(-3 * (y + 0.4) ** 2) - 10 - 12 * x - 16 * y
-    else:
-        bevel = np.clip((depth + (0.2 if kind == 1 else 0.36)) * 60, 0, 1)
-        light = (14 - 6 * x - 8 * y) * (1 - bevel) - (8 + 14 * x + 22 * y) * bevel
-    return light
+        gleam = np.exp(-3 * (x + 0.35) ** 2) * np.exp(-3 * (y + 0.4) ** 2)
+        return np.asarray(62 * gleam - 10 - 12 * x - 16 * y)
+    bevel = np.clip((depth + (0.2 if kind == 1 else 0.36)) * 60, 0, 1)
+    return np.asarray((14 - 6 * x - 8 * y) * (1 - bevel) - (8 + 14 * x + 22 * y) * bevel)
 
 
 def _draw(picture: NDArray[np.uint8], box: list[float], kind: int) -> None:

@@ -17,7 +17,7 @@ from onnx import helper, numpy_helper
 from neatviz.graph.errors import InputError
 from neatviz.networks import shapes
 from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Array, Network, Operation, TensorInfo
-from neatviz.networks.operators import kernel_for
+from neatviz.networks.operators import elementwise, kernel_for, movement
 from neatviz.networks.parsing import EXPORT_AGAIN, brief, parse_labels, parse_model, subgraphs
 from neatviz.networks.work import count_macs, count_parameters
 
@@ -25,6 +25,33 @@ _FOLD_ELEMENTS = 256  # enough for any shape arithmetic
 _SMALL_FILE_BYTES = 4 * 2**20
 # Their results differ from run to run, or may take any time to compute.
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial", "Loop", "Scan", "If")
+# What shape arithmetic is made of. These are quick on small tensors, whatever their attributes say.
+_FOLDED = frozenset(
+    {*elementwise.KERNELS, *movement.KERNELS}
+    | {
+        "Constant",
+        "Range",
+        "CastLike",
+        "Mod",
+        "Round",
+        "Sign",
+        "CumSum",
+        "GatherElements",
+        "GatherND",
+        "ScatterND",
+    }
+    | {
+        "And",
+        "Or",
+        "Xor",
+        "GreaterOrEqual",
+        "LessOrEqual",
+        "ReduceMax",
+        "ReduceMin",
+        "ReduceProd",
+        "ReduceSum",
+    }
+)
 
 
 def read_network(data: bytes, dims: Mapping[str, int] | None = None) -> Network:
@@ -165,7 +192,7 @@ class _Walk:
         measures = operation.op_type in ("Shape", "Size")
         repeatable = not operation.op_type.startswith(_NEVER_CONSTANT)
         constant = exact and repeatable and (measures or self.constant_names.issuperset(inputs))
-        small = repeatable and all(tensor.size <= _FOLD_ELEMENTS for tensor in outputs)
+        small = operation.op_type in _FOLDED and all(tensor.size <= _FOLD_ELEMENTS for tensor in outputs)
         if small and (measures or all(name in self.values for name in inputs)):
             self.values.update(self._fold(operation))
         if not constant:

@@ -38,7 +38,7 @@ class _Program:
 def run_piece(network: Network, piece: Piece, inputs: Sequence[Array]) -> list[Array]:
     """The piece's outputs, as new C-ordered arrays. The inputs are left as they are.
 
-    A tensor in `network.bounded` comes and goes at its true shape, which may be less than the planned one.
+    An output in `network.bounded` comes at its true shape, which may be less than the planned one.
     """
     if not network.has_weights:
         raise InputError("The model has no weights, so it can be timed but not run.", "Download them first.")
@@ -90,7 +90,7 @@ def _check_memory(network: Network) -> None:
         held -= sum(sizes[name] for name in step.outputs if name)
     if peak > MAX_RUN_BYTES:
         raise InputError(
-            f"The model needs {peak / 2**30:,.1f} GB at once to run, and the limit is {MAX_RUN_BYTES >> 30} GB.",
+            f"The model needs {peak / 2**30:,.1f} GB to run, and the limit is {MAX_RUN_BYTES >> 30} GB.",
             "Use a smaller input or model. It can still be planned.",
         )
 

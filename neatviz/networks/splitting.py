@@ -54,9 +54,15 @@ def split_network(
         for step, refusal in zip(network.steps, refusals, strict=True)
     ]
     places = min((_place(network.steps, sides, first) for first in (True, False)), key=lambda p: len(set(p)))
+    # Whatever follows a data-dependent shape also falls back, so all of it can wait for one piece.
+    # No buffer between pieces is then of uncertain size.
+    uncertain = {
+        index for index, step in enumerate(network.steps) if network.bounded.intersection(step.outputs)
+    }
+    latest = max((places[index] for index in uncertain), default=0)
     members: dict[int, list[int]] = {}
     for index, place in enumerate(places):
-        members.setdefault(place, []).append(index)
+        members.setdefault(latest if index in uncertain else place, []).append(index)
     groups = [members[place] for place in sorted(members)] or [[]]
     pieces = []
     for nodes, (inputs, outputs) in zip(groups, _boundaries(network, groups), strict=True):

@@ -1,5 +1,6 @@
 """Our kernels against onnx's own node test cases, and against onnxruntime on seeded settings."""
 
+import re
 import warnings
 
 import numpy as np
@@ -10,9 +11,8 @@ from onnx.backend.test.loader import load_model_tests
 
 from neatviz.networks.operators import OWN_KERNELS
 from neatviz.networks.reading import read_network
-from tests.networks.models import assert_matches_onnxruntime, build, run_whole
+from tests.networks.models import SAMPLES, assert_matches_onnxruntime, build, run_whole
 
-# docs/onnx.md lists these too.
 EXCLUDED = {
     "test_equal_string": "text is not supported",
     "test_equal_string_broadcast": "text is not supported",
@@ -53,6 +53,11 @@ def test_onnx_node_cases(node_cases, op_type):
                 )
 
 
+def test_the_manual_lists_our_operators_and_the_exclusions():
+    words = set(re.findall(r"\w+", (SAMPLES.parent / "docs" / "onnx.md").read_text(encoding="utf-8")))
+    assert {*OWN_KERNELS, *EXCLUDED} <= words
+
+
 def random_window(random, dilated=True):
     """The spatial sizes, the kernel, and the attributes that place it."""
     rank = int(random.choice([1, 2, 2, 2, 3]))
@@ -74,7 +79,8 @@ def test_convolutions_of_any_geometry(op_type):
         sizes, kernel, window = random_window(random)
         groups, inner, outer, batch = random.integers(1, [4, 4, 4, 3]).tolist()
         weights = (groups * outer, inner) if op_type == "Conv" else (groups * inner, outer)
-        text = f"(float{[batch, groups * inner, *sizes]} x) => (y) {{y = {op_type}<group={groups}, {window}>(x, w, b)}}"
+        call = f"{op_type}<group={groups}, {window}>(x, w, b)"
+        text = f"(float{[batch, groups * inner, *sizes]} x) => (y) {{y = {call}}}"
         assert_matches_onnxruntime(build(text, w=(*weights, *kernel), b=(groups * outer,)))
 
 

@@ -66,7 +66,7 @@ def test_work_and_weights_are_counted(shape, body, weights, macs, parameters):
 
 def test_dynamic_dimensions():
     data = build("(float[batch,3,height,?] images) => (y) {y = Relu(images)}")
-    with pytest.raises(DynamicDimensionsError, match="dims: {height: N, images_3: N}") as caught:
+    with pytest.raises(DynamicDimensionsError, match=r"dims: \{height: N, images_3: N\}") as caught:
         read_network(data)
     assert pickle.loads(pickle.dumps(caught.value)).names == ("height", "images_3")
     sizes = {"height": 5, "images_3": 7}
@@ -85,7 +85,8 @@ def test_shape_arithmetic_and_settled_branches_are_not_steps():
     text = """(float[n,4,h,6] x) => (y) {
         shape = Shape(x)  height = Gather(shape, two)  half = Div(height, two)
         target = Concat<axis=0>(half, rest)  even = Equal(half, half)
-        y = If<then_branch = a () => (p) {p = Reshape(x, target)}, else_branch = b () => (q) {q = Neg(x)}>(even)
+        y = If<then_branch = a () => (p) {p = Reshape(x, target)},
+               else_branch = b () => (q) {q = Neg(x)}>(even)
     }"""
     network = assert_matches_onnxruntime(build(text, two=np.int64([2]), rest=np.int64([-1])), {"h": 10})
     assert network.outputs[0].shape == (5, 48)
@@ -178,7 +179,8 @@ def test_functions_that_multiply_or_recurse_are_refused_before_inlining():
         head = '<domain: "local", opset_import: ["": 17, "local": 1]>'
         calls = [f"{head} F{n} (a) => (c) {{b = local.F{n + 1}(a) c = local.F{n + 1}(b)}}" for n in range(40)]
         return build(
-            f"(float[1] x) => (y) {{y = local.F0(x)}} {' '.join(calls)} {head} F40 (a) => (c) {{c = {last}(a)}}"
+            f"(float[1] x) => (y) {{y = local.F0(x)}} {' '.join(calls)}"
+            f"{head} F40 (a) => (c) {{c = {last}(a)}}"
         )
 
     with pytest.raises(InputError, match="50,000 nodes"):

@@ -58,6 +58,11 @@ def test_whole_architectures_with_seeded_weights(name):
     assert_matches_onnxruntime(model.SerializeToString())
 
 
+def test_an_early_form_that_the_reference_lacks_is_converted_for_it():
+    text = "(float[2,5] x) => (y) {q = QuantizeLinear(x, step, zero) y = DequantizeLinear(q, step, zero)}"
+    assert_matches_onnxruntime(build(text, 13, step=np.float32(0.1), zero=np.int8(3)))
+
+
 def test_subgraphs_read_outer_tensors():
     text = """(float[3] x) => (y) {
         total = ReduceSum<keepdims=0>(x)  zero = Constant<value_float=0.0>()  up = Greater(total, zero)

@@ -61,7 +61,8 @@ def test_random_graphs_split_as_brute_force_does_and_compute_the_same():
 
 def test_a_piece_lists_its_boundary_work_and_cause():
     text = """(float[1,4] x, float[1,4] late) => (y, r) {
-        skip = Add(x, w)  r = Relu(skip)  s = Sin(r)  same = Identity(late)  t = Add(s, skip)  y = Add(t, same)
+        skip = Add(x, w)  r = Relu(skip)  s = Sin(r)  same = Identity(late)  t = Add(s, skip)
+        y = Add(t, same)
     }"""
     network = read_network(build(text, w=(4,)))
     pieces = split_network(network, TABLE, "bf16")
@@ -85,6 +86,22 @@ def test_relabels_and_constants_never_make_a_piece():
     assert not piece.accelerated
 
 
+def test_a_data_dependent_shape_never_crosses_between_pieces():
+    text = """(float[1,6] x) => (y) {
+        r = Relu(x)  found = NonZero(r)  s = Sin(r)  t = Add(s, s)  picked = Gather<axis=1>(t, found)
+        y = Relu(picked)
+    }"""
+    network = read_network(build(text))
+    pieces = split_network(network, TABLE, "int8")
+    assert [piece.accelerated for piece in pieces] == [True, False, True, False]
+    assert not any(tensor.name in network.bounded for piece in pieces for tensor in piece.inputs)
+    assert "Relu has a shape that depends on the data" in pieces[-1].forced_by
+    inputs = noise(network)
+    np.testing.assert_allclose(
+        run_pieces(network, pieces, inputs), run_onnxruntime(build(text), inputs), 1e-5
+    )
+
+
 CONSTANTS = {
     "w": (4, 4, 1, 1),
     "half": (4, 2, 1, 1),
@@ -105,9 +122,24 @@ CONSTANTS = {
     [
         ({"max_stride": 2}, "Conv<strides=[2,2]>(x, w)", "Conv<strides=[1,3]>(x, w)", "stride of 3"),
         ({"max_dilation": 1}, "Conv(x, w)", "Conv<dilations=[2,2]>(x, w)", "dilation of 2"),
-        ({"power_of_two_stride": True}, "ConvTranspose<strides=[4,1]>(x, w)", "ConvTranspose<strides=[6,2]>(x, w)", "power of two"),
-        ({"one_group_or_depthwise": True}, "ConvTranspose<group=4>(x, single)", "ConvTranspose<group=2>(x, half)", "2 groups"),
-        ({"max_window": 3}, "MaxPool<kernel_shape=[8,8]>(x)", "MaxPool<kernel_shape=[4,4]>(x)", "window of 4"),
+        (
+            {"power_of_two_stride": True},
+            "ConvTranspose<strides=[4,1]>(x, w)",
+            "ConvTranspose<strides=[6,2]>(x, w)",
+            "power of two",
+        ),
+        (
+            {"one_group_or_depthwise": True},
+            "ConvTranspose<group=4>(x, single)",
+            "ConvTranspose<group=2>(x, half)",
+            "2 groups",
+        ),
+        (
+            {"max_window": 3},
+            "MaxPool<kernel_shape=[8,8]>(x)",
+            "MaxPool<kernel_shape=[4,4]>(x)",
+            "window of 4",
+        ),
         ({"modes": ["nearest"]}, 'Resize(x, "", by3)', 'Resize<mode="cubic">(x, "", by2)', "uses cubic mode"),
         ({"nearest_by_power_of_two": True}, 'Resize(x, "", by2)', 'Resize(x, "", by3)', "power of two"),
         ({"modes": ["constant"]}, "Pad(x, pads)", 'Pad<mode="edge">(x, pads)', "uses edge mode"),
@@ -122,7 +154,7 @@ CONSTANTS = {
         ({"keeps_batch_axis": True}, "Transpose<perm=[0,2,3,1]>(x)", "Transpose(x)", "batch axis"),
         ({}, "Add(x, x)", "Add(i, i)", "reads int64"),
     ],
-)  # fmt: skip
+)
 def test_each_limit(rule, allowed, refused, reason):
     table = {allowed.replace("<", "(").partition("(")[0]: OperatorRule(**rule)}
 
