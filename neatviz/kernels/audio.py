@@ -66,7 +66,8 @@ def g711_encode(signal: Array, law: str) -> Array:
         magnitude = np.where(pcm < 0, ~pcm, pcm) >> 3
         segment = np.maximum(_bit_length(magnitude) - 5, 0)
         code = (segment << 4 | (magnitude >> np.maximum(segment, 1)) & 15) ^ _A_INVERTED_BITS
-    return np.where(pcm < 0, code, code | _POSITIVE).astype(np.uint8)
+    codes: Array = np.where(pcm < 0, code, code | _POSITIVE)
+    return codes.astype(np.uint8)
 
 
 def g711_decode(codes: Array, law: str) -> Array:

@@ -16,7 +16,7 @@ def normalize(
     picture: Array, mean: tuple[float, ...], std: tuple[float, ...], channel_axis: int = -1
 ) -> Array:
     """`(pixel / 255 - mean) / std` in float32. `mean` and `std` hold one value, or one for each channel."""
-    result = picture.astype(np.float32, order="C")
+    result: Array = picture.astype(np.float32, order="C")
     axis = channel_axis % result.ndim
     channels = result.shape[axis]
     if not {len(mean), len(std)} <= {1, channels}:
