@@ -1,5 +1,6 @@
 """Turn the heads of an anchor-free YOLO detector into boxes, and suppress those that overlap."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -50,21 +51,39 @@ def _candidates(
             "A box head needs its class head's grid and a multiple of 4 channels, "
             f"not {box_head.shape} beside {class_head.shape}."
         )
-    best = class_head.max(axis=2)
-    scores = (1 / (1 + np.exp(-best)) if logits else best).ravel()
-    cells = np.flatnonzero(scores > threshold)
-    y, x = np.divmod(cells, columns)
+    y, x = np.divmod(_promising_cells(class_head, _logit_below(threshold) if logits else threshold), columns)
+    values = class_head[y, x]
+    classes = values.argmax(axis=1)
+    best = values[np.arange(len(values)), classes]
+    scores = 1 / (1 + np.exp(-best)) if logits else best
 
-    found = np.empty((6, len(cells)), np.float32)
+    found = np.empty((6, len(scores)), np.float32)
     found[:4] = _distances(box_head[y, x]).T
     found[:2] *= -1
     found[0:4:2] += x + 0.5
     found[1:4:2] += y + 0.5
     found[0:4:2] *= input_width / columns
     found[1:4:2] *= input_height / rows
-    found[4] = scores[cells]
-    found[5] = class_head[y, x].argmax(axis=1)
-    return found
+    found[4], found[5] = scores, classes
+    return found.compress(scores > threshold, axis=1)
+
+
+def _logit_below(probability: float) -> float:
+    """A logit that is safely below that of the probability, whatever the rounding."""
+    lower = min(probability, 1.0) * 0.999
+    return math.log(lower / (1 - lower)) if lower > 0 else -math.inf
+
+
+def _promising_cells(class_head: Array, threshold: float) -> Array:
+    """The flat indices of the cells in which some class is above the threshold."""
+    above = class_head > threshold
+    rows, columns, classes = above.shape
+    # numpy reduces slowly along a short last axis, so a few hits are better found in the flat array.
+    if above.flags.c_contiguous and np.count_nonzero(above) <= rows * columns:
+        hit = np.zeros(rows * columns, bool)
+        hit[np.flatnonzero(above) // classes] = True
+        return np.flatnonzero(hit)
+    return np.flatnonzero(above.any(axis=2))
 
 
 def _distances(values: Array) -> Array:

@@ -70,7 +70,7 @@ def luma_of_grey(level: float) -> int:
 
 def yuv_to_rgb_planes(luma: Array, u: Array, v: Array) -> Array:
     """Red, green and blue levels as uint16 [3, ...]. `u` and `v` are broadcast against `luma`."""
-    light = np.maximum(luma, 16, dtype=np.uint16)
+    light = luma.clip(np.uint8(16), np.uint8(255)).astype(np.uint16)  # `maximum` is slower
     light *= 149  # 1.164 with 7 fraction bits: 6 are too few for this weight
     light >>= 1
     u, v = u.astype(np.uint16, copy=False), v.astype(np.uint16, copy=False)

@@ -64,9 +64,8 @@ def _place(picture: Array, fit: Fit, width: int, height: int, border: float, sub
     rows = axis_taps(source_height, new_height, ys.start - top, ys.stop - ys.start)
     columns = axis_taps(source_width, new_width, xs.start - left, xs.stop - xs.start, channels=channels)
 
-    source = picture.reshape(source_height, -1)
-    result = np.full((height, width * channels), border, picture.dtype)
-    inside = result[ys, xs.start * channels : xs.stop * channels]
-    for strip in strips(len(inside), max(source.shape[1], inside.shape[1])):
-        inside[strip] = sample_strip(source, rows, strip, columns)
-    return result.reshape(height, width, channels)
+    result = np.full((height, width, channels), border, picture.dtype)
+    inside = result[ys, xs]
+    for strip in strips(len(inside), max(source_width // 2, inside.shape[1]) * channels):
+        inside[strip] = sample_strip(picture, rows, strip, columns)
+    return result

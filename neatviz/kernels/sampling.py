@@ -10,8 +10,10 @@ import numpy as np
 
 from neatviz.kernels.arrays import Array
 
-# 8-bit rows are blended in uint16, which leaves this many steps for a weight.
-_WEIGHT_STEPS = 256
+# 8-bit rows are blended in uint16, which leaves this many bits for a weight.
+_WEIGHT_BITS = 8
+_WEIGHT_STEPS = 1 << _WEIGHT_BITS
+_BUFFER_VALUES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,39 +32,41 @@ def axis_taps(
 ) -> Taps:
     """Taps for `count` pixels from `start` on, of an axis whose `size` pixels are scaled to `scaled_size`.
 
-    The source holds `channels` interleaved values for every `subsampling` pixels.
+    The source holds one sample for every `subsampling` pixels. Weights are repeated for each of the
+    `channels`, because broadcasting over a short last axis is slow.
     """
     position = ((np.arange(count) + start + 0.5) * size / scaled_size - 0.5).clip(0, size - 1)
     before = position.astype(np.intp)
     weight = (position - before).astype(np.float32).repeat(channels)
-    before, after = (
-        (pixel[:, None] // subsampling * channels + np.arange(channels)).ravel()
-        for pixel in (before, np.minimum(before + 1, size - 1))
-    )
-    return Taps(before, after, weight, bool(weight.any()))
+    after = np.minimum(before + 1, size - 1)
+    return Taps(before // subsampling, after // subsampling, weight, bool(weight.any()))
 
 
 def sample_strip(source: Array, rows: Taps, strip: slice, columns: Taps) -> Array:
-    """One strip of the scaled 2-D `source`. 8-bit levels come back rounded, as uint8."""
+    """One strip of the scaled [h, w, c] `source`. 8-bit levels come back rounded, as uint8."""
     if not (rows.blends or columns.blends):
         return _columns(source[rows.before[strip]], columns.before)
-    blended = _blend_rows(source, rows, strip)
-    result = _columns(blended, columns.before).astype(np.float32, copy=False)
-    if columns.blends:
-        step = _columns(blended, columns.after).astype(np.float32, copy=False)
-        step -= result
-        step *= columns.weight
-        result += step
+    with np.errstate():  # restores the buffer size on leaving
+        # With its usual buffer, numpy copies several rows of a broadcast operand before it starts.
+        np.setbufsize(_BUFFER_VALUES)
+        blended = _blend_rows(source, rows, strip)
+        result = _columns(blended, columns.before).astype(np.float32, copy=False)
+        if columns.blends:
+            step = _columns(blended, columns.after).astype(np.float32, copy=False)
+            step -= result
+            step *= columns.weight.reshape(step.shape[1:])
+            result += step
     if source.dtype != np.uint8:
         return result
-    result *= 1 / _WEIGHT_STEPS
-    result += 0.5
-    return result.astype(np.uint8)
+    levels = result.astype(np.uint16)
+    levels += _WEIGHT_STEPS // 2
+    levels >>= _WEIGHT_BITS
+    return levels.astype(np.uint8)
 
 
 def _blend_rows(source: Array, rows: Taps, strip: slice) -> Array:
     above, below = source[rows.before[strip]], source[rows.after[strip]]
-    weight = rows.weight[strip, None]
+    weight = rows.weight[strip, None, None]
     whole = 1
     if source.dtype == np.uint8:
         whole = _WEIGHT_STEPS
@@ -75,5 +79,10 @@ def _blend_rows(source: Array, rows: Taps, strip: slice) -> Array:
 
 
 def _columns(strip: Array, indices: Array) -> Array:
+    """Gather whole pixels, or single values where a pixel's size is one that numpy has no fast copy for."""
+    rows, _, channels = strip.shape
     # The indices are in range, and "wrap" is the mode that checks them fastest.
-    return strip.take(indices, axis=1, mode="wrap")
+    if (channels * strip.itemsize).bit_count() == 1:
+        return strip.take(indices, axis=1, mode="wrap")
+    values = (indices[:, None] * channels + np.arange(channels)).ravel()
+    return strip.reshape(rows, -1).take(values, axis=1, mode="wrap").reshape(rows, len(indices), channels)
