@@ -1,8 +1,10 @@
 """The array type that every kernel takes and gives, and the strips that large arrays are worked in."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -16,3 +18,11 @@ def strips(rows: int, values_per_row: int) -> Iterator[slice]:
     step = 2 * max(1, STRIP_VALUES // max(1, 2 * values_per_row))
     for start in range(0, rows, step):
         yield slice(start, min(start + step, rows))
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """Speed up broadcasts over long rows, in this thread only: numpy would copy the rows to its buffer."""
+    with np.errstate():  # restores the buffer size on leaving
+        np.setbufsize(256)
+        yield

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array
+from neatviz.kernels.arrays import Array, unbuffered
 
 # Candidates are judged this many at a time, against each other and against the boxes kept so far.
 _BLOCK = 256
@@ -129,10 +129,11 @@ def _survivors(count: int, better: Array, worse: Array) -> Array:
 def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, Array]:
     """The index pairs of boxes that share a class and overlap by more than the threshold."""
     (low, high), (other_low, other_high) = _cores(these, iou_threshold), _cores(those, iou_threshold)
-    near = these[5, :, None] == those[5]
-    for axis in range(2):
-        near &= low[axis, :, None] <= other_high[axis]
-        near &= high[axis, :, None] >= other_low[axis]
+    with unbuffered():
+        near = these[5, :, None] == those[5]
+        for axis in range(2):
+            near &= low[axis, :, None] <= other_high[axis]
+            near &= high[axis, :, None] >= other_low[axis]
     first, second = np.divmod(np.flatnonzero(near), those.shape[1])
 
     a, b = these[:4].astype(np.float64).take(first, axis=1), those[:4].astype(np.float64).take(second, axis=1)

@@ -20,6 +20,7 @@ _CHROMA = ((-0.148, -0.291, 0.439, 128.0), (0.439, -0.368, -0.071, 128.0))
 # YUV to RGB runs in uint16 with 6 fraction bits. The bias keeps levels below 0 from wrapping.
 _FRACTION_BITS = 6
 _BIAS = 320
+_RGB_FROM_CHROMA = ((0, 102), (-25, -52), (129, 0))  # the weights of U and V
 
 
 def convert_colour(picture: Array, source: str, target: str) -> Array:
@@ -76,9 +77,11 @@ def yuv_to_rgb_planes(luma: Array, u: Array, v: Array) -> Array:
     u, v = u.astype(np.uint16, copy=False), v.astype(np.uint16, copy=False)
     base = (_BIAS << _FRACTION_BITS) + (1 << _FRACTION_BITS - 1) - 16 * 149 // 2
     planes = np.empty((3, *luma.shape), np.uint16)
-    np.add(light, v * 102 + (base - 102 * NEUTRAL_CHROMA), out=planes[0])
-    np.add(light, (base + 77 * NEUTRAL_CHROMA) - v * 52 - u * 25, out=planes[1])
-    np.add(light, u * 129 + (base - 129 * NEUTRAL_CHROMA), out=planes[2])
+    for plane, (u_weight, v_weight) in zip(planes, _RGB_FROM_CHROMA, strict=True):
+        np.add(light, base - (u_weight + v_weight) * NEUTRAL_CHROMA, out=plane)
+        for samples, weight in ((u, u_weight), (v, v_weight)):
+            if weight:
+                plane += samples * (weight % 0x10000)  # a negative weight wraps round
     planes >>= _FRACTION_BITS
     planes.clip(np.uint16(_BIAS), np.uint16(_BIAS + 255), out=planes)
     planes -= _BIAS

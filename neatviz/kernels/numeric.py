@@ -22,6 +22,7 @@ def normalize(
     if not {len(mean), len(std)} <= {1, channels}:
         raise ValueError(f"The mean and std need 1 or {channels} values, not {len(mean)} and {len(std)}.")
     means, stds = (np.resize(np.array(values, np.float32), channels) for values in (mean, std))
+    view: Array
     if axis == result.ndim - 1 and axis > 0:
         # Broadcasting over a last axis of 3 is slow, so the figures are repeated along a whole row.
         width = result.shape[-2]

@@ -47,7 +47,7 @@ def preprocess(
         fit = fit_picture(luma.shape[1], luma.shape[0], width, height, mode)
         if fit.width < luma.shape[1] and fit.height < luma.shape[0]:
             tables = make_tables(3)
-            result = np.empty((height, width, 3), np.uint8)
+            result: Array = np.empty((height, width, 3), np.uint8)
             ys, xs = covered(fit.top, fit.height, height), covered(fit.left, fit.width, width)
             _paint_border(result, ys, xs, [table[int(pad_value)] for table in tables])
             for strip, planes in _scaled_rgb_strips(luma, chroma, fit, ys, xs):
@@ -89,7 +89,7 @@ def _look_up(planes: Array, tables: tuple[bytes, ...], target: Array) -> None:
 
 
 def _paint_border(picture: Array, ys: slice, xs: slice, pixel: list[int]) -> None:
-    row = np.tile(np.array(pixel, np.uint8), (picture.shape[1], 1))
+    row = np.frombuffer(bytes(pixel) * picture.shape[1], np.uint8).reshape(picture.shape[1:])
     picture[: ys.start] = picture[ys.stop :] = row
     picture[ys, : xs.start], picture[ys, xs.stop :] = row[: xs.start], row[xs.stop :]
 
@@ -102,10 +102,9 @@ def _scaled_rgb_strips(
     down = partial(axis_taps, luma.shape[0], fit.height, ys.start - fit.top, height)
     across = partial(axis_taps, luma.shape[1], fit.width, xs.start - fit.left, width)
     # Chroma is read at the luma's own taps, as if each sample had been spread over its 2x2 pixels.
-    interleaved = chroma.strides[2] == 1
     for strip in strips(height, max(width, luma.shape[1] // 3)):
         sample_chroma = partial(sample_strip, rows=down(subsampling=2), strip=strip)
-        if interleaved:
+        if chroma.strides[2] == 1:  # U and V lie side by side, so one gather fetches both
             pairs = sample_chroma(chroma, columns=across(subsampling=2, channels=2)).view("<u2")[..., 0]
             u, v = pairs & 0xFF, pairs >> 8
         else:

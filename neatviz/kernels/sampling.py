@@ -5,15 +5,15 @@ Rows are blended first, because whole rows are cheap to fetch, and columns are g
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array
+from neatviz.kernels.arrays import Array, unbuffered
 
 # 8-bit rows are blended in uint16, which leaves this many bits for a weight.
 _WEIGHT_BITS = 8
 _WEIGHT_STEPS = 1 << _WEIGHT_BITS
-_BUFFER_VALUES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,10 @@ class Taps:
     before: Array
     after: Array
     weight: Array
-    blends: bool  # false when every weight is 0, as at 1:1 or 3:1, so that picking is enough
+    # At 1:1, 3:1 and so on, every weight is 0, and samples `period` apart lie `stride` apart in the
+    # source. At any other scale the stride is 0.
+    period: int
+    stride: int
 
 
 @lru_cache(maxsize=64)
@@ -39,19 +42,19 @@ def axis_taps(
     before = position.astype(np.intp)
     weight = (position - before).astype(np.float32).repeat(channels)
     after = np.minimum(before + 1, size - 1)
-    return Taps(before // subsampling, after // subsampling, weight, bool(weight.any()))
+    gaps = set(np.diff(before).tolist())
+    stride = gaps.pop() if len(gaps) == 1 and not weight.any() else 0
+    return Taps(before // subsampling, after // subsampling, weight, subsampling, stride)
 
 
 def sample_strip(source: Array, rows: Taps, strip: slice, columns: Taps) -> Array:
     """One strip of the scaled [h, w, c] `source`. 8-bit levels come back rounded, as uint8."""
-    if not (rows.blends or columns.blends):
-        return _columns(source[rows.before[strip]], columns.before)
-    with np.errstate():  # restores the buffer size on leaving
-        # With its usual buffer, numpy copies several rows of a broadcast operand before it starts.
-        np.setbufsize(_BUFFER_VALUES)
+    if rows.stride and columns.stride:
+        return _pick(source, rows, strip, columns)
+    with unbuffered():
         blended = _blend_rows(source, rows, strip)
         result = _columns(blended, columns.before).astype(np.float32, copy=False)
-        if columns.blends:
+        if not columns.stride:
             step = _columns(blended, columns.after).astype(np.float32, copy=False)
             step -= result
             step *= columns.weight.reshape(step.shape[1:])
@@ -62,6 +65,22 @@ def sample_strip(source: Array, rows: Taps, strip: slice, columns: Taps) -> Arra
     levels += _WEIGHT_STEPS // 2
     levels >>= _WEIGHT_BITS
     return levels.astype(np.uint8)
+
+
+def _pick(source: Array, rows: Taps, strip: slice, columns: Taps) -> Array:
+    """Copy evenly spaced pixels through strided views, which is three times as fast as gathering them."""
+    ys, xs = rows.before[strip], columns.before
+    result = np.empty((len(ys), len(xs), source.shape[2]), source.dtype)
+    picked = result
+    if source.shape[2] == 2 and source.strides[2] == 1:  # a pair of bytes moves as fast as one
+        source, picked = source.view(np.uint16), result.view(np.uint16)
+    for y, x, channel in product(
+        range(min(rows.period, len(ys))), range(columns.period), range(source.shape[2])
+    ):
+        target = picked[y :: rows.period, x :: columns.period, channel]
+        lattice = source[ys[y] :: rows.stride, xs[x] :: columns.stride, channel]
+        target[...] = lattice[: target.shape[0], : target.shape[1]]
+    return result
 
 
 def _blend_rows(source: Array, rows: Taps, strip: slice) -> Array:
@@ -84,5 +103,6 @@ def _columns(strip: Array, indices: Array) -> Array:
     # The indices are in range, and "wrap" is the mode that checks them fastest.
     if (channels * strip.itemsize).bit_count() == 1:
         return strip.take(indices, axis=1, mode="wrap")
-    values = (indices[:, None] * channels + np.arange(channels)).ravel()
-    return strip.reshape(rows, -1).take(values, axis=1, mode="wrap").reshape(rows, len(indices), channels)
+    values: Array = (indices[:, None] * channels + np.arange(channels)).ravel()
+    gathered: Array = strip.reshape(rows, -1).take(values, axis=1, mode="wrap")
+    return gathered.reshape(rows, len(indices), channels)

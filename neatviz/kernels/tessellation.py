@@ -170,7 +170,11 @@ def _copy(source: Array, target: Array) -> None:
     """numpy copies slowly along a short last axis, so that axis becomes one element, or is unrolled."""
     channels = source.shape[-1]
     if source.strides[-1] == target.strides[-1] == 1:
-        target.view(f"V{channels}")[...] = source.view(f"V{channels}")
+        # Where a whole row of a tile is contiguous on both sides, it is the element.
+        if source[0, 0, 0, 0, 0].flags.c_contiguous and target[0, 0, 0, 0, 0].flags.c_contiguous:
+            source, target = (view.reshape(*view.shape[:5], -1) for view in (source, target))
+        element = f"V{source.shape[-1]}"
+        target.view(element)[...] = source.view(element)
     elif channels <= 4:
         for byte, channel in np.ndindex(source.shape[-3], channels):
             target[..., byte, :, channel] = source[..., byte, :, channel]

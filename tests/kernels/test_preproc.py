@@ -62,3 +62,20 @@ def test_threads_do_not_disturb_each_other():
     expected = [preprocess(picture, **options) for picture in pictures]
     with ThreadPoolExecutor(4) as pool:
         assert np.array_equal(list(pool.map(lambda p: preprocess(p, **options), pictures)), expected)
+
+
+@pytest.mark.parametrize("name", PHOTOGRAPHS)
+def test_a_frame_of_sharp_photographs_is_within_the_tolerance_too(name):
+    mosaic = np.tile(photograph(name, 480, 360), (3, 4, 1))
+    assert (error(from_rgb(mosaic, "nv12"), settings("nv12", "rgb", 608, 608)) <= 2).mean() >= 0.995
+
+
+@pytest.mark.parametrize("source", ["nv12", "i420"])
+def test_random_sizes_and_strides_of_a_frame_that_never_clips(source):
+    random = np.random.default_rng(7)
+    for seed in range(200):
+        rows, columns = random.choice([2, 6, 10, 18, 30], 2).tolist()
+        width, height = random.choice([1, 2, 3, 6, 7, 10], 2).tolist()
+        picture = (noise(rows * 3 // 2, columns, seed=seed) // 4 + 96)[:, :: 1 if seed % 2 else -1]
+        mode = ["letterbox", "stretch", "crop"][seed % 3]
+        assert error(picture, settings(source, "rgb", width, height, mode)).max() <= 3
