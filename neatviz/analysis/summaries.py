@@ -1,0 +1,83 @@
+"""Simulations, sweeps, comparisons and runs as plain text, for the terminal."""
+
+from collections.abc import Sequence
+
+from neatviz.analysis.compare import Comparison
+from neatviz.analysis.sweep import SweepPoint
+from neatviz.analysis.verdict import Verdict
+from neatviz.executor.results import Results
+from neatviz.graph.tensor import TensorType
+from neatviz.graph.units import aligned, format_bytes, format_ms, format_number
+from neatviz.kernels.arrays import Array
+from neatviz.planner.describing import provenance
+from neatviz.simulator.timeline import Timeline
+
+
+def _rate(fps: float | None) -> str:
+    return f"{format_number(fps)} fps" if fps else "no limit"
+
+
+def simulation_text(timeline: Timeline, verdict: Verdict) -> str:
+    latency = ", ".join(f"{name} {format_ms(value)}" for name, value in timeline.latency_ms.items())
+    figures = [
+        ("Throughput", f"{_rate(timeline.throughput_fps)} over all streams"),
+        ("Latency", latency),
+        ("Frames", f"{timeline.frames_in:,} in, {timeline.frames_out:,} out, {timeline.dropped:,} dropped"),
+    ]
+    shares = [
+        (name, f"{share:4.0%} {'#' * round(share * 30)}") for name, share in timeline.utilization.items()
+    ]
+    return "\n".join([verdict.line, provenance(timeline.route), "", *aligned([*figures, ("", ""), *shares])])
+
+
+def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
+    rows = [(name, "fits", "one frame", "worst frame", "throughput", "dropped", "runs out first")]
+    for point in points:
+        fits = {True: "yes", False: "no", None: "-"}[point.fits]
+        times = (format_ms(point.frame_latency_ms or 0), format_ms(point.worst_latency_ms or 0))
+        figures = (
+            fits,
+            *times,
+            _rate(point.throughput_fps),
+            f"{point.dropped_share:.0%}",
+            point.bottleneck or "-",
+        )
+        rows.append(
+            (f"{point.value:g}", *(("-", "-", "-", "-", "-", point.error) if point.error else figures))
+        )
+    return "\n".join([*aligned(rows), "", "Times are modelled or given, not measured."])
+
+
+def comparison_text(comparison: Comparison) -> str:
+    changes = [(change.kind, change.name, change.detail) for change in comparison.changes]
+    return "\n".join([comparison.summary, "", *(aligned(changes) or ["No step changed."])])
+
+
+def class_name(labels: Sequence[str], index: float) -> str:
+    return labels[int(index)] if 0 <= index < len(labels) else f"class {index:.0f}"
+
+
+def _contents(array: Array, given: TensorType) -> list[str]:
+    if given.format == "classes" and array.dtype.kind == "f":
+        return [f"{score:.3f}  {class_name(given.labels, index)}" for index, score in array.tolist()]
+    if given.format == "boxes" and array.dtype.kind == "f":
+        return [
+            f"{score:.3f}  {class_name(given.labels, index)} from ({x1:.0f}, {y1:.0f}) to ({x2:.0f}, {y2:.0f})"
+            for x1, y1, x2, y2, score, index in array.tolist()
+        ] or ["no boxes"]
+    return []
+
+
+def results_text(results: Results) -> str:
+    lines = []
+    for name, array in results.outputs.items():
+        lines.append(f"{name}: {'×'.join(map(str, array.shape))} {array.dtype}")
+        lines += [f"  {line}" for line in _contents(array, results.output_types[name])]
+    lines += [
+        f"tap {name}: {'×'.join(map(str, array.shape))} {array.dtype}" for name, array in results.taps.items()
+    ]
+    took = format_ms(sum(results.measured_ms.values()))
+    copied = f"Transfers copied {format_bytes(results.transfer_bytes)}."
+    return "\n".join(
+        [*(lines or ["No results."]), f"{copied} It took {took} in numpy here, which is not the chip's time."]
+    )

@@ -1,0 +1,143 @@
+"""Answers found by planning again: another processor, strategy or platform, and worse assumed figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from neatviz.analysis.verdict import Verdict, judge
+from neatviz.graph.edits import set_value, update_stage
+from neatviz.graph.errors import InputError, NeatvizError
+from neatviz.graph.model import Graph
+from neatviz.graph.units import format_ms, format_number
+from neatviz.ops.sources import Decode
+from neatviz.planner.passes import plan
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.platforms.figures import Figure, platform_figures
+from neatviz.platforms.library import BUILT_IN, platform_document
+from neatviz.platforms.switching import switch_platform
+
+_CLEARLY_BETTER = 1.1
+WORSE_BY = 0.3
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another plan, or why there is none."""
+
+    name: str
+    route: RouteGraph | None
+    summary: str = ""
+
+
+def try_plan(name: str, graph: Graph) -> Alternative:
+    try:
+        return Alternative(name, plan(graph))
+    except NeatvizError as error:
+        return Alternative(name, None, error.message)
+
+
+def pin_step(graph: Graph, step: Step, processor: str | None) -> Graph:
+    """Pin every stage of a step, or the conversions that it stands for. None removes the pins."""
+    for operation in step.operations:
+        key = "pin"
+        if isinstance(operation.op, Decode):
+            key = "decode_on"
+        elif operation.fused_id:
+            key = "post_on" if operation.fused_id.endswith("post") else "pre_on"
+        if not (operation.inserted and step.stages):  # conversions fused with a stage follow it
+            graph = update_stage(graph, operation.owner, {key: processor})
+    return graph
+
+
+def runner_up(route: RouteGraph, step_id: str) -> Alternative | None:
+    """The best whole plan with this step on another processor. None if no other can run it."""
+    step = route.step[step_id]
+    others = [
+        option.processor for option in step.options if option.cost and option.processor != step.resource
+    ]
+    tries = [try_plan(name, pin_step(route.graph, step, name)) for name in others]
+    routes = [(each.name, each.route) for each in tries if each.route]
+    if not routes:
+        return next(iter(tries), None)
+    name, other = min(routes, key=lambda each: _objective(each[1]))
+    return Alternative(name, other, f"On {name}: {change_summary(route, other)}")
+
+
+def _objective(route: RouteGraph) -> float:
+    return max(route.loads_ns.values()) if route.strategy == "throughput" else route.latency_ms
+
+
+def change_summary(before: RouteGraph, after: RouteGraph) -> str:
+    def rate(route: RouteGraph) -> str:
+        return f"{format_number(route.throughput_fps)} fps" if route.throughput_fps else "no limit"
+
+    change_ms = after.latency_ms - before.latency_ms
+    change = f"{'+' if change_ms > 0 else '−'}{format_ms(abs(change_ms))}" if change_ms else "no change"
+    return f"{format_ms(after.latency_ms)} a frame ({change}), and {rate(after)} against {rate(before)}."
+
+
+def better_strategies(route: RouteGraph, budget: float = 0.3) -> list[Alternative]:
+    """The searches that beat this plan by a tenth or more at their own aim, found on a small budget."""
+    better = []
+    if all(sum(option.cost is not None for option in step.options) < 2 for step in route.steps):
+        return []
+    for strategy in (name for name in ("latency", "throughput") if name != route.strategy):
+        other = try_plan(strategy, replace(route.graph, strategy=strategy, search_budget=budget)).route
+        own = route.latency_ms if strategy == "latency" else max(route.loads_ns.values())
+        if other and _objective(other) * _CLEARLY_BETTER <= own and own:
+            better.append(
+                Alternative(strategy, other, f"The {strategy} strategy gives {change_summary(route, other)}")
+            )
+    return better
+
+
+def on_every_platform(graph: Graph) -> Iterator[Alternative]:
+    for name in BUILT_IN:
+        yield try_plan(name, switch_platform(graph, name))
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """The verdict with every assumed figure 30% worse, and the figure that matters most."""
+
+    verdict: Verdict | None  # None if the platform assumes nothing that bears on time
+    survives: bool
+    measure_first: Figure | None
+    line: str
+
+
+def robustness(route: RouteGraph) -> Robustness:
+    graph = route.graph
+    figures = platform_figures(platform_document(graph.platform, graph.files))
+    assumed = [figure for figure in figures if figure.basis == "assumed" and figure.worse(WORSE_BY)]
+    if not assumed:
+        return Robustness(None, True, None, "The platform marks no figure as assumed.")
+    before, after = judge(route), judge(plan(_worsened(graph, assumed)))
+    culprit = _most_telling(route, assumed)
+    survives = after.fits == before.fits
+    line = f"With every assumed figure {WORSE_BY:.0%} worse"
+    line += "" if before.fits is None else f", the verdict {'holds' if survives else 'changes'}"
+    line += f". {after.line}" if before.fits is not None else f": {after.line}"
+    return Robustness(after, survives, culprit, line + (f" Measure {culprit.path} first." if culprit else ""))
+
+
+def _worsened(graph: Graph, figures: list[Figure]) -> Graph:
+    for figure in figures:
+        graph = set_value(graph, f"platform.{figure.path}", figure.worse(WORSE_BY))
+    return graph
+
+
+def _most_telling(route: RouteGraph, assumed: list[Figure]) -> Figure | None:
+    """The figure that alone costs the most latency or throughput, among those of processors in use."""
+    used = {step.resource for step in route.steps}
+    quick = replace(route.graph, strategy="heft" if route.optimal is not None else route.strategy)
+    base, harm = plan(quick), {}
+    for figure in assumed:
+        section, name, *_ = figure.path.split(".")
+        if section != "processors" or name in used:
+            try:
+                worse = plan(_worsened(quick, [figure]))
+            except InputError:
+                continue
+            slower = max(worse.loads_ns.values()) / (max(base.loads_ns.values()) or 1)
+            harm[figure] = max(slower, worse.latency_ms / (base.latency_ms or 1))
+    return max(harm, key=harm.__getitem__) if harm and max(harm.values()) > 1.001 else None

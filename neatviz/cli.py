@@ -1,0 +1,286 @@
+"""The command line: a thin shell over the public functions. Each command imports only what it needs."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import neatviz
+from neatviz.graph.errors import InputError, NeatvizError, NoRouteError
+
+if TYPE_CHECKING:
+    from neatviz.planner.route import RouteGraph
+
+commands = typer.Typer(
+    help="See how a pipeline runs on a chip with several kinds of processor.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+File = Annotated[
+    str, typer.Argument(help="A graph file, a sample's name, a model, or an exported SVG or PNG.")
+]
+PlatformName = Annotated[str | None, typer.Option(help="A built-in platform, or a platform file.")]
+Strategy = Annotated[str | None, typer.Option(help="rules, latency, throughput or heft.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change the document, as in stages.fit.width=320."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Output = Annotated[Path, typer.Option("-o", "--output", help="The file to write, or overwrite.")]
+
+
+def _pairs(option: str, texts: list[str] | None, example: str) -> dict[str, str]:
+    for text in texts or ():
+        if "=" not in text:
+            raise InputError(f"{option} {text} has no '='.", f"Write it as in {option} {example}.")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def _settings(texts: list[str] | None) -> dict[str, Any]:
+    from neatviz.graph.yaml_text import read_yaml
+
+    values = {}
+    for key, text in _pairs("--set", texts, "stages.fit.width=320").items():
+        try:
+            values[key] = read_yaml(text)[0]
+        except InputError as error:
+            raise InputError(f"In --set {key}: {error.problem}", error.fix) from None
+    return values
+
+
+def _route(file: str, platform: str | None, strategy: str | None, settings: list[str] | None) -> "RouteGraph":
+    return neatviz.plan(
+        neatviz.load(file, platform=platform, strategy=strategy, settings=_settings(settings))
+    )
+
+
+def _print_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def _warn(*messages: str) -> None:
+    for message in messages:
+        print(f"Warning: {message}", file=sys.stderr)
+
+
+@commands.command()
+def app(
+    file: Annotated[str | None, typer.Argument(help="What to open; a sample unless given.")] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    address: Annotated[
+        str, typer.Option(help="0.0.0.0 lets other machines in, as for a class.")
+    ] = "127.0.0.1",
+) -> None:
+    """Open the page in a browser."""
+    from neatviz.ui.launching import launch
+
+    launch(file, port, address)
+
+
+@commands.command()
+def samples() -> None:
+    """List the sample graphs."""
+    from neatviz import loading
+
+    for name, path in loading.samples().items():
+        print(f"{name:18}{loading.read_text(path.read_text(encoding='utf-8')).description}")
+
+
+@commands.command()
+def plan(
+    file: File,
+    as_json: AsJson = False,
+    explain: Annotated[bool, typer.Option(help="Add each step's arithmetic and other processors.")] = False,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Give each stage a processor and a memory segment, and print the route."""
+    route = _route(file, platform, strategy, settings)
+    if as_json:
+        _print_json(route.to_dict())
+    else:
+        print(route.describe(explain=explain, warnings=False))
+    _warn(*route.warnings)
+
+
+@commands.command()
+def simulate(
+    file: File,
+    as_json: AsJson = False,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Send many frames through the route, and say whether the streams fit."""
+    from neatviz.analysis.summaries import simulation_text
+    from neatviz.analysis.verdict import judge, memory_warnings
+
+    route = _route(file, platform, strategy, settings)
+    timeline = neatviz.simulate(route)
+    verdict = judge(route, timeline)
+    if as_json:
+        _print_json(timeline.to_dict() | {"fits": verdict.fits, "verdict": verdict.line})
+    else:
+        print(simulation_text(timeline, verdict))
+    _warn(*route.warnings, *memory_warnings(timeline))
+
+
+@commands.command()
+def sweep(
+    file: File,
+    keys: Annotated[str, typer.Argument(help="A dotted path, or several joined by commas.")],
+    values: Annotated[list[float], typer.Argument(help="The values to try.")],
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Plan and simulate for each value of a number, such as run.streams."""
+    from neatviz.analysis.summaries import sweep_text
+    from neatviz.analysis.sweep import sweep as sweep_values
+
+    graph = neatviz.load(file, platform=platform, strategy=strategy, settings=_settings(settings))
+    points = list(sweep_values(graph, keys.split(","), values))
+    if all(point.error for point in points):
+        raise InputError(points[0].error)
+    print(sweep_text(keys, points))
+
+
+@commands.command()
+def run(
+    file: File,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", metavar="STAGE=PATH", help="A picture, WAV or .npy file for a source."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Save the results as .npz.")] = None,
+    download: Annotated[bool, typer.Option(help="Fetch any weights that the graph needs.")] = False,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Run one frame along the route, in numpy."""
+    from neatviz.analysis.summaries import results_text
+    from neatviz.graph.files import write_file
+
+    route = _route(file, platform, strategy, settings)
+    if download:
+        _download_weights(route)
+        route = _route(file, platform, strategy, settings)
+    results = neatviz.execute(route, _pairs("--input", inputs, "cam=photo.jpg"))
+    if output:
+        write_file(output, results.to_npz())
+    print(results_text(results))
+    stops = [f"The run stopped at '{step}': {reason}." for step, reason in results.stopped.items()]
+    _warn(*results.notes, *stops)
+
+
+def _download_weights(route: "RouteGraph") -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from neatviz.loading import missing_weights
+    from neatviz.networks.zoo import download
+
+    for name in missing_weights(route.graph):
+        with Progress(console=Console(stderr=True)) as bar:
+            task = bar.add_task(f"Downloading {name}", total=1)
+            download(name, lambda done: bar.update(task, completed=done))  # noqa: B023 (called at once)
+
+
+@commands.command()
+def export(
+    file: File,
+    output: Output,
+    view: Annotated[str, typer.Option(help="route, waterfall, pipeline, memory or compare.")] = "route",
+    baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare.")] = None,
+    direction: Annotated[str, typer.Option(help="right or down.")] = "right",
+    group: Annotated[str, typer.Option(help="none, processor or memory.")] = "none",
+    detail: Annotated[str, typer.Option(help="overview, types or buffers.")] = "types",
+    theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
+    size: Annotated[str, typer.Option(help="slide, column or free: what long chains wrap to fit.")] = "slide",
+    critical_path: Annotated[bool, typer.Option(help="Mark the critical path.")] = True,
+    embed: Annotated[bool, typer.Option(help="Carry the graph inside an SVG or PNG.")] = True,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Write a figure or a report: .svg .png .pdf .dot .mmd .csv .html .trace.json."""
+    import warnings
+
+    route = _route(file, platform, strategy, settings)
+    before = neatviz.plan(neatviz.load(baseline)) if baseline else None
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        neatviz.export(
+            route,
+            output,
+            view=view,
+            baseline=before,
+            direction=direction,
+            group=group,
+            detail=detail,
+            theme=theme,
+            size=size,
+            critical_path=critical_path,
+            embed=embed,
+        )
+    _warn(*route.warnings, *dict.fromkeys(str(warning.message) for warning in caught or ()))
+
+
+@commands.command()
+def compare(
+    before: File,
+    after: File,
+    as_json: AsJson = False,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Draw both waterfalls.")] = None,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Say what moved between two plans. --platform, --strategy and --set apply to both."""
+    from neatviz.analysis.compare import compare as compare_routes
+    from neatviz.analysis.summaries import comparison_text
+
+    comparison = compare_routes(*(_route(file, platform, strategy, settings) for file in (before, after)))
+    if output:
+        neatviz.export(comparison.after, output, view="compare", baseline=comparison.before)
+    if as_json:
+        _print_json(comparison.to_dict())
+    else:
+        print(comparison_text(comparison))
+
+
+@commands.command("import")
+def import_model(
+    model: Annotated[str, typer.Argument(help="An ONNX file, an MPK contract or archive, or a figure.")],
+    output: Output,
+    settings: Settings = None,
+) -> None:
+    """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
+    from neatviz.graph.edits import update_stage
+    from neatviz.graph.files import write_file
+    from neatviz.graph.writing import graph_text
+
+    graph = neatviz.load(model, settings=_settings(settings))
+    for name, stage in graph.stages.items():  # paths are relative to the graph file
+        if (onnx := stage.params.get("onnx")) and (path := Path(model).parent / onnx).is_file():
+            relative = os.path.relpath(path.resolve(), output.resolve().parent)
+            graph = update_stage(graph, name, {"onnx": Path(relative).as_posix()})
+    write_file(output, graph_text(graph).encode())
+    print(f"Wrote {output}, with {len(graph.stages)} stages.")
+
+
+def main() -> None:
+    # A label may hold letters that the terminal's encoding lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        commands(prog_name="neatviz")
+    except NeatvizError as error:
+        print(f"{'No route' if isinstance(error, NoRouteError) else 'Error'}: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, NoRouteError) else 2)

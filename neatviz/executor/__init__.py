@@ -1,0 +1,1 @@
+"""Real arrays through a RouteGraph."""

@@ -1,0 +1,51 @@
+"""What a run gives back. The arrays are the caller's own copies."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from neatviz.graph.tensor import TensorType
+from neatviz.kernels.arrays import Array
+from neatviz.ops.base import Tensor
+
+
+@dataclass(frozen=True)
+class BoundaryLoss:
+    """How far one of a model's outputs lies from a float32 run of the stages one by one.
+
+    It covers the conversions at the accelerator's boundary and fused preprocessing. The network between them
+    runs in float32 here, so the error of a quantised network on a real chip is larger.
+    """
+
+    stage: str
+    port: str
+    max_abs: float
+    relative_rms: float
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    outputs: dict[str, Array]  # by output stage, as 'name.0', 'name.1' where it has several inputs
+    output_types: Mapping[str, TensorType] = field(repr=False)
+    taps: dict[str, Array] = field(repr=False)
+    transfer_bytes: int  # counted as they were copied
+    measured_ms: Mapping[str, float] = field(repr=False)  # in numpy on this computer, and not the chip's time
+    notes: tuple[str, ...]
+    stopped: Mapping[str, str]  # the steps that could only be timed, and why
+    # Filled only by `inspect=True`:
+    buffers: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
+    stage_outputs: Mapping[tuple[str, str], Tensor] = field(default_factory=dict, repr=False)
+    boundary_errors: tuple[BoundaryLoss, ...] = ()
+
+    def to_npz(self) -> bytes:
+        """The outputs as an .npz file. It cannot hold bfloat16, which is widened to float32 without loss."""
+        data = io.BytesIO()
+        # np.savez takes names as keyword arguments, and so refuses an output called 'file'.
+        with zipfile.ZipFile(data, "w") as archive:
+            for name, array in self.outputs.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array.astype(np.float32) if array.dtype.name == "bfloat16" else array)
+        return data.getvalue()

@@ -1,0 +1,124 @@
+"""What flows along an edge: a shape and element type, and what later stages must know to read it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from neatviz.graph.settings import AnyCase, fold_case
+
+ITEM_BYTES = {
+    **dict.fromkeys(("bool", "int8", "uint8"), 1),
+    **dict.fromkeys(("int16", "uint16", "float16", "bfloat16"), 2),
+    **dict.fromkeys(("int32", "uint32", "float32"), 4),
+    **dict.fromkeys(("int64", "uint64", "float64"), 8),
+}
+_SHORT_NAMES = {"bf16": "bfloat16", "fp16": "float16", "fp32": "float32", "fp64": "float64"}
+
+
+def _full_name(dtype: Any) -> Any:
+    return _SHORT_NAMES.get(fold_case(dtype), fold_case(dtype)) if isinstance(dtype, str) else dtype
+
+
+DType = Annotated[
+    Literal[
+        "float32", "uint8", "int8", "bfloat16", "float16", "float64",
+        "int16", "int32", "int64", "uint16", "uint32", "uint64", "bool",
+    ],
+    BeforeValidator(_full_name),
+]  # fmt: skip
+PictureFormat = Annotated[Literal["rgb", "bgr", "gray", "nv12", "i420"], AnyCase]
+YUV_FORMATS = ("nv12", "i420")
+
+
+def numpy_dtype(dtype: str) -> np.dtype[Any]:
+    if dtype == "bfloat16":
+        import ml_dtypes
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(dtype)
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """How a flat, tessellated tensor was cut, and the shape that it had before."""
+
+    shape: tuple[int, ...]
+    tile: tuple[int, int, int]
+    align_c16: bool = False
+    cblock: bool = False
+    channels_first: bool = False  # `shape` is NCHW, and was turned to NHWC before cutting
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Where the source's pixels went: x = source_x * scale_x + left. Boxes are mapped back through it."""
+
+    source_width: int
+    source_height: int
+    width: int
+    height: int
+    scale_x: float = 1.0
+    scale_y: float = 1.0
+    left: float = 0.0
+    top: float = 0.0
+
+
+@dataclass(frozen=True)
+class TensorType:
+    shape: tuple[int, ...]
+    dtype: str
+    format: str | None = None  # a picture format, or opaque, audio, g711_mu, boxes, classes, ...
+    channels_first: bool = False
+    tiling: Tiling | None = None
+    quantization: tuple[float, int] | None = None  # scale and zero point
+    framing: Framing | None = None
+    sample_rate: int | None = None
+    labels: tuple[str, ...] = ()
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def size_bytes(self) -> int:
+        return self.elements * ITEM_BYTES[self.dtype]
+
+    @property
+    def is_picture(self) -> bool:
+        return self.format in ("rgb", "bgr", "gray", *YUV_FORMATS) and self.tiling is None
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        """Width and height."""
+        if self.format in YUV_FORMATS:
+            return self.shape[1], self.shape[0] * 2 // 3
+        if self.channels_first or len(self.shape) == 2:
+            return self.shape[-1], self.shape[-2]
+        return self.shape[-2], self.shape[-3]
+
+    def untiled(self) -> "TensorType":
+        return replace(self, shape=self.tiling.shape, tiling=None) if self.tiling else self
+
+    def __str__(self) -> str:
+        if self.format == "opaque":
+            return f"{self.size_bytes:,} bytes"
+        if self.format in YUV_FORMATS and not self.tiling:
+            return "{}×{} {}".format(*self.picture_size, self.format)
+        shape = "×".join(map(str, self.untiled().shape)) or "scalar"
+        if self.tiling:
+            return f"{shape} {self.dtype} tiled"
+        return f"{shape} {self.format if self.is_picture and self.dtype == 'uint8' else self.dtype}"
+
+
+def picture_type(width: int, height: int, format: str) -> TensorType:
+    shape: tuple[int, ...] = (height, width, 1 if format == "gray" else 3)
+    if format in YUV_FORMATS:
+        shape = (height * 3 // 2, width)
+    return TensorType(shape, "uint8", format, framing=Framing(width, height, width, height))
+
+
+def opaque_type(size_bytes: int) -> TensorType:
+    return TensorType((size_bytes,), "uint8", "opaque")

@@ -1,0 +1,162 @@
+"""Any FILE to a checked Graph: a graph file, a sample's name, a model to import, or an exported figure."""
+
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from neatviz.graph.document import parse_graph
+from neatviz.graph.edits import set_value
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
+from neatviz.graph.limits import MAX_TEXT_BYTES
+from neatviz.graph.model import Graph
+from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
+from neatviz.ops.inference import checked_stages
+from neatviz.platforms.library import graph_platform, platform_document
+from neatviz.platforms.switching import switch_platform
+
+
+def bundled_folder(name: str) -> Path:
+    """A folder that lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+@cache
+def samples() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled_folder("sample_graphs").glob("*.yaml"))}
+
+
+@dataclass(frozen=True)
+class WithBundled:
+    """The user's own files first, and then the models that come with neatviz."""
+
+    own: Resolver
+
+    def __call__(self, path: str) -> bytes:
+        try:
+            return self.own(path)
+        except FileNotFoundError:
+            if path in DOWNLOADABLE:
+                return zoo_model(path)
+            folder = bundled_folder("sample_graphs")
+            if path in (model.name for model in folder.glob("*.onnx")):
+                return FolderFiles(folder)(path)
+            raise
+
+
+def load(
+    source: str | os.PathLike[str],
+    resolver: Resolver | None = None,
+    *,
+    platform: str | None = None,
+    strategy: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Graph:
+    """Read and check a graph file, a sample, an ONNX or MPK model, or an exported SVG or PNG.
+
+    `resolver` gives the bytes of each path in the graph; by default they are relative to its file. `platform`
+    switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
+    """
+    path = locate(source)
+    changes = {**({"strategy": strategy} if strategy else {}), **(settings or {})}
+    later = {
+        key: changes.pop(key) for key in list(changes) if platform and key.lower().startswith("platform")
+    }
+    graph = read_path(path, resolver or FolderFiles(path.parent.absolute()), changes)
+    if platform:
+        # Its path is relative to where the user stands and not to the graph, so a file is taken in whole.
+        is_file = bool(Path(platform).suffix)
+        graph = switch_platform(
+            graph, platform_document(platform, FolderFiles(Path())) if is_file else platform
+        )
+    for key, value in later.items():
+        graph = set_value(graph, key, value)
+    return checked(graph)
+
+
+def loads(text: str, resolver: Resolver | None = None) -> Graph:
+    """Read and check a graph from its text. Paths in it are relative to the working folder by default."""
+    return checked(read_text(text, resolver or FolderFiles(Path.cwd())))
+
+
+def checked(graph: Graph) -> Graph:
+    graph_platform(graph)
+    checked_stages(graph)
+    return graph
+
+
+def missing_weights(graph: Graph) -> list[str]:
+    """The models that the graph names and that can be downloaded, but have not been."""
+    named = [stage.params.get("onnx") for stage in graph.stages.values()]
+    wanted = (name for name in DOWNLOADABLE if name in named and not is_downloaded(name))
+    return [name for name in wanted if graph.files(name) == zoo_model(name)]  # not the user's own file
+
+
+def locate(source: str | os.PathLike[str]) -> Path:
+    name = os.fspath(source)
+    if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        return Path(name)
+    for candidate in (name, name.replace("-", "_")):
+        if (sample := candidate.lower().removeprefix("sample_graphs/").removesuffix(".yaml")) in samples():
+            return samples()[sample]
+    raise InputError(f"There is no file or sample '{name[:200]}'.", suggest(name, samples()))
+
+
+def read_text(text: str, files: Resolver = NamedFiles(), name: str | None = None) -> Graph:  # noqa: B008
+    """A graph from text, unchecked: it may be unfinished. It reaches only `files` and the bundled models."""
+    return replace(parse_graph(text.removeprefix("\ufeff"), name), files=WithBundled(files))
+
+
+def read_path(path: Path, files: Resolver, settings: Mapping[str, Any] | None = None) -> Graph:
+    name = path.name.lower()
+    if name.endswith((".tar.gz", ".tgz")):  # an archive may be huge, so it is read as a stream
+        from neatviz.importers.mpk import import_mpk
+
+        with path.open("rb") as stream:
+            return _imported(import_mpk(path.name, stream), files, settings)
+    if name.endswith((".yaml", ".yml")):
+        check_size(path.name, path.stat().st_size, MAX_TEXT_BYTES)
+    return read_bytes(path.name, open_file(FolderFiles(path.parent), path.name, ""), files, settings)
+
+
+def read_bytes(name: str, data: bytes, files: Resolver, settings: Mapping[str, Any] | None = None) -> Graph:
+    """A graph, unchecked, from a file of any kind that `load` takes. `files` must serve an ONNX file itself."""
+    try:
+        return _read_bytes(name, data, files, settings)
+    except InputError as error:
+        error.file = error.file or name
+        raise
+
+
+def _read_bytes(name: str, data: bytes, files: Resolver, settings: Mapping[str, Any] | None) -> Graph:
+    lower = name.lower()
+    if lower.endswith(".onnx"):
+        from neatviz.importers.onnx_model import import_onnx
+
+        settings = dict(settings or {})
+        dims = {key[5:]: settings.pop(key) for key in list(settings) if key.startswith("dims.")}
+        return _imported(import_onnx(name, data, dims), files, settings)
+    is_contract = lower.endswith(".json") and b'"plugins"' in data and b'"stages"' not in data
+    if is_contract or lower.endswith(("mpk.json", ".tar.gz", ".tgz")):
+        from neatviz.importers.mpk import import_mpk
+
+        return _imported(import_mpk(name, io.BytesIO(data)), files, settings)
+    if lower.endswith((".svg", ".png")):
+        from neatviz.importers.figures import embedded_text
+
+        text = embedded_text(data)
+    else:
+        check_size(name, len(data), MAX_TEXT_BYTES)
+        text = decode_text(data)
+    return replace(parse_graph(text, name, settings), files=WithBundled(files))
+
+
+def _imported(graph: Graph, files: Resolver, settings: Mapping[str, Any] | None) -> Graph:
+    for key, value in (settings or {}).items():
+        graph = set_value(graph, key, value)
+    return replace(graph, files=WithBundled(files))

@@ -1,0 +1,69 @@
+"""Ops that belong to the application: its own timed work, its look at a tensor, and its results."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from neatviz.graph.limits import MAX_PORTS, MAX_TENSOR_BYTES
+from neatviz.graph.model import check_name
+from neatviz.graph.settings import Numeric
+from neatviz.graph.tensor import opaque_type
+from neatviz.ops.base import Call, NotComputableError, Op, Ports, Tensor, Types
+
+
+class ApplicationOp(Op):
+    group = "Application"
+    kind = "application"
+    operations_per_value = 0
+
+
+class Task(ApplicationOp):
+    """Any work that is only timed, such as a tracker.
+
+    `time_ms` maps each processor that can run it to a time. With no inputs it is a source. It is never fused.
+    """
+
+    keyword = "task"
+    kind = "task"
+    min_inputs = 0
+    max_inputs = None
+    outputs: dict[str, Annotated[int, Field(ge=0, le=MAX_TENSOR_BYTES), Numeric]] = Field(
+        default_factory=dict, max_length=MAX_PORTS, description="Each port's size in bytes."
+    )
+
+    @classmethod
+    def starting_params(cls, inputs: Types) -> dict[str, object]:
+        return {"time_ms": 1, "outputs": {"out": inputs[0].size_bytes if inputs else 1000}}
+
+    def infer(self, inputs: Types) -> Ports:
+        return {check_name(port, "port"): opaque_type(size) for port, size in self.outputs.items()}
+
+    def run(self, call: Call) -> list[Tensor]:
+        raise NotComputableError("a task is only timed")
+
+
+class Tap(ApplicationOp):
+    """Lets the application look at a tensor, and passes it on. Nothing fuses across it."""
+
+    keyword = "tap"
+    conversion = "view"
+
+    def infer(self, inputs: Types) -> Ports:
+        return {"out": inputs[0]}
+
+    def run(self, call: Call) -> list[Tensor]:
+        return list(call.inputs)
+
+
+class Output(ApplicationOp):
+    """Hands its inputs to the application."""
+
+    keyword = "output"
+    max_inputs = None
+    has_outputs = False
+
+    def infer(self, inputs: Types) -> Ports:
+        return {}
+
+    def run(self, call: Call) -> list[Tensor]:
+        return []

@@ -1,0 +1,35 @@
+"""Every op that a graph file may name, in the palette's order."""
+
+import re
+
+from neatviz.graph.errors import InputError, suggest
+from neatviz.ops import application, boundary, detection, model, pictures, sound, sources, views, workloads
+from neatviz.ops.base import Op
+
+_OPS: tuple[type[Op], ...] = (
+    *(sources.Camera, sources.Rtsp, sources.ImageFile, sources.WavFile, sources.Input),
+    *(pictures.ColorConvert, pictures.Resize, pictures.Normalize, pictures.Layout),
+    model.Model,
+    *(detection.BoxDecode, detection.TopK, detection.Overlay),
+    *(application.Output, application.Tap, application.Task),
+    *(boundary.Quantize, boundary.Dequantize, boundary.Cast, boundary.Tessellate, boundary.Detessellate),
+    *(views.Reshape, views.Slice, views.Unpack, views.Pack),
+    *(sound.Resample, sound.G711Encode, sound.G711Decode, sound.LogMel),
+    *(workloads.VectorAdd, workloads.MatMul, workloads.CdpAccumulate, workloads.CdpBacktrack),
+    *(workloads.DenseDescriptors, workloads.Pca, workloads.FisherVector),
+)
+CATALOGUE = {op.keyword: op for op in _OPS}
+
+
+def _letters(keyword: str) -> str:
+    """BoxDecode, box_decode and box-decode are one op, and so are British and American spellings."""
+    return re.sub(r"[\s_-]", "", keyword.lower()).replace("colour", "color").replace("ise", "ize")
+
+
+_BY_LETTERS = {_letters(keyword): op for keyword, op in CATALOGUE.items()}
+
+
+def find_op(keyword: str) -> type[Op]:
+    if _letters(keyword) not in _BY_LETTERS:
+        raise InputError(f"There is no op '{keyword}'.", suggest(keyword, CATALOGUE), key="op")
+    return _BY_LETTERS[_letters(keyword)]

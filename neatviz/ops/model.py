@@ -1,0 +1,234 @@
+"""The model op as the user sees it: logical float32 in and out. The planner turns it into ModelParts."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from neatviz.graph.edits import unused_name
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.files import Resolver, open_file
+from neatviz.graph.limits import MAX_PORTS
+from neatviz.graph.model import safe_name
+from neatviz.graph.settings import AnyCase, Count, Shape, fold_case
+from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
+from neatviz.networks.network import Network, TensorInfo
+from neatviz.ops.base import Op, Ports, Types, require
+from neatviz.ops.model_presets import PRESETS
+from neatviz.ops.views import RawTensor, numbered_ports
+
+Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
+Range = tuple[Bound, Bound]
+
+
+def _short_dtype(dtype: Any) -> Any:
+    return "bf16" if fold_case(dtype) == "bfloat16" else fold_case(dtype)
+
+
+def _one_or_more_lists(value: Any) -> Any:
+    """Lets [0, 1] stand for [[0, 1]]."""
+    return [value] if isinstance(value, list) and value and not isinstance(value[0], list) else value
+
+
+Ranges = Annotated[tuple[Range, ...], BeforeValidator(_one_or_more_lists)]
+
+
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape without its leading axes of 1."""
+    while shape[:1] == (1,):
+        shape = shape[1:]
+    return shape
+
+
+def needs_channels_first(given: TensorType, wanted: TensorInfo) -> bool:
+    """Whether `given` is a channels-last picture that fits the network once its layout is changed."""
+    shape = given.untiled().shape
+    if len(shape) < 3 or given.channels_first or squeezed(shape) == squeezed(wanted.shape):
+        return False
+    height, width, channels = shape[-3:]
+    return not squeezed(shape[:-3]) and squeezed((channels, height, width)) == squeezed(wanted.shape)
+
+
+class Model(Op):
+    """A neural network: an ONNX file, a preset, or a description of its work.
+
+    It takes and gives logical float32 tensors, and the planner inserts the conversions that the accelerator
+    needs on both sides. A preset or a description has no weights, so it is timed but not computed.
+    """
+
+    keyword = "model"
+    group = "Model"
+    kind = "network"
+    max_inputs = None
+    onnx: str | None = Field(None, description="The ONNX file.")
+    preset: Annotated[str, AnyCase] | None = Field(
+        None,
+        description="A well-known network, scaled to the input's size.",
+        json_schema_extra={"examples": list(PRESETS)},
+    )
+    gmacs: float | None = Field(None, ge=0, le=1e6, description="Billions of multiply-adds a frame.")
+    params_m: float | None = Field(None, ge=0, le=1e6, description="Millions of weights.")
+    output_shapes: Annotated[tuple[Shape, ...], BeforeValidator(_one_or_more_lists)] = Field(
+        (), max_length=MAX_PORTS, description="Of a described model, channels last."
+    )
+    dtype: Annotated[Literal["int8", "bf16"], BeforeValidator(_short_dtype)] = Field(
+        "int8", description="What the MLA computes in."
+    )
+    mla_tess: bool = Field(False, description="The MLA cuts its own tiles, so no other processor has to.")
+    input_range: Ranges = Field((), description="[low, high] to quantise by: one, or one for each input.")
+    output_ranges: Ranges = Field((), description="[low, high] for each output, or one for all.")
+    pre_on: str | None = Field(None, description="Pins the conversions inserted before it.")
+    post_on: str | None = Field(None, description="Pins the conversions inserted after it.")
+    dims: dict[str, Count] = Field(default_factory=dict, description="Sizes of ONNX's dynamic dimensions.")
+    boundary: Annotated[Literal["auto", "explicit"], AnyCase] = Field(
+        "auto", description="explicit takes and gives raw buffers, and nothing is inserted."
+    )
+    raw_outputs: tuple[RawTensor, ...] = Field(
+        (), max_length=MAX_PORTS, description="With an explicit boundary: each output's {shape, dtype}."
+    )
+    input_bytes: tuple[int, ...] = Field((), description="With an explicit boundary: each input's size.")
+    fallback: bool = Field(False, description="It was compiled for the CPU, so the MLA never runs it.")
+    _network: Network | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _check_description(self) -> Self:
+        if self.preset is not None and self.preset not in PRESETS:
+            raise InputError(
+                f"There is no preset '{self.preset}'.", suggest(self.preset, PRESETS), key="preset"
+            )
+        if self.onnx and (self.preset or self.output_shapes or self.gmacs is not None):
+            raise InputError("It has both an ONNX file and a description.", "Remove one of them.", key="onnx")
+        if self.boundary == "explicit" and not self.raw_outputs:
+            fix = "Add 'raw_outputs: [{shape: [1, 1000], dtype: int8}]', or remove 'boundary'."
+            raise InputError("An explicit boundary needs the raw outputs.", fix, key="boundary")
+        if not (self.onnx or self.preset or self.output_shapes or self.boundary == "explicit"):
+            fix = "Give it 'onnx', a 'preset', or 'gmacs', 'params_m' and 'output_shapes'."
+            raise InputError("It does not say which network it is.", fix)
+        for key in ("input_range", "output_ranges"):
+            if any(low > high for low, high in getattr(self, key)):
+                raise InputError(f"'{key}' runs from high to low.", "Write it as [low, high].", key=key)
+        return self
+
+    @classmethod
+    def starting_params(cls, inputs: Types) -> dict[str, Any]:
+        if not inputs or inputs[0].framing:
+            small = inputs and inputs[0].framing and inputs[0].framing.width <= 256
+            return {"preset": "resnet50" if small else "yolov8n"}
+        return {"gmacs": 0.1, "params_m": 1, "output_shapes": [[1, 1, 10]]}
+
+    def with_files(self, files: Resolver) -> Self:
+        if self.onnx is None:
+            return self
+        from neatviz.networks.reading import read_network
+
+        opened = self.model_copy()
+        try:
+            opened._network = read_network(open_file(files, self.onnx, "onnx"), self.dims)
+        except InputError as error:
+            error.key = "onnx"
+            raise
+        return opened
+
+    @property
+    def network(self) -> Network | None:
+        return self._network
+
+    @property
+    def narrow_dtype(self) -> str:
+        return "int8" if self.dtype == "int8" else "bfloat16"
+
+    def described_size(self, inputs: Types) -> tuple[float | None, float]:
+        """Multiply-adds (None if unknown) and weights, of a model without an ONNX file."""
+        preset = PRESETS.get(self.preset or "")
+        gmacs, params_m = self.gmacs, self.params_m
+        if preset:
+            framing = _framing(inputs[0])
+            area = framing.width * framing.height / preset.side**2 if framing else 1
+            gmacs = preset.gmacs * area if gmacs is None else gmacs
+            params_m = preset.params_m if params_m is None else params_m
+        return None if gmacs is None else gmacs * 1e9, (params_m or 0) * 1e6
+
+    def infer(self, inputs: Types) -> Ports:
+        if self.boundary == "explicit":
+            return self._raw_ports(inputs)
+        ports = self._network_ports(self._network, inputs) if self._network else self._described_ports(inputs)
+        for key, count in (("input_range", len(inputs)), ("output_ranges", len(ports))):
+            if len(getattr(self, key)) not in (0, 1, count):
+                problem = f"'{key}' has {len(getattr(self, key))} ranges for {count} tensors."
+                raise InputError(problem, "Give one for each, or one for all.", key=key)
+        return ports
+
+    def _raw_ports(self, inputs: Types) -> Ports:
+        sizes = tuple(given.size_bytes for given in inputs)
+        fix = "Resize, convert and tile each input as the compiled model expects."
+        fits = self.input_bytes in ((), sizes)
+        require(fits, f"inputs of {list(self.input_bytes)} bytes", list(sizes), fix)
+        return numbered_ports([raw.typed(inputs[0]) for raw in self.raw_outputs])
+
+    def _described_ports(self, inputs: Types) -> Ports:
+        for given in inputs:
+            self._check_elements(given)
+        framing, shapes = _framing(inputs[0]), list(self.output_shapes)
+        if not shapes:
+            preset = PRESETS[self.preset or ""]
+            shapes = preset.output_shapes(
+                *((framing.width, framing.height) if framing else (preset.side,) * 2)
+            )
+        return numbered_ports([TensorType(shape, "float32", framing=framing) for shape in shapes])
+
+    def _network_ports(self, network: Network, inputs: Types) -> Ports:
+        names = ", ".join(wanted.name for wanted in network.inputs)
+        fits = len(inputs) == len(network.inputs)
+        require(fits, f"{len(network.inputs)} inputs ({names})", len(inputs), "Connect one for each.")
+        for given, wanted in zip(inputs, network.inputs, strict=True):
+            if given.dtype != wanted.dtype or given.format in YUV_FORMATS:
+                fix = f"Put a cast stage with 'dtype: {wanted.dtype}' before it."
+                require("float" in wanted.dtype, f"{wanted.dtype} for '{wanted.name}'", given, fix)
+                self._check_elements(given)
+            fits = squeezed(given.untiled().shape) == squeezed(wanted.shape)
+            needed = f"{'×'.join(map(str, wanted.shape))} for '{wanted.name}'"
+            require(fits or needs_channels_first(given, wanted), needed, given, _shape_fix(given, wanted))
+        framing = _framing(inputs[0])
+        ports: Ports = {}
+        for output in network.outputs:
+            port = unused_name(ports, safe_name(output.name)) if len(network.outputs) > 1 else "out"
+            ports[port] = replace(tensor_type(output), framing=framing, labels=network.labels)
+        return ports
+
+    def _check_elements(self, given: TensorType) -> None:
+        """Float32, or what its contract would have made of float32."""
+        fix = "Put color_convert (to rgb), resize and normalize stages before it."
+        require(given.format not in YUV_FORMATS, "a float32 tensor", given, fix)
+        if given.format == "opaque" or (given.dtype == "float32" and not given.tiling):
+            return
+        fix = (
+            "Put a normalize stage before it."
+            if given.dtype == "uint8"
+            else "Change its 'dtype' or its input."
+        )
+        require(given.dtype == self.narrow_dtype, f"float32 or {self.narrow_dtype}", given, fix)
+        fix = "Remove the tessellate stage, or set 'mla_tess: false'."
+        require(not (given.tiling and self.mla_tess), "an untiled tensor, as it has mla_tess", given, fix)
+
+
+def tensor_type(info: TensorInfo) -> TensorType:
+    """ONNX's convention is that a tensor with four axes has its channels first."""
+    return TensorType(info.shape, info.dtype, channels_first=len(info.shape) == 4)
+
+
+def _framing(given: TensorType) -> Framing | None:
+    """Where the picture went; for a bare tensor shaped like a picture, its own size."""
+    shape = given.untiled().shape
+    if given.framing or len(shape) < 3:
+        return given.framing
+    height, width = shape[-2:] if shape[-3] in (1, 3) and shape[-1] > 4 else shape[-3:-1]
+    return Framing(width, height, width, height)
+
+
+def _shape_fix(given: TensorType, wanted: TensorInfo) -> str:
+    if given.framing and len(wanted.shape) == 4:
+        height, width = wanted.shape[2:] if wanted.shape[1] <= 4 else wanted.shape[1:3]
+        if (width, height) != (given.framing.width, given.framing.height):
+            return f"Resize the picture to width {width} and height {height} first."
+        return "Convert the picture to the colour format that the network takes."
+    return "Change the stage that feeds it."

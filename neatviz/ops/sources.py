@@ -1,0 +1,285 @@
+"""Ops that start a frame. Each takes the user's data where given, and otherwise generates some."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr
+
+from neatviz.graph.errors import InputError
+from neatviz.graph.files import Resolver, open_file
+from neatviz.graph.settings import AnyCase, Count, FrameRate, Shape
+from neatviz.graph.tensor import (
+    YUV_FORMATS,
+    DType,
+    Framing,
+    PictureFormat,
+    TensorType,
+    numpy_dtype,
+    opaque_type,
+    picture_type,
+)
+from neatviz.kernels import audio, colour, resize, scene
+from neatviz.kernels.arrays import Array
+from neatviz.ops import media
+from neatviz.ops.base import Call, Op, Ports, Types, Work
+from neatviz.ops.pictures import Side, check_even
+
+
+class Source(Op):
+    group = "Sources"
+    min_inputs = 0
+    max_inputs = 0
+
+    @property
+    def frame_rate(self) -> float | None:
+        """Its own rate; None sends as fast as frames are accepted."""
+        return None
+
+
+def _given_array(call: Call) -> Array | None:
+    """What the user gave as an array, in Python or in a .npy file."""
+    if isinstance(call.given, bytes):
+        return media.read_array(call.given) if call.given.startswith(media.NPY_MAGIC) else None
+    return call.given
+
+
+def _exactly(array: Array, wanted: TensorType) -> Array:
+    """The array in the wanted type, provided that this only adds or drops axes of 1 and loses no values."""
+    found = f"{'×'.join(map(str, array.shape))} {array.dtype}"
+    misfit = InputError(
+        f"It needs an array of {'×'.join(map(str, wanted.shape))} {wanted.dtype}, but is given {found}.",
+        "Give it such an array, or change the stage to match.",
+    )
+    dtype = numpy_dtype(wanted.dtype)
+    if [size for size in array.shape if size != 1] != [size for size in wanted.shape if size != 1]:
+        raise misfit
+    if array.dtype == dtype:
+        return array.reshape(wanted.shape)
+    if array.dtype.kind not in "biuf":
+        raise misfit
+    converted = array.astype(dtype)
+    if dtype.kind in "biu" and not np.array_equal(converted, array):
+        raise misfit
+    return converted.reshape(wanted.shape)
+
+
+def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
+    """A picture of the wanted type, from `rgb`, the user's file or a generated scene."""
+    width, height = wanted.picture_size
+    if isinstance(call.given, bytes):
+        rgb = media.read_picture(call.given)
+    if rgb is None:
+        call.notes.append("No picture was given, so it shows a generated scene.")
+        rgb = scene.generate_scene(width, height)[0]
+    if rgb.shape[:2] != (height, width):
+        call.notes.append(f"The {rgb.shape[1]}×{rgb.shape[0]} picture was letterboxed to {width}×{height}.")
+        rgb = resize.resize(rgb, width, height, "letterbox", 114)
+    picture = colour.convert_colour(rgb, "rgb", wanted.format or "rgb")
+    picture = np.moveaxis(picture, -1, 0) if wanted.channels_first else picture
+    return picture.astype(numpy_dtype(wanted.dtype), copy=False).reshape(wanted.shape)
+
+
+def _frame(call: Call, wanted: TensorType, default: Array | None = None) -> Array:
+    """For a camera or a file: an array of the frame's own type as it is, and any RGB picture made to fit."""
+    array = _given_array(call)
+    if array is None:
+        return _picture(call, wanted, default)
+    if array.shape != wanted.shape and array.shape[2:] == (3,) and array.dtype == np.uint8 and array.size:
+        call.given = None
+        return _picture(call, wanted, array)
+    return _exactly(array, wanted)
+
+
+class Input(Source):
+    """An array or picture that the application pushes from ordinary memory."""
+
+    keyword = "input"
+    kind = "application"
+    shape: Shape = Field(description="Its sizes; a picture is [height, width, channels].")
+    dtype: DType = "float32"
+    format: PictureFormat | None = Field(None, description="Marks it as a picture.")
+    seed: int = Field(0, ge=0, le=2**31, description="Seeds the values used when none are given.")
+
+    @classmethod
+    def starting_params(cls, inputs: Types) -> dict[str, Any]:
+        return {"shape": [480, 640, 3], "dtype": "uint8", "format": "rgb"}
+
+    def infer(self, inputs: Types) -> Ports:
+        given = TensorType(self.shape, self.dtype, self.format or self._implied_format())
+        if given.format is None:
+            return {"out": given}
+        if given.format in YUV_FORMATS:
+            fits = len(self.shape) == 2 and self.shape[0] % 3 == 0 and self.shape[1] % 2 == 0
+            fits, needed = fits and self.dtype == "uint8", "uint8 [height * 3 / 2, width], with even sizes"
+        else:
+            channels = 1 if given.format == "gray" else 3
+            shape = self.shape[1:] if len(self.shape) == 4 and self.shape[0] == 1 else self.shape
+            fits = shape[2:] == (channels,) or (channels == 1 and len(shape) == 2)
+            needed = f"[height, width, {channels}]"
+        if not fits:
+            problem = f"A picture in {given.format} is {needed}, but this is {self.dtype} {list(self.shape)}."
+            raise InputError(problem, "Change 'shape', or remove 'format'.", key="shape")
+        return {"out": replace(given, framing=Framing(*given.picture_size, *given.picture_size))}
+
+    def _implied_format(self) -> str | None:
+        if self.dtype == "uint8" and len(self.shape) == 3:
+            return {1: "gray", 3: "rgb"}.get(self.shape[2])
+        return None
+
+    def run(self, call: Call) -> list[Array]:
+        wanted = call.outputs[0]
+        if (array := _given_array(call)) is not None:
+            return [_exactly(array, wanted)]
+        if isinstance(call.given, bytes) and call.given.startswith(b"RIFF") and call.given[8:12] == b"WAVE":
+            return [_exactly(media.read_sound(call.given)[0], wanted)]
+        if wanted.is_picture or call.given is not None:
+            return [_picture(call, _as_picture(wanted))]
+        call.notes.append("No array was given, so it holds seeded random values.")
+        generator = np.random.default_rng(self.seed)
+        if "float" in self.dtype:
+            return [generator.random(self.shape, np.float32).astype(numpy_dtype(self.dtype), copy=False)]
+        return [generator.integers(0, 128, self.shape, np.uint8).astype(self.dtype, copy=False)]
+
+
+def _as_picture(wanted: TensorType) -> TensorType:
+    """How a picture file fills an array that was not declared to be one."""
+    if wanted.is_picture:
+        return wanted
+    match wanted.shape:
+        case (_, _):
+            return replace(wanted, format="gray")
+        case (_, _, 1 | 3 as channels) | (1, _, _, 1 | 3 as channels):
+            return replace(wanted, format="rgb" if channels == 3 else "gray")
+        case (1 | 3 as channels, _, _) | (1, 1 | 3 as channels, _, _):
+            return replace(wanted, format="rgb" if channels == 3 else "gray", channels_first=True)
+    raise InputError(f"A picture cannot fill an array of {wanted}.", "Give it a .npy file.")
+
+
+class Camera(Source):
+    """A live camera that writes frames where the vision processor can read them."""
+
+    keyword = "camera"
+    kind = "capture"
+    width: Side = 1920
+    height: Side = 1080
+    format: PictureFormat = "nv12"
+    fps: FrameRate = Field(30, description="Frames a second.")
+
+    @property
+    def frame_rate(self) -> float:
+        return self.fps
+
+    def infer(self, inputs: Types) -> Ports:
+        check_even(self.width, self.height, self.format)
+        return {"out": picture_type(self.width, self.height, self.format)}
+
+    def run(self, call: Call) -> list[Array]:
+        return [_frame(call, call.outputs[0])]
+
+
+class Rtsp(Camera):
+    """A network camera: an encoded stream, and the decoder that turns it into frames.
+
+    It plans as two steps, receiving and decoding. Both are only timed: nothing is fetched, and the pixels
+    come from you or from a generated scene.
+    """
+
+    keyword = "rtsp"
+    kind = "io"
+    codec: Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase] = "h264"
+    mbit_per_s: float = Field(4, gt=0, le=10_000, description="The stream's bit rate.")
+    url: str | None = Field(None, description="For your own record; it is never opened.")
+    decode_on: str | None = Field(None, description="Pins the decoding to a processor.")
+
+    @property
+    def packet_type(self) -> TensorType:
+        return opaque_type(max(1, round(self.mbit_per_s * 1e6 / 8 / self.fps)))
+
+    def run(self, call: Call) -> list[Array]:
+        if call.outputs[0] == self.packet_type:  # as planned, with a Decode step to follow
+            return [np.zeros(self.packet_type.shape, np.uint8)]
+        return super().run(call)
+
+
+class Decode(Op):
+    """The second step of an rtsp stage."""
+
+    keyword = "decode"
+    kind = "decode"
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        width, height = outputs[0].picture_size
+        return Work(self.kind, width * height)
+
+    def run(self, call: Call) -> list[Array]:
+        return [_frame(call, call.outputs[0])]
+
+
+class ImageFile(Source):
+    """A picture read from a file into ordinary memory."""
+
+    keyword = "image"
+    kind = "io"
+    operations_per_value = 8
+    path: str | None = Field(None, description="The picture; without one, yours or a generated scene.")
+    width: Side | None = Field(None, description="The file's own unless given, or else 640.")
+    height: Side | None = Field(None, description="The file's own unless given, or else 480.")
+    format: Annotated[Literal["rgb", "bgr", "gray"], AnyCase] = "rgb"
+    _data: bytes | None = PrivateAttr(None)
+
+    def with_files(self, files: Resolver) -> Self:
+        opened = self.model_copy()
+        opened._data = open_file(files, self.path, "path") if self.path else None
+        return opened
+
+    def infer(self, inputs: Types) -> Ports:
+        height, width = (480, 640) if self._data is None else media.read_picture(self._data).shape[:2]
+        return {"out": picture_type(self.width or width, self.height or height, self.format)}
+
+    def run(self, call: Call) -> list[Array]:
+        own = media.read_picture(self._data) if self._data and call.given is None else None
+        return [_frame(call, call.outputs[0], own)]
+
+
+class WavFile(Source):
+    """A sound read from a WAV file, as float32 [samples, channels]."""
+
+    keyword = "wav"
+    kind = "io"
+    path: str | None = Field(None, description="The file, which then sets the three figures below.")
+    sample_rate: Annotated[Count, Field(le=768_000)] = 48_000
+    channels: Annotated[Count, Field(le=64)] = 1
+    seconds: float = Field(1, ge=0.001, le=36_000)
+    _data: bytes | None = PrivateAttr(None)
+
+    def with_files(self, files: Resolver) -> Self:
+        opened = self.model_copy()
+        opened._data = open_file(files, self.path, "path") if self.path else None
+        return opened
+
+    def infer(self, inputs: Types) -> Ports:
+        shape, rate = (max(1, round(self.seconds * self.sample_rate)), self.channels), self.sample_rate
+        if self._data is not None:
+            signal, rate = media.read_sound(self._data)
+            shape = signal.shape
+        return {"out": TensorType(shape, "float32", "audio", sample_rate=rate)}
+
+    def run(self, call: Call) -> list[Array]:
+        wanted = call.outputs[0]
+        (samples, channels), rate = wanted.shape, wanted.sample_rate or self.sample_rate
+        if (array := _given_array(call)) is not None:
+            return [_exactly(array, wanted)]
+        data = call.given if isinstance(call.given, bytes) else self._data
+        if data is None:
+            call.notes.append("No sound was given, so it holds a generated chirp.")
+            return [audio.generate_chirp(samples, channels, rate)]
+        signal, own_rate = media.read_sound(data)
+        if (signal.shape, own_rate) != (wanted.shape, rate):
+            call.notes.append(f"The sound was fitted to {samples:,}×{channels} samples at {rate:,} Hz.")
+            signal = signal[: samples * own_rate // rate + 1]
+            if signal.shape[1] != channels:
+                signal = signal.mean(axis=1, keepdims=True).repeat(channels, axis=1)
+            signal = audio.resample(signal, own_rate, rate)[:samples]
+            signal = np.pad(signal, ((0, samples - len(signal)), (0, 0)))
+        return [signal]

@@ -1,0 +1,195 @@
+"""The workloads of a lecture on GPUs: vectors, matrices, 2DCDP-style matching and dense descriptors."""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from neatviz.graph.settings import AnyCase, Count
+from neatviz.graph.tensor import YUV_FORMATS, TensorType
+from neatviz.kernels import cdp, colour, descriptors, fisher
+from neatviz.kernels.arrays import Array
+from neatviz.ops.base import Call, Op, Ports, Types, Work, require
+from neatviz.ops.pictures import plain_picture
+
+
+def _matrix(given: TensorType) -> tuple[int, int]:
+    fits = len(given.shape) == 2 and given.dtype == "float32"
+    require(fits, "a float32 matrix", given, "Connect a float32 tensor with two axes.")
+    return given.shape[0], given.shape[1]
+
+
+def _both(inputs: Types) -> str:
+    return f"{inputs[0]} and {inputs[1]}"
+
+
+class Workload(Op):
+    group = "Workloads"
+    kind = "compute"
+
+
+class VectorAdd(Workload):
+    """Adds two arrays, with one thread for each element."""
+
+    keyword = "vector_add"
+    min_inputs = max_inputs = 2
+
+    def infer(self, inputs: Types) -> Ports:
+        first, second = inputs
+        alike = (first.shape, first.dtype) == (second.shape, second.dtype) and not first.tiling
+        require(alike, "two arrays of one shape and type", _both(inputs), "Make them alike.")
+        return {"out": TensorType(first.shape, first.dtype)}
+
+    def run(self, call: Call) -> list[Array]:
+        return [call.array + call.inputs[1].array]
+
+
+class MatMul(Workload):
+    """Multiplies two matrices."""
+
+    keyword = "matmul"
+    min_inputs = max_inputs = 2
+    precision: Annotated[Literal["float32", "float16"], AnyCase] = Field(
+        "float32", description="float16 rounds the operands, and uses tensor cores where there are any."
+    )
+
+    def infer(self, inputs: Types) -> Ports:
+        (rows, inner), (other_inner, columns) = map(_matrix, inputs)
+        require(inner == other_inner, "shapes [m, k] and [k, n]", _both(inputs), "Change one of them.")
+        return {"out": TensorType((rows, columns), "float32")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        kind = "matmul" if self.precision == "float32" else "half_matmul"
+        return Work(kind, 2 * outputs[0].elements * inputs[0].shape[1])
+
+    def run(self, call: Call) -> list[Array]:
+        left, right = (side.array.astype(self.precision).astype(np.float32) for side in call.inputs)
+        return [left @ right]
+
+
+class CdpAccumulate(Workload):
+    """2DCDP-style matching, first half: an input image and a reference image give a table of N^4 costs.
+
+    The recurrence is a reconstruction in the manner of Yaguchi, Iseki and Oka's, not the published one.
+    """
+
+    keyword = "cdp_accumulate"
+    min_inputs = max_inputs = 2
+
+    def infer(self, inputs: Types) -> Ports:
+        image, reference = inputs
+        for given in inputs:
+            fits = len(given.shape) in (2, 3) and "int" in given.dtype and given.format not in YUV_FORMATS
+            require(fits, "rgb or gray pictures with whole-number pixels", given, "Use uint8 inputs.")
+        alike = math.prod(image.shape[2:]) == math.prod(reference.shape[2:])
+        require(alike, "two pictures with the same channels", _both(inputs), "Convert one of them.")
+        return {"out": TensorType((*reference.shape[:2], *image.shape[:2]), "int32", "cdp_table")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        table, channels = outputs[0], math.prod(inputs[0].shape[2:])
+        ranks = table.shape[0] + table.shape[1] - 1
+        return Work(
+            self.kind,
+            table.elements * (3 * channels - 1 + 29),  # the distance, then 24 minima and 5 additions
+            inner_bytes=8 * table.size_bytes,  # four accumulators, each written and read once
+            threads=table.elements // ranks,
+            launches=ranks,
+        )
+
+    def run(self, call: Call) -> list[Array]:
+        image, reference = (np.atleast_3d(picture.array) for picture in call.inputs)
+        return [cdp.cdp_accumulate(image, reference)]
+
+
+class CdpBacktrack(Workload):
+    """2DCDP-style matching, second half: the table gives each reference pixel's position, as [M, N, 2]."""
+
+    keyword = "cdp_backtrack"
+
+    def infer(self, inputs: Types) -> Ports:
+        table = inputs[0]
+        fits = len(table.shape) == 4 and table.dtype == "int32" and max(table.shape) < 2**15
+        require(fits, "an int32 table with four axes", table, "Connect a cdp_accumulate stage.")
+        return {"out": TensorType((*table.shape[:2], 2), "int16", "positions")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        rows, columns, height, width = inputs[0].shape
+        looked_at = height * width + 14 * rows * columns  # the last plane, then 14 candidates a pixel
+        unread_bytes = max(0, inputs[0].size_bytes - 4 * looked_at)
+        return Work(self.kind, 4 * looked_at, inner_bytes=-unread_bytes, threads=min(rows, columns))
+
+    def run(self, call: Call) -> list[Array]:
+        return [cdp.cdp_backtrack(call.array)]
+
+
+class DenseDescriptors(Workload):
+    """A SIFT-like descriptor of 128 values at each point of a grid over a picture."""
+
+    keyword = "dense_descriptors"
+    bin_size: int = Field(4, ge=2, le=32, description="Pixels across each of the 4 by 4 cells.")
+    step: Annotated[Count, Field(description="Pixels between descriptors.")] = 4
+
+    def infer(self, inputs: Types) -> Ports:
+        given = plain_picture(inputs[0])
+        width, height = given.picture_size
+        count = math.prod(descriptors.descriptor_grid(height, width, self.bin_size, self.step))
+        require(count > 0, "a picture larger than one descriptor", given, "Use a smaller 'bin_size'.")
+        return {"out": TensorType((count, 128), "float32", "descriptors")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        pixels = math.prod(plain_picture(inputs[0]).picture_size)
+        # Blur and gradients for each pixel; then each value sums a window two cells wide and high.
+        operations = 100 * pixels + outputs[0].elements * 2 * (2 * self.bin_size) ** 2
+        return Work(self.kind, operations, inner_bytes=2 * 8 * 4 * pixels, launches=3)
+
+    def run(self, call: Call) -> list[Array]:
+        given = plain_picture(call.type)
+        gray = colour.convert_colour(call.array.reshape(given.shape), given.format or "rgb", "gray")
+        return [descriptors.dense_descriptors(gray[..., 0], self.bin_size, self.step)]
+
+
+class Pca(Workload):
+    """Projects descriptors on their leading principal components.
+
+    The time covers the projection alone. A run fits the components on the frame itself.
+    """
+
+    keyword = "pca"
+    kind = "matmul"
+    components: Annotated[Count, Field(le=1024)] = 64
+
+    def infer(self, inputs: Types) -> Ports:
+        count, length = _matrix(inputs[0])
+        fits = self.components <= min(count, length) and length <= 4096
+        require(fits, f"{self.components} rows and columns or more", inputs[0], "Use fewer 'components'.")
+        return {"out": TensorType((count, self.components), "float32", "descriptors")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        return Work(self.kind, 2 * inputs[0].elements * self.components)
+
+    def run(self, call: Call) -> list[Array]:
+        return [fisher.project(call.array, *fisher.fit_pca(call.array, self.components))]
+
+
+class FisherVector(Workload):
+    """Sums up many descriptors as one vector, against a mixture of Gaussians.
+
+    The time covers the encoding alone. A run fits the mixture on every fourth descriptor of the frame.
+    """
+
+    keyword = "fisher_vector"
+    gaussians: Annotated[Count, Field(le=1024)] = 32
+
+    def infer(self, inputs: Types) -> Ports:
+        count, length = _matrix(inputs[0])
+        fits = 4 * self.gaussians <= count
+        require(fits, f"{4 * self.gaussians} descriptors or more", inputs[0], "Use fewer 'gaussians'.")
+        return {"out": TensorType((self.gaussians * (1 + 2 * length),), "float32")}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        given = inputs[0]
+        return Work(self.kind, 8 * given.elements * self.gaussians, threads=given.shape[0] * self.gaussians)
+
+    def run(self, call: Call) -> list[Array]:
+        return [fisher.fisher_vector(call.array, *fisher.fit_mixture(call.array[::4], self.gaussians))]

@@ -1,0 +1,192 @@
+"""A schedule and its segments, written out as the steps and buffers of a RouteGraph."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from neatviz.graph.edits import unused_name
+from neatviz.graph.model import safe_name
+from neatviz.graph.tensor import ITEM_BYTES, TensorType
+from neatviz.ops.model_part import ModelPart
+from neatviz.ops.sources import Decode
+from neatviz.planner.choices import Option
+from neatviz.planner.operations import Group
+from neatviz.planner.problem import Copy, Problem
+from neatviz.planner.reasons import step_reason, transfer_reason
+from neatviz.planner.route import POLICIES, Buffer, Step
+from neatviz.planner.scheduling import Item, Schedule, Slot
+from neatviz.planner.segments import Address, assign_segments, lifetimes
+from neatviz.platforms.costs import Demand
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the passes before placing found out about each job."""
+
+    groups: Sequence[Group]
+    demands: Sequence[Demand]
+    options: Sequence[tuple[Option, ...]]
+    types: Sequence[TensorType]
+
+
+def assemble(
+    problem: Problem, plan: Schedule, choices: Choices, strategy: str
+) -> tuple[tuple[Step, ...], tuple[Buffer, ...]]:
+    assembly = _Assembly(problem, plan, choices)
+    buffers = assembly.buffers()
+    steps = [assembly.step(slot, buffers, strategy) for slot in plan.slots]
+    return _with_lanes_and_critical_path(steps, buffers), tuple(buffers.values())
+
+
+class _Assembly:
+    def __init__(self, problem: Problem, plan: Schedule, choices: Choices) -> None:
+        self.problem, self.plan, self.choices = problem, plan, choices
+        self.step_ids: dict[Item, str] = {index: group.id for index, group in enumerate(choices.groups)}
+        self.buffer_ids: dict[Copy, str] = {}
+        self.readers: dict[Copy, list[Slot]] = {}
+        taken = set(self.step_ids.values())
+        for slot in plan.slots:
+            ports = ["out"]
+            if isinstance(slot.item, int):
+                ports = list(choices.groups[slot.item].outputs)
+            else:
+                self.step_ids[slot.item] = unused_name(taken, self._transfer_id(slot.item))
+                taken.add(self.step_ids[slot.item])
+            for port, copy in zip(ports, slot.writes, strict=True):
+                self.buffer_ids[copy], self.readers[copy] = f"{self.step_ids[slot.item]}.{port}", []
+            for copy in slot.reads:
+                self.readers[copy].append(slot)
+
+    def _maker(self, value: int) -> Group:
+        return self.choices.groups[self.problem.values[value].producer]
+
+    def _transfer_id(self, copy: Copy) -> str:
+        group = self._maker(copy[0])
+        stage, _, role = group.id.partition(":")
+        port = next(port for port, value in group.outputs.items() if value == copy[0])
+        parts = [role, port if len(group.outputs) > 1 else "", "to", safe_name(copy[1])]
+        return f"{stage}:{'_'.join(filter(None, parts))}"
+
+    def _role(self, slot: Slot, copy: Copy) -> str:
+        def is_accelerated(user: Slot) -> bool:
+            op = self.choices.groups[user.item].members[0].op if isinstance(user.item, int) else None
+            return isinstance(op, ModelPart) and op.accelerated
+
+        if any(map(is_accelerated, self.readers[copy])):
+            return "model_input"
+        if is_accelerated(slot):
+            return "model_output"
+        is_source = not slot.reads or isinstance(self._maker(copy[0]).members[0].op, Decode)
+        return "source" if is_source else "default"
+
+    def _policy(self, slot: Slot, copy: Copy, is_view: bool) -> str:
+        if any(reader.link for reader in self.readers[copy]):
+            return "copied"
+        if is_view:
+            return "in_place"
+        processors = {
+            user.resource for user in (slot, *self.readers[copy]) if user.link is None or user.link.by
+        }
+        return "shared" if len(processors) > 1 else "private"
+
+    def buffers(self) -> dict[str, Buffer]:
+        types = self.choices.types
+        roles = {copy: self._role(slot, copy) for slot in self.plan.slots for copy in slot.writes}
+        alignments = {value: ITEM_BYTES[types[value].dtype] for value in self.problem.values}
+        addresses = assign_segments(self.problem, lifetimes(self.problem, self.plan, alignments), roles)
+        buffers = {}
+        for slot in self.plan.slots:
+            is_view = isinstance(slot.item, int) and self.choices.groups[slot.item].is_view
+            consumed = 0  # an unpack's parts lie one after another
+            for copy in slot.writes:
+                if is_view:
+                    viewed = addresses[slot.reads[0]]
+                    addresses[copy] = Address(viewed.segment, viewed.offset_bytes + consumed)
+                    consumed += types[copy[0]].size_bytes
+                buffers[self.buffer_ids[copy]] = Buffer(
+                    self.buffer_ids[copy],
+                    types[copy[0]],
+                    copy[1],
+                    addresses[copy].segment,
+                    addresses[copy].offset_bytes,
+                    self._policy(slot, copy, is_view),
+                    view_of=self.buffer_ids[slot.reads[0]] if is_view else None,
+                    producer=self.step_ids[slot.item],
+                    readers=tuple(self.step_ids[reader.item] for reader in self.readers[copy]),
+                    tensor=copy[0],
+                )
+        return buffers
+
+    def step(self, slot: Slot, buffers: Mapping[str, Buffer], strategy: str) -> Step:
+        outputs = tuple(self.buffer_ids[copy] for copy in slot.writes)
+        policies = {buffers[output].policy for output in outputs}
+        by_link = slot.link is not None and slot.link.by is None
+        step = Step(
+            self.step_ids[slot.item],
+            "transfer",
+            stages=(),
+            owner=self._maker(slot.writes[0][0]).owner if slot.link else "",
+            processor=None if by_link else slot.resource,
+            link=slot.resource if by_link else None,
+            conversion="transfer",
+            segment_policy=next((policy for policy in POLICIES if policy in policies), "private"),
+            inputs=tuple(self.buffer_ids[copy] for copy in slot.reads),
+            outputs=outputs,
+            start_ns=slot.start_ns,
+            cost=slot.cost,
+            reason="",
+            every=slot.every,
+            after=tuple(self.step_ids[item] for item in slot.after),
+            traffic_ns=slot.traffic_ns,
+        )
+        if not isinstance(slot.item, int):
+            readers = list(dict.fromkeys(user.resource for user in self.readers[slot.item] if not user.link))
+            return replace(
+                step, reason=transfer_reason(self.problem, self.plan, slot, step.inputs[0], readers)
+            )
+        group = self.choices.groups[slot.item]
+        return replace(
+            step,
+            op=group.op,
+            stages=group.stages,
+            owner=group.owner,
+            conversion=_conversion(group),
+            reason=step_reason(self.problem, self.plan, slot, group, strategy),
+            pinned=group.pinned is not None,
+            options=self.choices.options[slot.item],
+            demand=self.choices.demands[slot.item],
+            operations=group.members,
+        )
+
+
+def _conversion(group: Group) -> str | None:
+    """The costliest conversion among its members, if converting is all that it does."""
+    kinds = {member.op.conversion for member in group.members}
+    return (
+        None if None in kinds else next(k for k in ("convert", "pack", "view", "reinterpret") if k in kinds)
+    )
+
+
+def _with_lanes_and_critical_path(steps: list[Step], buffers: Mapping[str, Buffer]) -> tuple[Step, ...]:
+    """Number the lanes, and mark one chain of steps, each waiting for the last, from start to finish."""
+    by_id = {step.id: step for step in steps}
+    holders: dict[str, list[Step]] = {}
+    lanes: dict[str, int] = {}
+    waited_for: dict[str, str | None] = {}
+    for step in steps:
+        before = [buffers[name].producer for name in step.inputs] + list(step.after)
+        blockers = [name for name in before if by_id[name].end_ns == step.start_ns]
+        if step.cost.busy_ns:
+            held = holders.setdefault(step.resource, [])
+            frees = [holder.start_ns + holder.cost.busy_ns for holder in held]
+            blockers += [holder.id for holder, free in zip(held, frees, strict=True) if free == step.start_ns]
+            lanes[step.id] = lane = next(
+                (i for i, free in enumerate(frees) if free <= step.start_ns), len(held)
+            )
+            held[lane : lane + 1] = [step]
+        waited_for[step.id] = blockers[0] if blockers else None
+    critical: set[str] = set()
+    name: str | None = max(reversed(steps), key=lambda step: step.end_ns).id
+    while name:
+        critical.add(name)
+        name = waited_for[name]
+    return tuple(replace(step, lane=lanes.get(step.id, 0), critical=step.id in critical) for step in steps)

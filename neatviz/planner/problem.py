@@ -1,0 +1,82 @@
+"""Placing and ordering, stripped of ops: jobs with a cost on each processor, and values between them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from neatviz.platforms.costs import Cost
+from neatviz.platforms.spec import Link, Platform
+from neatviz.platforms.wiring import Delivery, Wiring
+
+Copy = tuple[int, str]  # a value in a memory; as something to schedule, the transfer that puts it there
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    costs: Mapping[str, Cost]  # for each processor that may run it
+    preferred: tuple[str, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    every: int = 1
+    passes: int = 1  # over its inputs, outputs and weights in each frame; none for a view
+    weight_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Value:
+    size_bytes: int
+    producer: int
+    readers: tuple[int, ...]
+    every: int = 1  # how often a transfer of it is needed
+    memory: str | None = None  # where the platform puts it, if it has no choice
+    view_of: int | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    wiring: Wiring
+    jobs: Mapping[int, Job]  # producers first
+    values: Mapping[int, Value]
+
+    @property
+    def platform(self) -> Platform:
+        return self.wiring.platform
+
+    def homes(self, value: int, processor: str) -> tuple[str, ...]:
+        """The memories where a processor may write a value."""
+        fixed = self.values[value].memory
+        return (fixed,) if fixed else self.platform.processors[processor].memories
+
+    def deliveries(
+        self, value: int, homes: Iterable[str], readers: Sequence[str]
+    ) -> list[tuple[str, Delivery]]:
+        """For each home from which the readers can be reached, how."""
+        size_bytes = self.values[value].size_bytes
+        return [(home, way) for home in homes if (way := self.wiring.deliver(home, readers, size_bytes))]
+
+    def least_transfer_ns(self, value: int, writer: str, reader: str) -> int | None:
+        """The quickest that a value can pass between two processors over idle links, if it can at all."""
+        size_bytes, paths = self.values[value].size_bytes, self.wiring.paths
+        return min(
+            (
+                sum(self.wiring.hop_ns(hop, size_bytes) for hop in paths[home][target])
+                for home in self.homes(value, writer)
+                for target in self.platform.processors[reader].memories
+                if target in paths[home]
+            ),
+            default=None,
+        )
+
+    def with_jobs(self, changed: Mapping[int, Job]) -> "Problem":
+        return replace(self, jobs={**self.jobs, **changed})
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A strategy's decisions. What it leaves open, the scheduler settles by the platform's rules."""
+
+    processors: Mapping[int, str]
+    order: Sequence[int | Copy]
+    homes: Mapping[int, str] = field(default_factory=dict)
+    reads: Mapping[tuple[int, int], str] = field(default_factory=dict)  # by value and reader
+    links: Mapping[Copy, Link] = field(default_factory=dict)

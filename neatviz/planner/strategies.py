@@ -1,0 +1,85 @@
+"""Pass 4: place and order, by the graph's strategy. A search never returns less than the quick strategies do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from neatviz.planner.heft import place_by_heft
+from neatviz.planner.outcome import Outcome, readings
+from neatviz.planner.problem import Placement, Problem
+from neatviz.planner.rules import place_by_rules
+from neatviz.planner.scheduling import Schedule, try_schedule
+
+Score = Callable[[Schedule], Fraction | int]
+
+
+@dataclass(frozen=True)
+class Decision:
+    plan: Schedule | None  # None where no route was found
+    optimal: bool | None = None
+    bound_ns: Fraction | int | None = None
+    searched: bool = False  # true for a quick strategy whose own answer did not work
+    impossible: bool = False
+
+
+def decide(problem: Problem, strategy: str, budget: float) -> Decision:
+    if strategy == "latency":
+        return _search_latency(problem, budget)
+    if strategy == "throughput":
+        return _search_throughput(problem, budget)
+    quick: Callable[[Problem], Placement | None] = place_by_heft if strategy == "heft" else place_by_rules
+    if plan := try_schedule(problem, quick(problem)):
+        return Decision(plan)
+    rescue = _search_latency(problem, budget)
+    return Decision(rescue.plan, searched=True, impossible=rescue.impossible)
+
+
+def _search_latency(problem: Problem, budget: float) -> Decision:
+    from neatviz.planner.latency import search_latency, solve_whole
+
+    return _search(
+        problem,
+        lambda plan: plan.latency_ns,
+        relaxed=lambda seed: search_latency(problem, budget),
+        full=lambda seed: solve_whole(problem, seed, budget, limit_memory=True),
+    )
+
+
+def _search_throughput(problem: Problem, budget: float) -> Decision:
+    from neatviz.planner.throughput import search_throughput
+
+    return _search(
+        problem,
+        lambda plan: max(plan.loads_ns(problem.platform).values()),
+        relaxed=lambda seed: search_throughput(problem, seed, budget, limit_memory=False),
+        full=lambda seed: search_throughput(problem, seed, budget, limit_memory=True),
+    )
+
+
+def _search(
+    problem: Problem,
+    score: Score,
+    relaxed: Callable[[Schedule | None], Outcome],
+    full: Callable[[Schedule | None], Outcome],
+) -> Decision:
+    """Search as if memories had no limits, and again with them only if they spoil that answer."""
+    quick = (place_by_rules(problem), place_by_heft(problem))
+    plans = [plan for placement in quick if (plan := try_schedule(problem, placement))]
+    outcome = relaxed(min(plans, key=score, default=None))
+    plans += readings(problem, outcome.placement)
+    best, bound_ns = min(plans, key=score, default=None), outcome.bound_ns
+    if not outcome.impossible and (best is None or (score(best) > bound_ns and _has_limits(problem))):
+        outcome = full(best)
+        plans += readings(problem, outcome.placement)
+        best, bound_ns = min(plans, key=score, default=None), max(bound_ns, outcome.bound_ns)
+    if best is None:
+        return Decision(None, impossible=outcome.impossible)
+    return Decision(best, score(best) <= bound_ns, min(bound_ns, score(best)))
+
+
+def _has_limits(problem: Problem) -> bool:
+    total_bytes = sum(value.size_bytes for value in problem.values.values())
+    return any(
+        memory.gb_per_s or not problem.wiring.holds(name, total_bytes)
+        for name, memory in problem.platform.memories.items()
+    )

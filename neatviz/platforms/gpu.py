@@ -1,0 +1,149 @@
+"""Inside a GPU step: how a launch fills the compute units, and how its warps touch memory."""
+
+import math
+from dataclasses import dataclass
+
+from neatviz.graph.errors import NoRouteError
+from neatviz.graph.model import Launch
+from neatviz.platforms.spec import Gpu
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    """How many blocks one compute unit holds at once. `limits` gives what each resource alone allows."""
+
+    warps_per_block: int
+    limits: dict[str, int]
+    blocks: int
+    share: float
+
+    @property
+    def warps(self) -> int:
+        return self.blocks * self.warps_per_block
+
+    @property
+    def limited_by(self) -> tuple[str, ...]:
+        return tuple(name for name, limit in self.limits.items() if limit == self.blocks)
+
+
+@dataclass(frozen=True)
+class Coalescing:
+    """One warp's access: each thread's address, and the transactions that serve them."""
+
+    addresses: tuple[int, ...]
+    element_bytes: int
+    transactions: int
+    efficiency: float
+
+
+@dataclass(frozen=True)
+class GpuLaunch:
+    launch: Launch
+    threads: int
+    grid: tuple[int, ...]
+    occupancy: Occupancy
+    coalescing: Coalescing
+    waves: int
+    fill: float  # the share of the GPU's lanes that get work
+    hiding: float  # the share of memory latency that other warps cover
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+
+def _round_up(amount: int, unit: int) -> int:
+    return -(-amount // unit) * unit
+
+
+def occupancy(gpu: Gpu, launch: Launch) -> Occupancy:
+    """As NVIDIA's occupancy calculator. No blocks means that the launch cannot start."""
+    threads = math.prod(launch.block)
+    warps = -(-threads // gpu.warp_size)
+    warps_per_unit = max(1, gpu.threads_per_unit // gpu.warp_size)
+    limits = {"warps": 0 if threads > gpu.threads_per_block else warps_per_unit // warps}
+    if launch.registers:
+        limits["registers"] = _register_limit(gpu, warps, launch.registers)
+    if shared_bytes := _round_up(launch.shared_bytes + gpu.shared_reserved_bytes, gpu.shared_unit):
+        fits = launch.shared_bytes <= _shared_cap(gpu, launch)
+        limits["shared"] = gpu.shared_bytes_per_unit // shared_bytes if fits else 0
+    limits["blocks"] = gpu.blocks_per_unit
+    blocks = min(limits.values())
+    return Occupancy(warps, limits, blocks, blocks * warps / warps_per_unit)
+
+
+def _shared_cap(gpu: Gpu, launch: Launch) -> int:
+    opted_in = gpu.shared_bytes_per_unit - gpu.shared_reserved_bytes
+    return opted_in if launch.shared_opt_in else gpu.shared_bytes_per_block
+
+
+def _register_limit(gpu: Gpu, warps: int, registers: int) -> int:
+    if gpu.register_allocation == "power_of_two":  # the compiler spills what does not fit
+        each = max(gpu.register_unit, 1 << (min(registers, gpu.registers_per_thread) - 1).bit_length())
+        return gpu.registers_per_unit // (each * warps * gpu.warp_size)
+    if registers > gpu.registers_per_thread:
+        return 0
+    if gpu.register_allocation == "block":
+        each_block = _round_up(warps, 2) * gpu.warp_size * registers
+        return gpu.registers_per_unit // _round_up(each_block, gpu.register_unit)
+    # A warp's registers lie in one bank, so each bank rounds down by itself.
+    each_warp = _round_up(gpu.warp_size * registers, gpu.register_unit)
+    return gpu.register_banks * (gpu.registers_per_unit // gpu.register_banks // each_warp) // warps
+
+
+def coalescing(gpu: Gpu, element_bytes: int, stride: int, offset_bytes: int = 0) -> Coalescing:
+    """Each distinct aligned sector that a warp touches costs one transaction."""
+    # Without warps, neighbouring threads still share cache lines.
+    threads = gpu.warp_size if gpu.warp_size > 1 else max(1, gpu.sector_bytes // element_bytes)
+    addresses = tuple(offset_bytes + thread * stride * element_bytes for thread in range(threads))
+    wanted = {address + byte for address in addresses for byte in range(element_bytes)}
+    transactions = len({byte // gpu.sector_bytes for byte in wanted})
+    if gpu.strict_coalescing and (stride != 1 or offset_bytes % max(1, threads // 2 * element_bytes)):
+        transactions = max(transactions, threads)
+    return Coalescing(addresses, element_bytes, transactions, len(wanted) / (transactions * gpu.sector_bytes))
+
+
+def plan_launch(gpu: Gpu, own: Launch | None, threads: int, element_bytes: int) -> GpuLaunch:
+    """Lay threads out on the GPU, or raise NoRouteError if the launch cannot start."""
+    launch = gpu.default_launch.model_copy(update=own.model_dump(exclude_unset=True) if own else {})
+    held = occupancy(gpu, launch)
+    if held.blocks == 0:
+        raise NoRouteError(f"its launch cannot start: {_refusal(gpu, launch, held)}")
+    grid = _grid(threads, launch.block)
+    blocks_each = -(-math.prod(grid) // gpu.compute_units)
+    lanes_offered = blocks_each * gpu.compute_units * held.warps_per_block * gpu.warp_size
+    return GpuLaunch(
+        launch,
+        threads,
+        grid,
+        held,
+        coalescing(gpu, element_bytes, launch.stride, launch.offset_bytes),
+        waves=-(-blocks_each // held.blocks),
+        fill=threads / lanes_offered,
+        hiding=min(1.0, min(held.blocks, blocks_each) * held.warps_per_block / gpu.warps_to_hide_latency),
+    )
+
+
+def _grid(threads: int, block: tuple[int, ...]) -> tuple[int, ...]:
+    """Enough blocks for the threads. A block with several axes tiles a square of them."""
+    if len(block) == 1:
+        return (-(-threads // block[0]),)
+    across = -(-(math.isqrt(threads - 1) + 1) // block[0])
+    return across, -(-threads // (across * math.prod(block)))
+
+
+def _refusal(gpu: Gpu, launch: Launch, held: Occupancy) -> str:
+    threads = math.prod(launch.block)
+    if held.limits["warps"] == 0:
+        return (
+            f"a block has {threads:,} threads, and {min(gpu.threads_per_block, gpu.threads_per_unit):,} fit"
+        )
+    if held.limits.get("shared") == 0:
+        cap = _shared_cap(gpu, launch)
+        return f"a block asks for {launch.shared_bytes:,} bytes of shared memory, and {cap:,} fit"
+    if launch.registers > gpu.registers_per_thread and gpu.register_allocation != "power_of_two":
+        return f"a thread asks for {launch.registers} registers, and {gpu.registers_per_thread} fit"
+    return (
+        f"{threads:,} threads with {launch.registers} registers each, rounded up as they are allocated, "
+        f"do not fit in a compute unit's {gpu.registers_per_unit:,} registers"
+    )

@@ -1,0 +1,223 @@
+"""What a platform file may say. Whatever it does not mention costs nothing and has no limit."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.model import Launch
+from neatviz.graph.settings import AnyCase, Count, Milliseconds, Numeric, OneOrMore, Settings, fold_case
+from neatviz.networks.splitting import OperatorRule
+from neatviz.ops.base import WORK_KINDS
+
+ACCELERATOR_KINDS = ("int8_network", "bf16_network")
+
+
+def _word_for_none(word: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: None if fold_case(value) == word else value)
+
+
+def _empty_for_none(entries: Any) -> Any:
+    """Lets `m1:` stand for `m1: {}`."""
+    return {name: entry or {} for name, entry in entries.items()} if isinstance(entries, Mapping) else entries
+
+
+Rate = Annotated[float, Field(ge=1e-9, le=1e12), Numeric]
+Lanes = Annotated[Annotated[Count, Field(le=1024)] | None, _word_for_none("unlimited")]
+Names = Annotated[tuple[str, ...], OneOrMore]
+Kind = Annotated[str, AnyCase]
+Role = Annotated[Literal["default", "source", "model_input", "model_output"], AnyCase]
+
+
+class Memory(Settings):
+    about: str = ""
+    capacity_bytes: Annotated[int, Field(ge=0, le=2**60), Numeric] | None = None
+    gb_per_s: Rate | None = Field(None, description="All traffic in and out; it limits throughput only.")
+    part_of: str | None = Field(None, description="The memory whose bandwidth it shares.")
+    segments: dict[Role, str] = Field(default_factory=dict, description="Segment names, by use.")
+
+
+class Link(Settings):
+    name: str = ""
+    about: str = ""
+    between: Names = Field(min_length=2, description="It joins any two of these memories.")
+    gb_per_s: Rate | None = None
+    pageable_gb_per_s: Rate | None = Field(None, description="The speed when host_memory is pageable.")
+    latency_ms: Milliseconds = 0
+    lanes: Lanes = Field(1, description="Transfers at once, both directions together.")
+    one_way: bool = Field(False, description="Carries only from the first memory to the others.")
+    by: str | None = Field(None, description="The processor that does the copying, in one of its own lanes.")
+    nj_per_byte: float = Field(0, ge=0, le=1e9)
+
+    def carries(self, source: str, target: str) -> bool:
+        starts = self.between[:1] if self.one_way else self.between
+        return source != target and source in starts and target in self.between
+
+    @property
+    def resource(self) -> str:
+        return self.by or self.name
+
+
+class Gpu(Settings):
+    """A GPU's limits, in NVIDIA's occupancy calculator's terms. Its processor's rates are for one unit."""
+
+    compute_units: Annotated[Count, Field(le=10_000)]
+    max_compute_units: Count | None = None
+    warp_size: Annotated[Count, Field(le=1024, description="1 where threads run independently.")] = 32
+    threads_per_block: Count = 1024
+    threads_per_unit: Count = 2048
+    blocks_per_unit: Count = 32
+    registers_per_unit: Count = 65_536
+    registers_per_thread: Count = 255
+    register_banks: Count = 4
+    register_unit: Count = 256
+    register_allocation: Annotated[Literal["warp", "block", "power_of_two"], AnyCase] = "warp"
+    shared_bytes_per_unit: Count = 65_536
+    shared_bytes_per_block: Count = 49_152
+    shared_unit: Count = 256
+    shared_reserved_bytes: int = Field(0, ge=0)
+    sector_bytes: Count = 32
+    strict_coalescing: bool = Field(False, description="Only aligned, in-order half warps merge.")
+    warps_to_hide_latency: Count = 1
+    unit_gb_per_s: Rate | None = Field(None, description="What one compute unit can draw from memory.")
+    barrier_ms: Milliseconds = 0
+    default_launch: Launch = Field(default_factory=Launch)
+
+    @model_validator(mode="after")
+    def _check_units(self) -> Self:
+        if self.compute_units > (self.max_compute_units or self.compute_units):
+            problem = f"This GPU is built with {self.max_compute_units} compute units at most."
+            raise InputError(problem, "Use fewer, or raise 'max_compute_units'.", key="compute_units")
+        return self
+
+
+class FittedRange(Settings):
+    """The networks that a processor's figures were fitted on, and how well they predicted unseen ones."""
+
+    gmacs: tuple[float, float]
+    params_m: tuple[float, float]
+    input_values: tuple[float, float]
+    latency_error: float
+    throughput_error: float
+
+
+class Processor(Settings):
+    about: str = ""
+    memories: Names = Field((), description="Those it reads and writes, best first. All unless given.")
+    lanes: Lanes = 1
+    runs: dict[Kind, Annotated[Rate | None, _word_for_none("free")]] | None = Field(
+        None, description="Each kind of work it can do, in billions of operations a second, or 'free'."
+    )
+    gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
+    weights_gb_per_s: Rate | None = None
+    weights_in: str | None = Field(None, description="The memory that holds a network's weights.")
+    overlaps: bool = Field(False, description="Arithmetic and memory traffic overlap: the longer counts.")
+    overhead_ms: Milliseconds = Field(0, description="Busy time that every step or launch adds.")
+    dispatch_ms: Milliseconds = Field(0, description="A wait that every step adds, holding nothing.")
+    dispatched_by: str | None = None
+    setup_ms: Milliseconds = Field(0, description="Once, before the first frame, if it is used at all.")
+    step_setup_ms: Milliseconds = Field(0, description="Once for each step: allocating and compiling.")
+    watts: float = Field(0, ge=0, le=1e6, description="While one lane is busy; on a GPU, for each unit.")
+    operators: dict[str, OperatorRule] | None = Field(None, description="The ONNX operators it accepts.")
+    fitted: FittedRange | None = None
+    gpu: Gpu | None = None
+
+    def can_run(self, kind: str) -> bool:
+        return kind not in ACCELERATOR_KINDS if self.runs is None else kind in self.runs
+
+
+class Platform(Settings):
+    """A neatviz platform file."""
+
+    neatviz: Literal[1] = 1
+    name: str = "custom"
+    about: str = ""
+    processors: Annotated[dict[str, Processor], BeforeValidator(_empty_for_none)] = Field(
+        min_length=1, max_length=64
+    )
+    memories: Annotated[dict[str, Memory], BeforeValidator(_empty_for_none)] = Field(
+        default_factory=dict, max_length=64
+    )
+    links: tuple[Link, ...] = Field((), max_length=2016)
+    prefer: dict[Kind, Names] = Field(default_factory=dict, description="For each kind of work, best first.")
+    lands_in: dict[Kind, str] = Field(default_factory=dict, description="Where each kind of source writes.")
+    host_memory: Annotated[Literal["pinned", "pageable"], AnyCase] = "pinned"
+    sources: dict[str, str] = Field(
+        default_factory=dict, description="Path pattern to 'published: …', 'fitted: …' or 'assumed: …'."
+    )
+
+    def lanes(self, resource: str) -> int | None:
+        if resource in self.processors:
+            return self.processors[resource].lanes
+        return next(link.lanes for link in self.links if link.name == resource)
+
+    def able(self, kind: str) -> tuple[str, ...]:
+        return tuple(name for name, processor in self.processors.items() if processor.can_run(kind))
+
+    def preferred(self, kind: str) -> tuple[str, ...]:
+        """The processor that the platform wants for a kind of work, or all that can if it has no view."""
+        able = self.able(kind)
+        return next(((name,) for name in self.prefer.get(kind, ()) if name in able), able)
+
+    def find_processor(self, name: str) -> str | None:
+        """A processor's own spelling of its name."""
+        if name in self.processors:
+            return name
+        return next((own for own in self.processors if own.lower() == name.lower()), None)
+
+    def bandwidth_of(self, memory: str) -> tuple[str, float] | None:
+        """The memory whose bandwidth an access uses, and that bandwidth, if it has a limit."""
+        owner = self.memories[memory].part_of or memory
+        return (owner, limit) if (limit := self.memories[owner].gb_per_s) else None
+
+
+def completed(platform: Platform) -> Platform:
+    """The platform with what it left out filled in, and every name that it uses checked."""
+    named = [memory for processor in platform.processors.values() for memory in processor.memories]
+    memories = platform.memories or dict.fromkeys(named or ["memory"], Memory())
+    processors = {
+        name: processor.model_copy(update={"memories": processor.memories or tuple(memories)})
+        for name, processor in platform.processors.items()
+    }
+    links, taken = [], {*processors, *memories}
+    for index, link in enumerate(platform.links):
+        if link.name in taken:
+            raise InputError(
+                f"The name '{link.name}' is used twice.", "Rename the link.", key=f"links.{index}"
+            )
+        name = link.name or "-".join(link.between)
+        links.append(link.model_copy(update={"name": f"{name} {index + 1}" if name in taken else name}))
+        taken.add(links[-1].name)
+    platform = platform.model_copy(
+        update={"memories": memories, "processors": processors, "links": tuple(links)}
+    )
+    _check_names(platform)
+    return platform
+
+
+def _check_names(platform: Platform) -> None:
+    def check(names: Iterable[str | None], known: Iterable[str], what: str, key: str) -> None:
+        for name in names:
+            if name is not None and name not in known:
+                raise InputError(f"In '{key}': there is no {what} '{name}'.", suggest(name, known), key=key)
+
+    memories, processors = platform.memories, platform.processors
+    for name, processor in processors.items():
+        check([*processor.memories, processor.weights_in], memories, "memory", f"processors.{name}")
+        check([processor.dispatched_by], processors, "processor", f"processors.{name}.dispatched_by")
+        check(processor.runs or (), WORK_KINDS, "kind of work", f"processors.{name}.runs")
+    for name, memory in memories.items():
+        check([memory.part_of], memories, "memory", f"memories.{name}.part_of")
+        if memory.gb_per_s and name in processors:
+            raise InputError(
+                f"'{name}' names a processor and a memory.", "Rename one.", key=f"memories.{name}"
+            )
+    for index, link in enumerate(platform.links):
+        check(link.between, memories, "memory", f"links.{index}.between")
+        check([link.by], processors, "processor", f"links.{index}.by")
+    for kind, names in platform.prefer.items():
+        check([kind], WORK_KINDS, "kind of work", "prefer")
+        check(names, processors, "processor", f"prefer.{kind}")
+    check(platform.lands_in, WORK_KINDS, "kind of work", "lands_in")
+    check(platform.lands_in.values(), memories, "memory", "lands_in")

@@ -1,0 +1,1 @@
+"""Many frames of many streams through a RouteGraph."""

@@ -1,0 +1,120 @@
+"""A Timeline in detail, for charts and traces: each run of each step, and queue and memory use over time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from neatviz.kernels.arrays import Array
+from neatviz.planner.route import Step
+from neatviz.simulator.flows import producers_of
+from neatviz.simulator.timeline import StreamTrace, Timeline
+
+
+@dataclass(frozen=True)
+class Span:
+    """One step on one frame: it queued from `ready_ns`, held its lane from `start_ns`, and then waited."""
+
+    step: Step
+    stream: int
+    frame: int
+    lane: int
+    ready_ns: int
+    start_ns: int
+
+    @property
+    def busy_until_ns(self) -> int:
+        return self.start_ns + self.step.cost.busy_ns
+
+    @property
+    def end_ns(self) -> int:
+        return self.start_ns + self.step.cost.total_ns
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A step function: `values[i]` holds from `times_ns[i]` until the next time."""
+
+    times_ns: Array
+    values: Array
+
+    @property
+    def peak(self) -> int:
+        return int(self.values.max(initial=0))
+
+
+def _ready_ns(trace: StreamTrace, producers: list[list[int]]) -> Array:
+    rows = {index: row for row, index in enumerate(trace.flow.steps)}
+    inputs = ([rows[producer] for producer in producers[index]] for index in trace.flow.steps)
+    return np.array([trace.end_ns[own].max(axis=0) if own else trace.due_ns for own in inputs])
+
+
+def spans(timeline: Timeline, frames: int | None = None) -> list[Span]:
+    """Every run of a step, by start, for the frames of each stream numbered below `frames`."""
+    steps, producers = timeline.route.steps, producers_of(timeline.route)
+    runs = []
+    for trace in timeline.traces:
+        wanted = trace.ran if frames is None else trace.ran & (trace.frames < frames)
+        rows, columns = np.nonzero(wanted)
+        parts = (trace.start_ns[wanted], trace.frames[columns], np.array(trace.flow.steps)[rows])
+        ready = _ready_ns(trace, producers)[wanted]
+        runs += [
+            (*run, trace.stream) for run in zip(*(part.tolist() for part in (*parts, ready)), strict=True)
+        ]
+    free_at: dict[str, list[int]] = {}
+    result = []
+    for start_ns, frame, index, ready_ns, stream in sorted(runs):
+        step, lane = steps[index], 0
+        if step.cost.busy_ns:
+            lanes = free_at.setdefault(step.resource, [])
+            lane = next((lane for lane, free in enumerate(lanes) if free <= start_ns), len(lanes))
+            lanes[lane : lane + 1] = [start_ns + step.cost.busy_ns]
+        result.append(Span(step, stream, frame, lane, ready_ns, start_ns))
+    return result
+
+
+def _level(stays: Iterable[tuple[Array, Array, int]]) -> Level:
+    """Add up stays, each given as arrival times, departure times and a weight."""
+    parts = [
+        (times, np.full(len(times), sign * weight))
+        for a, b, weight in stays
+        for times, sign in ((a, 1), (b, -1))
+    ]
+    times, positions = np.unique(np.concatenate([times for times, _ in parts]), return_inverse=True)
+    changes = np.zeros(len(times), np.int64)
+    np.add.at(changes, positions, np.concatenate([change for _, change in parts]))
+    return Level(times, np.cumsum(changes))
+
+
+def queue_levels(timeline: Timeline) -> dict[str, Level]:
+    """Frames waiting for each step, over all streams. Under `block` a source's backlog has no bound."""
+    stays: dict[str, list[tuple[Array, Array, int]]] = {}
+    producers = producers_of(timeline.route)
+    for trace in timeline.traces:
+        for index, ready, start in zip(
+            trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, strict=True
+        ):
+            own = stays.setdefault(timeline.route.steps[index].id, [])
+            own.append((ready, start, 1))
+            if not producers[index]:
+                own.append((trace.drops[:, 1], trace.drops[:, 2], 1))
+    return {name: _level(own) for name, own in stays.items()}
+
+
+def memory_levels(timeline: Timeline) -> dict[str, Level]:
+    """Bytes of live buffers in each memory, over all frames in flight. Weights are not counted."""
+    route = timeline.route
+    users: dict[str, list[int]] = {}  # the writer comes first
+    for index, step in enumerate(route.steps):
+        for name in step.inputs + step.outputs:
+            users.setdefault(route.storage(name).id, []).append(index)
+    stays: dict[str, list[tuple[Array, Array, int]]] = {}
+    for trace in timeline.traces:
+        rows = {index: row for row, index in enumerate(trace.flow.steps)}
+        for name, indices in users.items():
+            if indices[0] in rows:
+                own, buffer = [rows[index] for index in indices], route.buffer[name]
+                made = trace.ran[own[0]]
+                stay = (trace.start_ns[own[0]][made], trace.end_ns[own].max(axis=0)[made], buffer.size_bytes)
+                stays.setdefault(buffer.memory, []).append(stay)
+    return {memory: _level(own) for memory, own in stays.items()}
