@@ -1,0 +1,35 @@
+"""One server for all of the page's browser tests, and tabs on it."""
+
+import pytest
+
+from tests.components.driving import PATIENCE_S, ROOT, Server, settle
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server(ROOT / "app.py") as running:
+        yield running
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """`open_page("?sample=doorbell")` gives a tab in a browser of its own, once the editor has settled."""
+    contexts, faults = [], []
+
+    def open_tab(query="", size=(1440, 900), theme="light", wait=True):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+        context.set_default_timeout(PATIENCE_S * 1000)
+        contexts.append(context)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.goto(f"{server.url}/{query}")
+        if wait:
+            settle(page)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        for page in context.pages:
+            faults += page.get_by_test_id("stException").all_inner_texts()
+        context.close()
+    assert not faults
