@@ -1,0 +1,118 @@
+"""Long work from the page: it runs in a worker process, shows its progress, and can be cancelled.
+
+A session remembers one job under each label, running or ended. Streamlit runs the page again at every click,
+and each run that asks for the same job finds it there, so no job is lost, doubled or started again unasked.
+"""
+
+import copy
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from neatviz.ui.text import plain
+from neatviz.ui.workers.pool import TIME_LIMIT_S, Cancelled, Job, warm_up
+from neatviz.ui.workers.process import JobError, report_progress
+
+__all__ = ["Cancelled", "JobError", "forget", "report_progress", "run_job", "warm_up"]
+
+Result = TypeVar("Result")
+JOBS_AT_ONCE = 2  # for each session, so that no one takes all of the workers
+_REMEMBERED = 16
+_QUIET_S = 0.25  # a job that ends sooner shows no progress bar
+_REFRESH_S = 0.15
+
+
+@dataclass(frozen=True)
+class _Request:
+    identity: object
+    job: Job
+
+
+class _SessionJobs:
+    def __init__(self) -> None:
+        self.requests: dict[str, _Request] = {}
+        self.allowance = threading.Semaphore(JOBS_AT_ONCE)
+        self.lock = threading.Lock()  # an interrupted run of the page may overlap with the next
+        weakref.finalize(self, _cancel_all, self.requests)
+
+    def job(self, label: str, identity: object, start: Callable[[], Job]) -> Job:
+        with self.lock:
+            known = self.requests.pop(label, None)
+            if known and known.identity != identity:
+                known.job.cancel()
+                known = None
+            self.requests[label] = known or _Request(identity, start())
+            if len(self.requests) > _REMEMBERED:
+                self.requests.pop(next(iter(self.requests))).job.cancel()
+            return self.requests[label].job
+
+
+def _cancel_all(requests: dict[str, _Request]) -> None:
+    for request in requests.values():
+        request.job.cancel()
+
+
+def _session_jobs() -> _SessionJobs:
+    if "jobs" not in st.session_state:
+        st.session_state["jobs"] = _SessionJobs()
+    jobs: _SessionJobs = st.session_state["jobs"]
+    return jobs
+
+
+def forget(label: str) -> None:
+    """Stop the job under this label and drop its outcome, so that the next `run_job` starts afresh."""
+    if request := _session_jobs().requests.pop(label, None):
+        request.job.cancel()
+
+
+def run_job(
+    label: str,
+    function: Callable[..., Result],
+    *args: Any,
+    key: object = None,
+    time_limit_s: float = TIME_LIMIT_S,
+    cancel_button: bool = True,
+) -> Result:
+    """Wait for `function(*args)` in a worker, which may call `report_progress`.
+
+    The job is the same as the label's last if `key` is equal, or without a key, if the arguments are. It then
+    has the same outcome until `forget(label)`: its result, its NeatvizError, or Cancelled. For Cancelled and
+    JobError, a button that starts it again has been drawn already.
+    """
+    jobs = _session_jobs()
+    identity = (function, args if key is None else key)
+    job = jobs.job(label, identity, lambda: Job(function, args, jobs.allowance, time_limit_s))
+    place = st.empty()
+    if not job.ended.wait(_QUIET_S):
+        with place.container(horizontal=True, vertical_alignment="center"):
+            bar = st.empty()
+            if cancel_button:
+                st.button("Cancel", key=f"cancel_job:{label}", on_click=job.cancel)
+        while not job.ended.is_set():
+            bar.progress(*_progress(label, job))  # drawing is also what lets a click interrupt this wait
+            job.ended.wait(_REFRESH_S)
+        place.empty()
+    if isinstance(job.error, Cancelled | JobError):
+        with place.container(horizontal=True, vertical_alignment="center"):
+            ending = "cancelled" if isinstance(job.error, Cancelled) else "stopped"
+            st.caption(f"{plain(label)}: {ending}.", width="content")
+            st.button("Start again", key=f"restart_job:{label}", on_click=forget, args=(label,))
+    if job.error:
+        raise copy.copy(job.error)  # the kept one would gather a traceback, and its frames, at every raise
+    result: Result = job.result
+    return result
+
+
+def _progress(label: str, job: Job) -> tuple[float, str]:
+    if job.started_s is None:
+        return 0.0, f"{plain(label)}: waiting for a free worker"
+    elapsed_s = time.monotonic() - job.started_s
+    if job.progress is None:  # it cannot tell how far it is, so the bar only creeps, and gives no figure
+        return elapsed_s / (elapsed_s + 10), f"{plain(label)}: {elapsed_s:.0f} s"
+    fraction = min(max(job.progress, 0.0), 1.0)
+    return fraction, f"{plain(label)}: {fraction:.0%}"

@@ -1,0 +1,3 @@
+from neatviz.ui.workers.process import serve
+
+serve()
