@@ -1,0 +1,1 @@
+"""Results as diagrams, charts, figures and reports."""

@@ -1,0 +1,72 @@
+"""Everything that can be shown of one GPU step, in CUDA's and OpenCL's words."""
+
+import math
+
+from neatviz.graph.units import counted
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.platforms.gpu import GpuLaunch
+from neatviz.platforms.spec import Gpu
+from neatviz.render.gpu_blocks import limited_by, occupancy_picture, runner, thread_picture, waves_picture
+from neatviz.render.gpu_memory import ladder_picture, roofline_picture, roofline_point
+from neatviz.render.gpu_sketch import Picture
+from neatviz.render.gpu_warps import barrier_picture, branch_picture, coalescing_picture, turns_picture
+
+TERMS = (
+    ("grid", "NDRange", "All the threads of one launch."),
+    (
+        "block",
+        "work-group",
+        "Threads that stay on one compute unit, and can share memory and wait for each other.",
+    ),
+    ("warp", "sub-group", "Threads that run one instruction together."),
+    ("thread", "work-item", "One run of the kernel, usually for one element."),
+    ("multiprocessor (SM)", "compute unit", "Runs blocks. Arm calls it a shader core."),
+    ("registers", "private memory", "A thread's own values."),
+    ("shared memory", "local memory", "A block's own scratch space."),
+    ("global memory", "global memory", "What every thread can reach, and the host copies to."),
+)
+
+
+def launch_of(route: RouteGraph, step: Step) -> tuple[Gpu, GpuLaunch] | None:
+    """The step's GPU and its launch there, if it has one."""
+    gpu = route.platform.processors[step.processor].gpu if step.processor else None
+    return (gpu, step.cost.gpu) if gpu and step.cost.gpu else None
+
+
+def launch_figures(gpu: Gpu, run: GpuLaunch) -> list[tuple[str, str, str]]:
+    """The launch at a glance: a name, a figure and a remark for each."""
+    held, threads = run.occupancy, math.prod(run.launch.block)
+    grid, block = ("×".join(f"{size:,}" for size in sizes) for sizes in (run.grid, run.launch.block))
+    warps = ("Warps (sub-groups)", f"{held.warps_per_block} a block", f"of {gpu.warp_size} threads")
+    if gpu.warp_size == 1:
+        warps = ("Threads for each core", f"{held.warps:,}", "it has no warps")
+    return [
+        ("Grid (NDRange)", grid, f"blocks, in {counted(run.waves, 'wave')}"),
+        ("Block (work-group)", block, "thread (work-item)" if threads == 1 else "threads (work-items)"),
+        warps,
+        ("Occupancy", f"{held.share:.0%}", f"limited by {limited_by(gpu, run)}"),
+        ("Coalescing", f"{run.coalescing.efficiency:.0%}", "of fetched bytes are wanted"),
+        ("Latency hidden", f"{run.hiding:.0%}", f"by other {runner(gpu)}s"),
+    ]
+
+
+def step_pictures(route: RouteGraph, step: Step, theme: str, thread: int | None = None) -> dict[str, Picture]:
+    """By the names that lessons use. A step that is not launched on a GPU has none."""
+    if not (launched := launch_of(route, step)):
+        return {}
+    gpu, run = launched
+    pictures = {
+        "waves": waves_picture(gpu, run, theme),
+        "thread": thread_picture(gpu, run, theme, thread),
+        "occupancy": occupancy_picture(gpu, run, theme),
+        "turns": turns_picture(gpu, run, theme),
+        "coalescing": coalescing_picture(gpu, run, theme),
+        "ladder": ladder_picture(route, step, gpu, run, theme),
+    }
+    if point := roofline_point(route, step):
+        pictures["roofline"] = roofline_picture({step.id: point}, theme)
+    if run.launch.branches > 1:
+        pictures["branch"] = branch_picture(gpu, run, theme)
+    if run.launch.barriers:
+        pictures["barrier"] = barrier_picture(gpu, run, theme)
+    return pictures

@@ -1,0 +1,32 @@
+"""The view inside a GPU step: its launch in figures, and a picture of each thing that sets its time."""
+
+import math
+
+import streamlit as st
+
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.render.gpu_blocks import example_thread
+from neatviz.render.gpu_step import TERMS, launch_figures, launch_of, step_pictures
+from neatviz.ui.lessons import markup
+
+
+def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
+    if not (launched := launch_of(route, step)):
+        st.info("Select a step that runs on a GPU to look inside it.")
+        return
+    gpu, run = launched
+    markup.add_styles("markup.css")
+    markup.tiles(launch_figures(gpu, run))
+    # Streamlit's number field holds no more than JavaScript's whole numbers.
+    last = min(run.blocks * math.prod(run.launch.block), 2**53) - 1
+    key = f"gpu_thread:{step.id}:{run.grid}:{run.launch.block}"
+    pictures = list(step_pictures(route, step, theme, st.session_state.get(key)).items())
+    for first in range(0, len(pictures), 2):
+        for column, (name, picture) in zip(st.columns(2, gap="medium"), pictures[first:], strict=False):
+            with column:
+                markup.figure(picture.svg, picture.title, picture.title, picture.caption)
+                if name == "thread":
+                    st.number_input("Follow thread", 0, last, example_thread(run), key=key, width=200)
+    markup.paragraphs("\n".join(["How these set its time", *step.cost.arithmetic()]), "arithmetic")
+    with st.expander("CUDA's and OpenCL's words"):
+        markup.table(("CUDA", "OpenCL", "Meaning"), TERMS)

@@ -1,0 +1,48 @@
+"""The few pieces of HTML that lessons and the GPU panel share. All text is escaped here."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from functools import cache
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+
+@cache
+def web_file(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def add_styles(name: str) -> None:
+    st.html(f"<style>{web_file(name)}</style>")
+
+
+def paragraphs(text: str, style: str) -> None:
+    """Each line of the text as a paragraph."""
+    lines = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines() if line.strip())
+    st.html(f'<div class="nv-{style}">{lines}</div>')
+
+
+def figure(svg: str, description: str, title: str = "", caption: str = "") -> None:
+    heading = f"<h4>{escape(title)}</h4>" if title else ""
+    image = f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
+    st.html(f'<figure class="nv-figure">{heading}{image}<figcaption>{escape(caption)}</figcaption></figure>')
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+
+    st.html(
+        f'<table class="nv-table">{cells("th", header)}{"".join(cells("td", row) for row in rows)}</table>'
+    )
+
+
+def tiles(entries: Iterable[tuple[str, str, str]]) -> None:
+    """A row of figures, each with a name above and a remark below."""
+    parts = (
+        f"<div><span>{escape(name)}</span><b>{escape(value)}</b><span>{escape(remark)}</span></div>"
+        for name, value, remark in entries
+    )
+    st.html(f'<div class="nv-tiles">{"".join(parts)}</div>')
