@@ -1,0 +1,1 @@
+"""Other tools' files to a Graph: ONNX models, MPK contracts and archives, and exported figures."""
