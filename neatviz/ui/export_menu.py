@@ -1,0 +1,137 @@
+"""The Export button and its dialog, which previews the very bytes that it downloads."""
+
+import mimetypes
+from typing import Any
+
+import streamlit as st
+
+from neatviz.ui.jobs import forget
+from neatviz.ui.tabs.compare import baseline
+from neatviz.ui.tabs.gallery import image_tag
+from neatviz.ui.tabs.parts import choice, file_stem, outcome, show_html
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.exporting import Export, make_export
+
+_OPEN, _JOB = "export_open", "Drawing"
+_VIEWS = {
+    "route": "Route diagram",
+    "waterfall": "Waterfall of one frame",
+    "pipeline": "Pipeline of many frames",
+    "memory": "Memory",
+    "compare": "Before and after",
+}
+_FORMAT_NAMES = {
+    "dot": "DOT, for Graphviz",
+    "mmd": "Mermaid",
+    "csv": "CSV of the steps",
+    "html": "HTML report",
+    "trace.json": "Trace, for Perfetto",
+}
+_FIGURES = ("svg", "png", "pdf")
+_PREVIEW_CHARACTERS = 20_000
+_PREVIEW_HEIGHT = 520
+
+
+def export_menu(view: View) -> None:
+    if st.button("Export", key="export", icon=":material/download:"):
+        st.session_state[_OPEN] = True
+    if st.session_state.get(_OPEN):
+        _dialog(view)
+
+
+def _close() -> None:
+    st.session_state[_OPEN] = False
+    forget(_JOB)
+
+
+@st.dialog("Export", width="large", on_dismiss=_close)
+def _dialog(view: View) -> None:
+    left, right = st.columns([1, 3.4], gap="medium")
+    with left:
+        format, options = _options()
+    with right:
+        held = baseline() if options["view"] == "compare" else None
+        if options["view"] == "compare" and held is None:
+            st.info("Keep a plan as the baseline in the Compare tab first, and then change something.")
+            return
+        key = (view.plan_key, view.route.graph, format, options, held and held[0])
+        arguments = options | {"baseline": held and held[1]}
+        # A click in a dialog waits for the run before it, so closing the dialog is what cancels.
+        export = outcome(_JOB, make_export, view.route, format, arguments, key=key, cancel_button=False)
+        if export is None:
+            return
+        name = f"{file_stem(view.route.graph.name)}_{options['view']}.{format}"
+        mime = mimetypes.guess_type(name)[0] if format in (*_FIGURES, "html") else None
+        _preview(export, format, mime or "text/plain")
+    left.download_button(
+        f"Download {plain('.' + format)}",
+        export.data,
+        name,
+        mime or "application/octet-stream",
+        key="export_download",
+        type="primary",
+        on_click="ignore",
+        width="stretch",
+    )
+
+
+def _options() -> tuple[str, dict[str, Any]]:
+    """The format, and only those options that bear on it."""
+    from neatviz.render.exporting import FORMATS
+
+    def pick(label: str, key: str, **names: str) -> str:
+        return choice(label, names, f"export_{key}", labelled=True)
+
+    def tick(label: str, key: str, help: str | None = None) -> bool:
+        return st.checkbox(label, True, key=f"export_{key}", help=help, persist_state="session")
+
+    view = st.selectbox(
+        "What", list(FORMATS), format_func=_VIEWS.__getitem__, key="export_view", persist_state="session"
+    )
+    format = st.selectbox(
+        "Format",
+        FORMATS[view],
+        format_func=lambda format: _FORMAT_NAMES.get(format, format.upper()),
+        key="export_format",
+        persist_state="session",
+    )
+    options: dict[str, Any] = {"view": view}
+    if format in ("csv", "trace.json"):
+        return format, options
+    if view == "route":
+        options["direction"] = pick("Direction", "direction", right="Left to right", down="Top down")
+        options["group"] = pick("Group by", "group", none="None", processor="Processor", memory="Memory")
+        st.session_state.setdefault("export_detail", "types")
+        options["detail"] = pick("Detail", "detail", overview="Overview", types="Types", buffers="Buffers")
+    options["theme"] = pick("Theme", "theme", light="Light", dark="Dark", greyscale="Greyscale")
+    if format in (*_FIGURES, "dot"):
+        options["size"] = pick("Fit to", "size", slide="Slide", column="Column", free="Free")
+    options["critical_path"] = tick("Mark the critical path", "critical_path")
+    if format in ("svg", "png"):
+        options["embed"] = tick(
+            "Carry the graph inside", "embed", "Opening the figure brings the graph back."
+        )
+    return format, options
+
+
+def _preview(export: Export, format: str, mime: str) -> None:
+    if format in _FIGURES:
+        data, mime = (export.stand_in, "image/png") if export.stand_in else (export.data, mime)
+        show_html(f'<div class="nv-preview">{image_tag(data, mime, "The exported figure")}</div>')
+        if export.stand_in:
+            st.caption("The same figure, shown as a picture. In the PDF its text stays text.")
+    elif format == "html":
+        st.iframe(export.data.decode(), height=_PREVIEW_HEIGHT)
+    else:
+        text = export.data.decode()
+        st.code(
+            text[:_PREVIEW_CHARACTERS],
+            language=None,
+            height=_PREVIEW_HEIGHT,
+            wrap_lines=format == "trace.json",
+        )
+        if len(text) > _PREVIEW_CHARACTERS:
+            st.caption(f"The first {_PREVIEW_CHARACTERS:,} of its {len(text):,} characters.")
+    for warning in export.warnings:
+        st.warning(plain(warning))

@@ -1,0 +1,135 @@
+"""The Compare tab: this plan against one that was kept, and this graph on every platform."""
+
+import streamlit as st
+
+from neatviz.analysis.compare import Comparison, compare
+from neatviz.graph.units import format_bytes, format_ms, format_number
+from neatviz.planner.route import RouteGraph
+from neatviz.render import plotly_charts
+from neatviz.ui.jobs import warm_up
+from neatviz.ui.tabs.parts import chart, choice, kept, outcome, rate_text, row, show_figures, show_table
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.studies import PlanSummary, every_platform
+
+_BASELINE = "compare_baseline"
+_MOST_CHANGES = 500
+
+
+def baseline() -> tuple[str, RouteGraph] | None:
+    """The plan that was kept, after its key."""
+    held: tuple[str, RouteGraph] | None = st.session_state.get(_BASELINE)
+    return held
+
+
+def compare_tab(view: View) -> None:
+    warm_up()
+    with row():
+        panels = {"baseline": "Against a baseline", "platforms": "On every platform"}
+        panel = choice("Panel", panels, "compare_panel")
+        if panel == "baseline":
+            _baseline_buttons(view)
+        else:
+            st.caption("Modelled for each built-in platform. Pins that a platform lacks are set aside.")
+    (_baseline_panel if panel == "baseline" else _platforms_panel)(view)
+
+
+def _baseline_buttons(view: View) -> None:
+    held = baseline()
+    st.button(
+        "Keep this plan as the baseline",
+        key="keep_baseline",
+        type="secondary" if held else "primary",
+        disabled=held is not None and held[0] == view.plan_key,
+        on_click=st.session_state.update,
+        args=({_BASELINE: (view.plan_key, view.route)},),
+    )
+    if held:
+        st.button("Clear", key="clear_baseline", on_click=st.session_state.pop, args=(_BASELINE, None))
+        before = held[1]
+        title = f"{before.graph.name or 'the graph'} on {before.platform.name}, strategy {before.strategy}"
+        st.caption(plain(f"Baseline: {title}."))
+
+
+def _baseline_panel(view: View) -> None:
+    if (held := baseline()) is None:
+        st.info(
+            "Keep this plan, then pin a stage, change a size or switch platform. "
+            "This tab shows what moved, which transfers came or went, and both waterfalls on one axis."
+        )
+        return
+    key, before = held
+    if key == view.plan_key:
+        st.info(
+            "This plan is the baseline. Now change something: a pin, a size, the platform or the strategy."
+        )
+        return
+    comparison = compare(before, view.route)
+    _headline(comparison)
+    figure = kept(
+        "comparison",
+        (key, view.plan_key, view.theme),
+        lambda: plotly_charts.comparison_figure(comparison, view.theme),
+    )
+    chart(figure, "comparison")
+    changes = comparison.changes
+    if changes:
+        rows = ((change.name, change.kind, change.detail) for change in changes[:_MOST_CHANGES])
+        show_table(("Step or stage", "Change", "Detail"), rows)
+    if not 0 < len(changes) <= _MOST_CHANGES:
+        st.caption(
+            f"The first {_MOST_CHANGES} of {len(changes):,} changes." if changes else "No step changed."
+        )
+
+
+def _headline(comparison: Comparison) -> None:
+    before, after = comparison.before, comparison.after
+
+    def was(text: str, old: float | None, new: float | None) -> str:
+        if old == new:
+            return "as in the baseline"
+        return f"was {text}" + (f" ({new / old - 1:+.0%})" if old and new else "")
+
+    show_figures(
+        [
+            (
+                "One frame",
+                format_ms(after.latency_ms),
+                was(format_ms(before.latency_ms), before.latency_ms, after.latency_ms),
+            ),
+            (
+                "One stream, at most",
+                rate_text(after.throughput_fps),
+                was(rate_text(before.throughput_fps), before.throughput_fps, after.throughput_fps),
+            ),
+            (
+                "Copied for each frame",
+                format_bytes(after.transfer_bytes),
+                was(format_bytes(before.transfer_bytes), before.transfer_bytes, after.transfer_bytes),
+            ),
+            ("Limited by", after.bottleneck or "nothing", f"was {before.bottleneck or 'nothing'}"),
+        ]
+    )
+
+
+def _platforms_panel(view: View) -> None:
+    key = (view.plan_key, view.theme)
+    if result := outcome("Planning on every platform", every_platform, view.route.graph, view.theme, key=key):
+        figure, summaries = result
+        chart(figure, "platforms")
+        header = ("Platform", "One frame", "At most", "Limited by", "Copied", "Energy, estimated", "Runs on")
+        show_table(header, map(_platform_row, summaries))
+
+
+def _platform_row(plan: PlanSummary) -> tuple[str, ...]:
+    if plan.refusal:
+        return plan.name, "no route", "", "", "", "", plan.refusal
+    return (
+        plan.name,
+        format_ms(plan.latency_ms),
+        rate_text(plan.throughput_fps),
+        plan.bottleneck,
+        format_bytes(plan.transfer_bytes),
+        f"{format_number(plan.energy_mj)} mJ",
+        ", ".join(plan.processors),
+    )

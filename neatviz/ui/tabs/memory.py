@@ -1,0 +1,68 @@
+"""The Memory tab: where each buffer lies, for how long, and how full that makes each memory."""
+
+from collections import Counter
+from html import escape
+
+from neatviz.graph.units import counted, format_bytes
+from neatviz.planner.route import POLICIES, Buffer, RouteGraph
+from neatviz.render import plotly_charts
+from neatviz.ui.tabs.parts import heading, kept, show_html, show_table, step_chart
+from neatviz.ui.view import View
+
+_MOST_ROWS = 500
+
+
+def memory_tab(view: View) -> None:
+    route = view.route
+    used: Counter[str] = Counter()
+    for (memory, _), size_bytes in route.segment_sizes().items():
+        used[memory] += size_bytes
+    cards = "".join(_memory_card(route, name, used[name]) for name in route.platform.memories)
+    show_html(f'<div class="nv-cards">{cards}</div>')
+
+    heading("One frame's buffers", "Memory is reused once a buffer is dead. Weights are not counted.")
+    figure = kept(
+        "memory",
+        (view.plan_key, view.theme, view.selected_step),
+        lambda: plotly_charts.memory_figure(route, view.theme, selected=view.selected_step),
+    )
+    step_chart(figure, "memory", view)
+    header = ("Buffer", "Type", "Size", "Memory", "Segment", "Offset", "Policy", "Read by")
+    show_table(header, map(_buffer_row, route.buffers[:_MOST_ROWS]))
+    if len(route.buffers) > _MOST_ROWS:
+        heading("", f"The first {_MOST_ROWS} of {len(route.buffers):,}. The Planner tab's text has them all.")
+
+    heading("Segment policies", "A buffer takes the first that applies. The four names are neatviz's own.")
+    counts = Counter(buffer.policy for buffer in route.buffers)
+    cards = "".join(
+        f'<div class="nv-card"><p class="nv-spread"><b>{policy}</b>'
+        f"<small>{counted(counts[policy], 'buffer')}</small></p><p>The buffer {escape(meaning)}.</p></div>"
+        for policy, meaning in POLICIES.items()
+    )
+    show_html(f'<div class="nv-cards">{cards}</div>')
+
+
+def _memory_card(route: RouteGraph, name: str, used_bytes: int) -> str:
+    memory = route.platform.memories[name]
+    amount, meter = f"{format_bytes(used_bytes)}, no limit", ""
+    if memory.capacity_bytes is not None:
+        amount = f"{format_bytes(used_bytes)} of {format_bytes(memory.capacity_bytes)}"
+        share = max(used_bytes / memory.capacity_bytes, 0.01) if used_bytes and memory.capacity_bytes else 0
+        meter = f'<div class="nv-meter"><div style="width:{share:.1%}"></div></div>'
+    return (
+        f'<div class="nv-card"><p class="nv-spread"><b>{escape(name)}</b><span>{amount}</span></p>'
+        f"{meter}<small>{escape(memory.about)}</small></div>"
+    )
+
+
+def _buffer_row(buffer: Buffer) -> tuple[str, ...]:
+    return (
+        buffer.id,
+        str(buffer.type),
+        format_bytes(buffer.size_bytes),
+        buffer.memory,
+        buffer.segment,
+        f"{buffer.offset_bytes:,}",
+        buffer.policy + (f", a view of {buffer.view_of}" if buffer.view_of else ""),
+        ", ".join(buffer.readers) or "nothing",
+    )

@@ -1,0 +1,102 @@
+"""The Planner tab: its passes one by one, the route in words, and the four strategies side by side."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from neatviz.graph.units import format_bytes, format_ms
+from neatviz.planner.describing import provenance
+from neatviz.ui.jobs import warm_up
+from neatviz.ui.tabs.parts import choice, heading, kept, outcome, rate_text, row, show_table
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.studies import PlanSummary, every_strategy
+
+_AIMS = {
+    "rules": "Each stage on its preferred processor, then the fewest bytes copied.",
+    "latency": "Searches for the earliest finish of one frame.",
+    "throughput": "Searches for the most frames a second.",
+    "heft": "The textbook list heuristic, for comparison.",
+}
+_TEXT_HEIGHT = 460
+
+
+def planner_tab(view: View) -> None:
+    warm_up()
+    with row():
+        panels = {"passes": "Pass by pass", "text": "Route as text", "strategies": "All four strategies"}
+        panel = choice("Panel", panels, "planner_panel")
+        st.caption(plain(provenance(view.route)))
+    {"passes": _passes_panel, "text": _text_panel, "strategies": _strategies_panel}[panel](view)
+
+
+def _show_text(text: str) -> None:
+    st.code(text, language=None, height=_TEXT_HEIGHT if text.count("\n") > 20 else "content")
+
+
+def _passes_panel(view: View) -> None:
+    passes = view.route.passes
+    names = {index: plain(f"{index + 1}. {record.name}") for index, record in enumerate(passes)}
+    with row():
+        index = choice("Pass", names, "planner_pass")
+        for label, target in (("Back", index - 1), ("Next", index + 1)):
+            st.button(
+                label,
+                key=f"planner_{label.lower()}",
+                type="tertiary",
+                disabled=target not in names,
+                on_click=st.session_state.update,
+                args=({"planner_pass": target},),
+            )
+    heading(passes[index].summary)
+    if passes[index].lines:
+        _show_text("\n".join(passes[index].lines))
+
+
+def _text_panel(view: View) -> None:
+    explain = st.toggle(
+        "Add each step's arithmetic and other processors", key="planner_explain", persist_state="session"
+    )
+    _show_text(kept("describe", (view.plan_key, explain), lambda: view.route.describe(explain=explain)))
+
+
+def _strategies_panel(view: View) -> None:
+    # Without its strategy, so that switching to another does not search all over again.
+    graph = replace(view.route.graph, strategy="rules", layout={})
+    plans = outcome("Planning with each strategy", every_strategy, graph, key=(graph, graph.files))
+    if plans is None:
+        return
+    for column, plan in zip(st.columns(len(plans), border=True), plans, strict=True):
+        with column:
+            in_use = plan.name == view.graph.strategy
+            with row():
+                heading(plan.name)
+                st.button(
+                    "In use" if in_use else "Use this",
+                    key=f"use_strategy:{plan.name}",
+                    disabled=in_use or bool(plan.refusal),
+                    on_click=view.commit,
+                    args=(replace(view.graph, strategy=plan.name),),
+                )
+            if not plan.refusal:
+                show_table((), _strategy_rows(plan, plans))
+            proof = plan.refusal or plan.proof or "It does not search, so it proves nothing."
+            st.caption(plain(f"{_AIMS[plan.name]} {proof}"))
+
+
+def _strategy_rows(plan: PlanSummary, plans: list[PlanSummary]) -> list[tuple[str, str]]:
+    routed = [other for other in plans if not other.refusal]
+    longer = plan.latency_ms / (min(other.latency_ms for other in routed) or 1) - 1
+    fastest = max(other.throughput_fps or 0 for other in routed)
+    slower = plan.throughput_fps / fastest - 1 if plan.throughput_fps else 0
+    bound = "–"
+    if plan.bound:
+        bound = format_ms(plan.bound) if plan.name == "latency" else rate_text(plan.bound)
+    return [
+        ("One frame", format_ms(plan.latency_ms) + (f" ({longer:+.0%})" if longer > 0.005 else "")),
+        ("At most", rate_text(plan.throughput_fps) + (f" ({slower:+.0%})" if slower < -0.005 else "")),
+        ("Limited by", plan.bottleneck),
+        ("Copied", format_bytes(plan.transfer_bytes)),
+        ("Bound", bound),
+        ("Gap", "–" if plan.gap is None else f"{plan.gap:.1%}"),
+    ]

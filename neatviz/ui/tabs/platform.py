@@ -1,0 +1,176 @@
+"""The Platform tab: the chip's sheet, with every figure and its source. The figures can be changed."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import streamlit as st
+from ruamel.yaml import YAML
+
+from neatviz.graph.document import match_key
+from neatviz.graph.edits import set_value
+from neatviz.graph.errors import NeatvizError
+from neatviz.graph.model import Graph
+from neatviz.graph.units import counted, format_bytes, format_number
+from neatviz.platforms.figures import Figure, numbers_in, platform_figures
+from neatviz.platforms.library import graph_platform, platform_document
+from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
+from neatviz.platforms.switching import switch_platform
+from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+
+_REFUSAL = "platform_refusal"
+_BASIS_COLOURS = {"published": "green", "measured": "green", "fitted": "blue", "assumed": "orange"}
+_DECLARED = {
+    "processors": Processor.model_fields,
+    "memories": Memory.model_fields,
+    "links": Link.model_fields,
+}
+
+
+def platform_tab(view: View) -> None:
+    graph = view.graph
+    try:
+        platform, document = graph_platform(graph), platform_document(graph.platform, graph.files)
+    except NeatvizError as error:
+        st.error(plain(str(error)))
+        return
+    base = _extended(graph)
+    with row():
+        heading(platform.name, platform.about)
+        if base is not None:
+            st.button(
+                "Reset all figures",
+                key="reset_platform",
+                on_click=lambda: view.commit(switch_platform(graph, base)),
+            )
+        st.download_button(
+            "Download platform file",
+            lambda: platform_text(document),
+            f"{file_stem(platform.name)}.yaml",
+            "application/yaml",
+            on_click="ignore",
+        )
+    show_table(("Part", "Kind", "In short", "About"), _parts(platform))
+    original = dict(numbers_in(platform_document(base, graph.files))) if base is not None else {}
+    _figures(view, platform, platform_figures(document), original)
+
+
+def platform_text(document: Mapping[str, Any]) -> str:
+    writer, text = YAML(), io.StringIO()
+    writer.width, writer.default_flow_style = 110, False
+    writer.dump(dict(document), text)
+    return text.getvalue()
+
+
+def _extended(graph: Graph) -> Any:
+    """The platform that the graph's own changes are made to, if there is one."""
+    own = graph.platform
+    return own.get(match_key(own, "extends")) if isinstance(own, Mapping) else None
+
+
+def with_figure(graph: Graph, path: str, value: float) -> Graph:
+    """The graph with one of its platform's figures changed, and marked as the user's."""
+    graph = set_value(graph, f"platform.{path}", int(value) if value == int(value) else value)
+    assert isinstance(graph.platform, Mapping)
+    if sources := graph.platform.get("sources"):  # its own sources would still vouch for the old figure
+        others = {pattern: note for pattern, note in sources.items() if pattern != path}
+        graph = replace(
+            graph, platform={**graph.platform, "sources": {path: "given: your own figure."} | others}
+        )
+    graph_platform(graph)
+    return graph
+
+
+def _parts(platform: Platform) -> Iterator[tuple[str, str, str, str]]:
+    def lanes(count: int | None) -> str:
+        return counted(count, "lane") if count else "unlimited lanes"
+
+    def speed(gb_per_s: float | None) -> str:
+        return f", {format_number(gb_per_s)} GB/s" if gb_per_s else ""
+
+    for name, processor in platform.processors.items():
+        size = (
+            counted(processor.gpu.compute_units, "compute unit") if processor.gpu else lanes(processor.lanes)
+        )
+        yield name, "processor", f"{size}; uses {', '.join(processor.memories)}", processor.about
+    for name, memory in platform.memories.items():
+        size = "no limit" if memory.capacity_bytes is None else format_bytes(memory.capacity_bytes)
+        yield name, "memory", size + speed(memory.gb_per_s), memory.about
+    for link in platform.links:
+        ends = (" to " if link.one_way else ", ").join(link.between)
+        about = link.about or (f"Copies made by {link.by}." if link.by else "")
+        yield link.name, "link", ends + speed(link.gb_per_s), about
+
+
+def _by_part(platform: Platform, figures: list[Figure]) -> dict[str, list[tuple[str, Figure]]]:
+    """Each part's figures under their short names. A part's own name may hold dots."""
+    names = {f"processors.{name}.": name for name in platform.processors}
+    names |= {f"memories.{name}.": name for name in platform.memories}
+    names |= {f"links.{index}.": link.name for index, link in enumerate(platform.links)}
+    parts: dict[str, list[tuple[str, Figure]]] = {}
+    for figure in figures:
+        prefix = max((prefix for prefix in names if figure.path.startswith(prefix)), key=len, default="")
+        parts.setdefault(names.get(prefix, "other"), []).append((figure.path.removeprefix(prefix), figure))
+    return parts
+
+
+def _figures(view: View, platform: Platform, figures: list[Figure], original: Mapping[str, float]) -> None:
+    parts = _by_part(platform, figures)
+    if not parts:
+        st.caption("This platform states no figure, so nothing costs time or has a limit.")
+        return
+    heading(
+        "Figures", "Type over any of them, and the plan follows. Your changes are kept in the graph file."
+    )
+    part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
+    if refusal := st.session_state.pop(_REFUSAL, None):
+        st.error(plain(refusal))
+    with st.container(gap="xxsmall"):
+        for name, figure in parts[part]:
+            if not name.startswith("operators."):
+                _figure_row(view, name, figure, original.get(figure.path, figure.value))
+    if part in platform.processors and (operators := platform.processors[part].operators):
+        # Limits such as an operator's axes are a table to look up, and not figures to tune.
+        sources = {f"{f.basis}: {f.source}" for name, f in parts[part] if name.startswith("operators.")}
+        st.caption(plain(f"ONNX operators that it runs: {', '.join(operators)}. {' '.join(sorted(sources))}"))
+
+
+def _meaning(name: str, figure: Figure) -> str:
+    field, _, rest = name.partition(".")
+    if field == "runs":
+        return "Billions of operations a second."
+    fields = Gpu.model_fields if field == "gpu" else _DECLARED.get(figure.path.partition(".")[0], {})
+    declared = fields.get(rest if field == "gpu" else field)
+    return (declared and declared.description) or ""
+
+
+def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
+    key = f"figure:{figure.path}"
+
+    def change(value: float | None = None) -> None:
+        try:
+            view.commit(
+                with_figure(view.graph, figure.path, st.session_state[key] if value is None else value)
+            )
+        except NeatvizError as error:
+            st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
+
+    st.session_state[key] = float(figure.value)  # the graph decides, so undo and refusals show here too
+    with row():
+        with st.container(width=250):
+            show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, figure))}</small>")
+        st.number_input(
+            plain(name), key=key, format="%g", on_change=change, label_visibility="collapsed", width=112
+        )
+        with st.container(width=80):
+            basis = "yours" if figure.basis == "given" else figure.basis
+            st.markdown(f":{_BASIS_COLOURS.get(figure.basis, 'violet')}-badge[{basis}]")
+        if original == figure.value:
+            show_html(f"<small>{escape(figure.source)}</small>")
+        else:
+            label = plain(f"Reset to {original:,.12g}")
+            st.button(label, key=f"reset:{figure.path}", type="tertiary", on_click=change, args=(original,))

@@ -1,0 +1,198 @@
+"""The Run tab: one real frame along the route, in numpy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import streamlit as st
+
+from neatviz.executor.execution import source_stages
+from neatviz.graph.edits import update_stage
+from neatviz.graph.errors import NeatvizError
+from neatviz.graph.units import counted, format_bytes, format_ms
+from neatviz.loading import missing_weights
+from neatviz.ops.sources import Input, Source, WavFile
+from neatviz.ui.jobs import forget
+from neatviz.ui.tabs.gallery import show_cards, show_result
+from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_figures, show_table
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
+
+MAX_UPLOAD_MB = 64
+_DOWNLOAD_LIMIT_S = 600
+_RUNNING, _SAVING, _DOWNLOADING = "Running the frame", "Saving the outputs", "Downloading the weights"
+_MOST_UPLOADERS = 12
+
+
+@dataclass(frozen=True)
+class _Upload:
+    id: str
+    name: str
+    data: bytes
+
+
+def run_tab(view: View) -> None:
+    uploads = _uploads(view)
+    _offer_weights(view)
+    inputs = {stage: upload.data for stage, upload in uploads.items()}
+    key = (view.plan_key, {stage: upload.id for stage, upload in uploads.items()})
+    if (report := outcome(_RUNNING, run_frame, view.route, inputs, key=key)) is None:
+        return
+    for result in report.results:
+        show_result(result, view.route)
+    _remarks(report)
+    _figures(view, report)
+    with row():
+        st.button("Run again", key="run_again", on_click=forget, args=(_RUNNING,))
+        _offer_outputs(view, report, inputs, key)
+        _offer_ranges(view, report.ranges)
+    if report.cards:
+        heading("Each step's output", "Times are measured in numpy on this computer, and are not the chip's.")
+        show_cards(report, view.route, view.selected_step)
+    _boundary_errors(report)
+
+
+def _uploads(view: View) -> dict[str, _Upload]:
+    """The file for each source. An uploader forgets its file when the tab closes, so the session keeps it."""
+    sources = source_stages(view.route)
+    held: dict[str, _Upload] = st.session_state.get("run_uploads", {})
+    held = st.session_state["run_uploads"] = {name: held[name] for name in sources if name in held}
+    names = list(sources)
+    if len(names) > _MOST_UPLOADERS:
+        names = [st.selectbox("Source", names, key="run_source")]
+    columns = st.columns(min(len(names), 3), vertical_alignment="bottom") if names else []
+    for index, name in enumerate(names):
+        with columns[index % len(columns)]:
+            _uploader(name, sources[name], held.get(name))
+    return held
+
+
+def _uploader(stage: str, source: Source, upload: _Upload | None) -> None:
+    key = f"run_upload:{stage}"
+
+    def take() -> None:
+        if file := st.session_state[key]:
+            st.session_state["run_uploads"][stage] = _Upload(file.file_id, file.name, file.getvalue())
+
+    if upload:
+        with row():
+            st.markdown(f"**{plain(stage)}**: {plain(upload.name)}, {format_bytes(len(upload.data))}")
+            st.button(
+                "Remove",
+                key=f"run_remove:{stage}",
+                on_click=lambda: st.session_state["run_uploads"].pop(stage, None),
+            )
+        return
+    kind = "a WAV file or .npy array" if isinstance(source, WavFile) else "a picture or .npy array"
+    if isinstance(source, Input) and not source.infer(())["out"].is_picture:
+        kind = f"a .npy array of {'×'.join(map(str, source.shape))}"
+    st.file_uploader(
+        f"**{plain(stage)}** takes {kind}", key=key, on_change=take, max_upload_size=MAX_UPLOAD_MB
+    )
+
+
+def _offer_weights(view: View) -> None:
+    if not (missing := missing_weights(view.route.graph)):
+        return
+    with row():
+        if st.button("Download weights", key="download_weights", type="primary"):
+            forget(_DOWNLOADING)
+            st.session_state["run_downloading"] = True
+        st.caption(
+            plain(
+                f"{missing[0]} plans without its weights, but needs them to run. They come from Hugging Face, once."
+            )
+        )
+    if st.session_state.get("run_downloading") and outcome(
+        _DOWNLOADING, fetch_weights, missing[0], time_limit_s=_DOWNLOAD_LIMIT_S
+    ):
+        del st.session_state["run_downloading"]
+        st.rerun()  # the page plans again, now with the weights
+
+
+def _remarks(report: RunReport) -> None:
+    reasons: dict[str, list[str]] = {}
+    for step, reason in report.stopped.items():
+        reasons.setdefault(reason, []).append(f"'{step}'")
+    for reason, steps in reasons.items():
+        st.info(
+            plain(f"The run stopped at {', '.join(steps[:10])}: {reason}. What follows was not computed.")
+        )
+    clipped = [note for note in report.notes if " clipped: " in note]
+    if clipped:
+        st.warning("  \n".join(map(plain, clipped[:10])))
+    if notes := [note for note in report.notes if note not in clipped]:
+        st.caption("  \n".join(map(plain, notes[:20])))
+
+
+def _figures(view: View, report: RunReport) -> None:
+    route, planned = view.route, view.route.transfer_bytes
+    done = f"{len(report.measured_ms)} of {counted(len(route.steps), 'step')}"
+    against = "as planned" if report.transfer_bytes == planned else f"of {format_bytes(planned)} planned"
+    figures = [
+        (
+            "Measured here, in numpy",
+            format_ms(sum(report.measured_ms.values())),
+            f"{done}; not the chip's time",
+        ),
+        (f"Planned for {route.platform.name}", format_ms(route.latency_ms), "modelled or given"),
+        ("Bytes copied", format_bytes(report.transfer_bytes), against),
+    ]
+    if report.boundary_errors:
+        worst = max(loss.relative_rms for loss in report.boundary_errors)
+        figures.append(("Boundary error", f"{worst:.2%}", "RMS against float32, worst output"))
+    show_figures(figures)
+
+
+def _offer_outputs(view: View, report: RunReport, inputs: Mapping[str, bytes], key: object) -> None:
+    npz = report.npz
+    if npz is None and report.output_bytes:
+        if st.session_state.get("run_saving") != key:
+            label = f"Prepare results.npz ({format_bytes(report.output_bytes)})"
+            st.button(label, key="prepare_npz", on_click=st.session_state.update, args=({"run_saving": key},))
+            forget(_SAVING)
+            return
+        npz = outcome(_SAVING, outputs_as_npz, view.route, inputs, key=key)
+    if npz:
+        name = f"{file_stem(view.route.graph.name)}_results.npz"
+        st.download_button("Download results.npz", lambda: npz, name, "application/zip", on_click="ignore")
+
+
+def _offer_ranges(view: View, ranges: Mapping[str, Ranges]) -> None:
+    if not ranges:
+        return
+    graph = view.graph
+    try:
+        for name, measured in ranges.items():
+            graph = update_stage(graph, name, measured)
+    except NeatvizError:
+        return  # the model has been removed since the last good plan
+    st.button(
+        "Ranges kept" if graph == view.graph else "Keep these ranges",
+        key="keep_ranges",
+        help="A calibration run: writes the least and greatest values of this frame into the model's "
+        "`input_range` and `output_ranges`, which int8 is scaled by.",
+        disabled=graph == view.graph,
+        on_click=view.commit,
+        args=(graph,),
+    )
+
+
+def _boundary_errors(report: RunReport) -> None:
+    if not report.boundary_errors:
+        return
+    heading(
+        "Error added at the accelerator's boundary",
+        "Measured here, against the stages one by one in float32.",
+    )
+    show_table(
+        ("Model output", "Largest difference", "Relative RMS"),
+        (
+            (f"{loss.stage}.{loss.port}", f"{loss.max_abs:.3g}", f"{loss.relative_rms:.2%}")
+            for loss in report.boundary_errors
+        ),
+    )
+    st.caption(
+        "It covers fused preprocessing and the conversions before and after the model. The network between "
+        "them runs in float32 here, so a quantised network on a real chip has a larger error."
+    )

@@ -1,0 +1,132 @@
+"""The Streams tab: many frames of many streams, a sweep, and how much rests on assumed figures."""
+
+import streamlit as st
+
+from neatviz.analysis.what_if import WORSE_BY, robustness
+from neatviz.graph.errors import NeatvizError
+from neatviz.graph.units import counted, format_ms
+from neatviz.planner.describing import provenance
+from neatviz.platforms.figures import platform_figures
+from neatviz.platforms.library import platform_document
+from neatviz.ui.jobs import warm_up
+from neatviz.ui.tabs.parts import (
+    chart,
+    choice,
+    heading,
+    kept,
+    outcome,
+    rate_text,
+    row,
+    show_figures,
+    show_table,
+)
+from neatviz.ui.tabs.sweep import sweep_panel
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.studies import Simulation, simulate_streams
+
+_STEPS_IN_THE_SERVER = 20_000  # streams x frames x steps; more than this goes to a worker
+_SMALL_CHARTS = (
+    (
+        ("utilization", "Utilisation", "in the steady state"),
+        ("latency", "Latency", "from when a frame is due"),
+    ),
+    (
+        ("queues", "Queues", "frames waiting for each step"),
+        ("memory", "Memory in use", "all frames in flight"),
+    ),
+)
+
+
+def streams_tab(view: View) -> None:
+    warm_up()
+    panels = {"simulation": "Simulation", "sweep": "Sweep", "assumed": "Assumed figures"}
+    with row():
+        panel = choice("Panel", panels, "streams_panel")
+        st.caption(plain(provenance(view.route)))
+    {"simulation": _simulation_panel, "sweep": sweep_panel, "assumed": _assumed_panel}[panel](view)
+
+
+def _simulate(view: View, frames_shown: int) -> Simulation | None:
+    run, key = view.route.graph.run, (view.plan_key, view.theme, frames_shown)
+    if run.streams * run.frames * len(view.route.steps) > _STEPS_IN_THE_SERVER:
+        return outcome("Simulating", simulate_streams, view.route, view.theme, frames_shown, key=key)
+    try:
+        return kept("simulation", key, lambda: simulate_streams(view.route, view.theme, frames_shown))
+    except NeatvizError as error:
+        st.error(plain(str(error)))
+        return None
+
+
+def _simulation_panel(view: View) -> None:
+    figures = st.container()
+    with row():
+        by = choice("Rows", {"processor": "By processor", "step": "By step"}, "pipeline_by")
+        frames_shown = choice("Frames", {6: "6 frames", 2: "2", 16: "16"}, "pipeline_frames")
+        st.caption("The first frames of each stream, overlapping in the pipeline.")
+    with figures:
+        if (simulation := _simulate(view, frames_shown)) is None:
+            return
+        _headline(view, simulation)
+        for warning in simulation.warnings:
+            st.warning(plain(warning))
+    chart(simulation.charts[by], "pipeline")
+    for pair in _SMALL_CHARTS:
+        for column, (name, title, remark) in zip(st.columns(2), pair, strict=True):
+            with column:
+                heading(title, remark)
+                chart(simulation.charts[name], f"streams_{name}")
+
+
+def _headline(view: View, simulation: Simulation) -> None:
+    run, latency = view.route.graph.run, simulation.latency_ms
+    offered = f"of {rate_text(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
+    dropped = f"{simulation.dropped:,} of {simulation.frames_in:,}"
+    name, share = simulation.busiest or ("nothing", 0)
+    show_figures(
+        [
+            (
+                "Throughput",
+                rate_text(simulation.throughput_fps),
+                f"{counted(run.streams, 'stream')}, {offered}",
+            ),
+            ("Median latency", format_ms(latency["p50"]), f"mean {format_ms(latency['mean'])}"),
+            ("99th percentile", format_ms(latency["p99"]), f"worst {format_ms(latency['max'])}"),
+            ("Frames dropped", dropped, f"queues of {run.queue_depth}, {run.overflow}"),
+            ("Busiest", name, f"{share:.0%} in use"),
+        ]
+    )
+
+
+def _assumed_panel(view: View) -> None:
+    heading(f"Does the verdict survive if every assumed figure is {WORSE_BY:.0%} worse?")
+    result = outcome("Varying the assumed figures", robustness, view.route, key=view.plan_key)
+    if result is None:
+        return
+    verdict = result.verdict
+    tell = (
+        st.info if verdict is None or verdict.fits is None else st.success if result.survives else st.warning
+    )
+    tell(plain(result.line))
+    graph = view.route.graph
+    assumed = [
+        figure
+        for figure in platform_figures(platform_document(graph.platform, graph.files))
+        if figure.basis == "assumed" and figure.worse(WORSE_BY)
+    ]
+    if not assumed:
+        return
+    assumed.sort(key=lambda figure: figure != result.measure_first)
+    show_table(
+        ("Assumed figure", "Now", f"{WORSE_BY:.0%} worse", "Why it is assumed"),
+        (
+            (
+                figure.path + (" (measure first)" if figure == result.measure_first else ""),
+                f"{figure.value:,.6g}",
+                f"{figure.worse(WORSE_BY):,.4g}",
+                figure.source,
+            )
+            for figure in assumed
+        ),
+    )
+    st.caption("Enter a figure that you have measured in the Platform tab.")

@@ -1,0 +1,109 @@
+"""The Streams tab's sweep: plan and simulate again for each value of some numbers in the document."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from neatviz.analysis.sweep import SweepPoint, sweepable
+from neatviz.graph.units import format_bytes, format_ms
+from neatviz.render import plotly_charts
+from neatviz.ui.tabs.parts import chart, kept, outcome, rate_text, show_table
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.workers.studies import sweep_points
+
+_STREAMS = "run.streams"
+_MOST_POINTS = 64
+_LARGEST = 1e15  # a browser's numbers are exact up to about here
+
+
+def starting_range(path: str, value: float) -> tuple[float, float, int]:
+    """From, to, and how many points: around the present value."""
+    if path == _STREAMS:
+        return 1, max(32, value), 32
+    if isinstance(value, int) and value < 4:
+        return 1, 8, 8
+    low, high = (value / 4, value * 2) if value else (0, 1)
+    low = round(low) if isinstance(value, int) else low
+    return max(-_LARGEST, min(low, _LARGEST)), max(-_LARGEST, min(high, _LARGEST)), 8
+
+
+def sweep_values(first: float, last: float, count: int, *, geometric: bool, whole: bool) -> list[float]:
+    """With `whole`, a range between two whole numbers keeps to whole numbers."""
+    values = (np.geomspace if geometric else np.linspace)(first, last, count)
+    if whole and first == int(first) and last == int(last):
+        return sorted({float(round(value)) for value in values})
+    return sorted({float(f"{value:.6g}") for value in values})
+
+
+def sweep_panel(view: View) -> None:
+    graph, state = view.route.graph, st.session_state
+    numbers = kept("sweepable", view.plan_key, lambda: {"run.fps": 30.0} | sweepable(graph))
+
+    def reset_range() -> None:
+        path = next(iter(state["sweep_paths"]), _STREAMS)
+        first, last, state["sweep_count"] = starting_range(path, numbers[path])
+        state["sweep_first"], state["sweep_last"] = float(first), float(last)
+
+    if "sweep_paths" not in state or not all(path in numbers for path in state["sweep_paths"]):
+        state["sweep_paths"] = [_STREAMS]
+        reset_range()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        paths = st.multiselect(
+            "Numbers to sweep",
+            list(numbers),
+            key="sweep_paths",
+            on_change=reset_range,
+            help="Several move together, such as a width and a height.",
+            select_all=False,
+            persist_state="session",
+        )
+        first, last = _end("From", "sweep_first"), _end("To", "sweep_last")
+        count = st.number_input(
+            "Points", 2, _MOST_POINTS, key="sweep_count", width=80, persist_state="session"
+        )
+        geometric = st.toggle("Equal ratios", key="sweep_geometric", persist_state="session")
+    if not paths:
+        st.info("Choose a number to sweep.")
+    elif geometric and min(first, last) <= 0:
+        st.error("Equal ratios need both ends above 0.")
+    else:
+        whole = any(isinstance(numbers[path], int) for path in paths)
+        _show_sweep(view, paths, sweep_values(first, last, count, geometric=geometric, whole=whole))
+
+
+def _end(label: str, key: str) -> float:
+    return st.number_input(
+        label, -_LARGEST, _LARGEST, step=1.0, format="%g", key=key, width=110, persist_state="session"
+    )
+
+
+def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> None:
+    key = (view.plan_key, paths, values)
+    points = outcome("Sweeping", sweep_points, view.route.graph, paths, values, key=key)
+    if points is None:
+        return
+    failed = [point for point in points if point.error]
+    if failed:
+        summary = f"{len(failed)} of {len(points)} values have no plan. At {failed[0].value:,.12g}"
+        st.warning(plain(f"{summary}: {failed[0].error}"))
+    if len(failed) < len(points):
+        chart(plotly_charts.sweep_figure(", ".join(paths), points, view.theme), "sweep")
+        header = ("Fits", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
+        show_table(("Value", *header), map(_row, points))
+
+
+def _row(point: SweepPoint) -> tuple[str, ...]:
+    if point.error:
+        return f"{point.value:,.12g}", "no plan", "", "", "", "", "", point.error
+    return (
+        f"{point.value:,.12g}",
+        {True: "yes", False: "no", None: "no rate asked"}[point.fits],
+        format_ms(point.frame_latency_ms or 0),
+        format_ms(point.worst_latency_ms or 0),
+        rate_text(point.throughput_fps) if point.throughput_fps else "–",
+        f"{point.dropped_share:.0%}",
+        format_bytes(point.transfer_bytes),
+        point.bottleneck or "nothing",
+    )

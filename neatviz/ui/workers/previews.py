@@ -1,0 +1,221 @@
+"""A tensor as something to look at or listen to, small enough to send to a browser."""
+
+import io
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neatviz.analysis.summaries import class_name
+from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, TensorType
+from neatviz.kernels import audio, colour
+from neatviz.kernels.arrays import Array
+from neatviz.ops.base import Tensor
+from neatviz.ops.boundary import as_bytes, logical_array
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_MOST_ROWS = 200  # of boxes or classes
+_MOST_SAMPLES = 3_000_000  # of a sound: about a minute at 48 kHz
+_FEW_VALUES = 24  # so few are written out
+_INK = (85, 119, 232, 255)  # reads on a light and on a dark page
+
+
+@dataclass(frozen=True)
+class Picture:
+    data: bytes
+    mime: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Score:
+    """A class, or with `box` a detection: left, top, right and bottom as shares of the source picture."""
+
+    name: str
+    score: float
+    number: int
+    box: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Preview:
+    caption: str  # what is shown, and how to read it
+    picture: Picture | None = None
+    scores: tuple[Score, ...] = ()
+    text: str = ""
+    wav: bytes = b""
+
+
+def preview(tensor: Tensor, side: int, *, with_sound: bool = False) -> Preview:
+    """The values that a tensor stands for. A picture is at most `side` pixels wide and high."""
+    given = tensor.type.untiled()
+    if given.format == "opaque" or not given.elements:
+        return Preview("Opaque bytes, which are only counted.", text=str(tensor.type))
+    values = logical_array(tensor)
+    if given.format in ("boxes", "classes") and values.dtype.kind == "f" and values.ndim == 2:
+        return _scores(values, given)
+    if given.sample_rate and values.ndim == 2:
+        return _sound(values, given, side, with_sound)
+    if given.is_picture:
+        return _photo(values, given, side)
+    if values.size <= _FEW_VALUES:
+        return Preview(
+            "All of its values.", text="  ".join(f"{value:.4g}" for value in values.ravel().tolist())
+        )
+    if np.squeeze(values).ndim == 1:
+        return Preview(f"Its values in order, {_span(values)}.", _trace(values.ravel(), side))
+    plane, caption = _plane(values, given)
+    return Preview(f"{caption}; dark to light is {_span(plane)}.", _heat_map(plane, side))
+
+
+def stored_preview(tensor: Tensor, side: int) -> Preview | None:
+    """The bytes as they lie in memory, where that differs from how the values read."""
+    given = tensor.type
+    if given.tiling:
+        data = as_bytes(tensor.array)
+        _, tile_width, tile_channels = given.tiling.tile
+        row_bytes = tile_width * tile_channels * ITEM_BYTES[given.dtype]
+        width = row_bytes * max(1, round(math.sqrt(data.size * 1.5) / row_bytes))
+        width = min(width, data.size)
+        rows = data[: data.size // width * width].reshape(-1, width)
+        tile = "×".join(map(str, given.tiling.tile))
+        grey = rows ^ 0x80 if given.dtype == "int8" else rows
+        return Preview(f"The bytes in memory order: tiles of {tile}, one after another.", _encode(grey, side))
+    if given.format in YUV_FORMATS and tensor.array.dtype == np.uint8:
+        return Preview("The bytes in memory: brightness above, colour below.", _encode(tensor.array, side))
+    return None
+
+
+def _scores(values: Array, given: TensorType) -> Preview:
+    rows = np.nan_to_num(values, posinf=0, neginf=0)
+    if given.format == "classes":
+        scores = (
+            Score(class_name(given.labels, n), score, int(n)) for n, score in rows[:_MOST_ROWS].tolist()
+        )
+        return Preview("The best classes.", scores=tuple(scores))
+    found = rows[rows[:, 4] > 0]
+    size = (given.framing.source_width, given.framing.source_height) * 2 if given.framing else ()
+    scores = (
+        Score(
+            class_name(given.labels, n), score, int(n), tuple(a / b for a, b in zip(box, size, strict=False))
+        )
+        for *box, score, n in found[:_MOST_ROWS].tolist()
+    )
+    caption = f"{len(found):,} of its {len(rows):,} rows hold a box."
+    return Preview(caption, scores=tuple(scores), text="" if len(found) else "No boxes")
+
+
+def _sound(values: Array, given: TensorType, side: int, with_sound: bool) -> Preview:
+    assert given.sample_rate
+    caption = f"{len(values) / given.sample_rate:.3g} s at {given.sample_rate:,} Hz"
+    if given.format in ("g711_mu", "g711_a") and values.dtype == np.uint8:
+        values, caption = audio.g711_decode(values, given.format[5:]), f"{caption}, decoded from G.711"
+    shown = Preview(f"{caption}.", _trace(values[:, 0], side))
+    if not with_sound:
+        return shown
+    import soundfile
+
+    wav, stereo = io.BytesIO(), values[:, :2]
+    heard = np.nan_to_num(stereo[: _MOST_SAMPLES // stereo.shape[1]].astype(np.float32)).clip(-1, 1)
+    soundfile.write(wav, heard, given.sample_rate, "PCM_16", format="WAV")
+    return replace(shown, wav=wav.getvalue())
+
+
+def _photo(values: Array, given: TensorType, side: int) -> Preview:
+    if given.format in YUV_FORMATS:
+        rgb = colour.convert_colour(values.astype(np.uint8), given.format, "rgb")
+        return Preview(f"Converted from {given.format.upper()} to be shown.", _encode(rgb, side))
+    width, height = given.picture_size
+    pixels = values.reshape(-1, height, width).transpose(1, 2, 0) if given.channels_first else values
+    pixels = pixels.reshape(height, width, -1)[..., :3]
+    pixels = pixels[..., 0] if pixels.shape[2] < 3 else pixels[..., ::-1] if given.format == "bgr" else pixels
+    if pixels.dtype == np.uint8:
+        return Preview("The pixels as they are.", _encode(pixels, side))
+    undone = "Dequantised; black" if given.quantization else "Black"
+    return Preview(f"{undone} to white is {_span(pixels)}.", _encode(_levels(_thinned(pixels, side)), side))
+
+
+def _plane(values: Array, given: TensorType) -> tuple[Array, str]:
+    """Two axes that show the tensor best."""
+    if given.format == "spectrogram" and values.ndim == 2:
+        return values.T[::-1], "Time runs right and pitch up"
+    if given.format == "cdp_table" and values.ndim == 4:
+        return values[-1, -1], "The last plane: the cost of a match ending at each pixel"
+    if given.format == "positions" and values.ndim == 3:
+        return np.hstack(
+            [values[..., 0], values[..., 1]]
+        ), "Each pixel's matched row (left) and column (right)"
+    if given.format == "descriptors" and values.ndim == 2:
+        return values.T, "A column for each descriptor"
+    plane = np.squeeze(values)
+    if plane.ndim == 2:
+        return plane, "A cell for each value"
+    plane = plane[(0,) * (plane.ndim - 3)]
+    return plane.max(axis=0 if given.channels_first else -1), "The largest channel at each place"
+
+
+def _ends(values: Array) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    if math.isfinite(low) and math.isfinite(high):
+        return low, high
+    finite = values[np.isfinite(values)]
+    return _ends(finite) if finite.size else (0, 0)
+
+
+def _span(values: Array) -> str:
+    return "{:.3g} to {:.3g}".format(*_ends(values))
+
+
+def _levels(values: Array) -> Array:
+    """The values stretched over 0 to 255."""
+    low, high = _ends(values)
+    shares = (values.astype(np.float64) - low) / (high - low or 1)
+    return np.asarray(np.rint(np.nan_to_num(shares).clip(0, 1) * 255), np.uint8)
+
+
+def _thinned(values: Array, side: int) -> Array:
+    """Few enough rows and columns that working on them costs little."""
+    return values[:: max(1, values.shape[0] // (2 * side)), :: max(1, values.shape[1] // (2 * side))]
+
+
+def _heat_map(plane: Array, side: int) -> Picture:
+    from matplotlib import colormaps
+
+    rgb = colormaps["viridis"](_levels(_thinned(plane, side)), bytes=True)[..., :3]
+    return _encode(rgb, side, aspect=min(max(plane.shape[1] / plane.shape[0], 0.5), 3))
+
+
+def _trace(values: Array, side: int) -> Picture:
+    """A waveform: each column spans the least and the greatest of the values that fall in it."""
+    from PIL import Image
+
+    height = side // 3
+    starts = np.linspace(0, len(values), side, endpoint=False).astype(np.int64)
+    ends = np.stack([np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)])
+    low, high = (255 - _levels(ends).astype(np.int64)) * (height - 4) // 255 + 2
+    low[1:], high[1:] = np.maximum(low[1:], high[:-1]), np.minimum(high[1:], low[:-1])  # joins the columns
+    rows = np.arange(height)[:, None]
+    inked = (rows >= high - 1) & (rows <= low)
+    return _saved(Image.fromarray(inked[..., None] * np.array(_INK, np.uint8)), "PNG")
+
+
+def _encode(pixels: Array, side: int, aspect: float | None = None) -> Picture:
+    """Small tensors are enlarged without smoothing, so that each value stays a block of its own."""
+    from PIL import Image
+
+    image = Image.fromarray(np.ascontiguousarray(pixels))
+    aspect = aspect or image.width / image.height
+    size = max(1, round(side * min(1, aspect))), max(1, round(side / max(1, aspect)))
+    if max(image.size) * 2 <= side:
+        return _saved(image.resize(size, Image.Resampling.NEAREST), "PNG")
+    return _saved(image.resize(size, Image.Resampling.BILINEAR), "JPEG")
+
+
+def _saved(image: "Image", format: str) -> Picture:
+    data = io.BytesIO()
+    image.save(data, format, quality=88)
+    return Picture(data.getvalue(), f"image/{format.lower()}", *image.size)

@@ -1,0 +1,113 @@
+"""Jobs that plan or simulate many times over. Each sends back only what its panel shows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from neatviz.analysis.sweep import SweepPoint, sweep
+from neatviz.analysis.verdict import memory_warnings, resource_name
+from neatviz.analysis.what_if import Alternative, on_every_platform, try_plan
+from neatviz.graph.model import STRATEGIES, Graph
+from neatviz.planner.describing import proof
+from neatviz.planner.route import RouteGraph
+from neatviz.platforms.library import BUILT_IN
+from neatviz.render import plotly_charts
+from neatviz.simulator.timeline import simulate
+from neatviz.ui.workers.process import report_progress
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A Timeline's figures and charts, without its record of every frame."""
+
+    throughput_fps: float | None
+    offered_fps: float | None
+    latency_ms: Mapping[str, float]
+    frames_in: int
+    dropped: int
+    busiest: tuple[str, float] | None  # the bottleneck and its utilisation
+    warnings: Sequence[str]
+    charts: Mapping[str, "Figure"]
+
+
+def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simulation:
+    timeline = simulate(route)
+    name = timeline.bottleneck
+    return Simulation(
+        timeline.throughput_fps,
+        timeline.offered_fps,
+        timeline.latency_ms,
+        timeline.frames_in,
+        timeline.dropped,
+        (resource_name(route, name), timeline.utilization[name]) if name else None,
+        memory_warnings(timeline),
+        {
+            "processor": plotly_charts.pipeline_figure(timeline, theme, by="processor", frames=frames_shown),
+            "step": plotly_charts.pipeline_figure(timeline, theme, by="step", frames=frames_shown),
+            "utilization": plotly_charts.utilization_figure(timeline, theme),
+            "latency": plotly_charts.latency_figure(timeline, theme),
+            "queues": plotly_charts.queue_figure(timeline, theme),
+            "memory": plotly_charts.memory_use_figure(timeline, theme),
+        },
+    )
+
+
+def sweep_points(graph: Graph, paths: Sequence[str], values: Sequence[float]) -> list[SweepPoint]:
+    points = []
+    for point in sweep(graph, paths, values):
+        points.append(point)
+        report_progress(len(points) / len(values))
+    return points
+
+
+@dataclass(frozen=True)
+class PlanSummary:
+    """The figures of another plan, or in `refusal` why there is none."""
+
+    name: str
+    refusal: str = ""
+    latency_ms: float = 0
+    throughput_fps: float | None = None
+    bottleneck: str = ""
+    transfer_bytes: int = 0
+    energy_mj: float = 0
+    processors: tuple[str, ...] = ()
+    proof: str = ""
+    bound: float | None = None
+    gap: float | None = None
+
+
+def _summary(alternative: Alternative) -> PlanSummary:
+    if (route := alternative.route) is None:
+        return PlanSummary(alternative.name, alternative.summary)
+    return PlanSummary(
+        alternative.name,
+        latency_ms=route.latency_ms,
+        throughput_fps=route.throughput_fps,
+        bottleneck=resource_name(route, route.bottleneck) if route.bottleneck else "nothing",
+        transfer_bytes=route.transfer_bytes,
+        energy_mj=route.energy_mj,
+        processors=tuple(dict.fromkeys(step.processor for step in route.steps if step.processor)),
+        proof=proof(route),
+        bound=route.bound,
+        gap=route.gap,
+    )
+
+
+def every_strategy(graph: Graph) -> list[PlanSummary]:
+    summaries = []
+    for strategy in STRATEGIES:
+        summaries.append(_summary(try_plan(strategy, replace(graph, strategy=strategy))))
+        report_progress(len(summaries) / len(STRATEGIES))
+    return summaries
+
+
+def every_platform(graph: Graph, theme: str) -> tuple["Figure", list[PlanSummary]]:
+    alternatives = []
+    for alternative in on_every_platform(graph):
+        alternatives.append(alternative)
+        report_progress(len(alternatives) / len(BUILT_IN))
+    return plotly_charts.platforms_figure(alternatives, theme), list(map(_summary, alternatives))
