@@ -11,7 +11,7 @@ from neatviz.graph.files import Resolver, open_file
 from neatviz.graph.limits import MAX_PORTS
 from neatviz.graph.model import safe_name
 from neatviz.graph.settings import AnyCase, Count, Shape, fold_case
-from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
+from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, Framing, TensorType
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.ops.base import Op, Ports, Types, require
 from neatviz.ops.model_presets import PRESETS
@@ -213,6 +213,9 @@ class Model(Op):
 
 def tensor_type(info: TensorInfo) -> TensorType:
     """ONNX's convention is that a tensor with four axes has its channels first."""
+    if info.dtype not in ITEM_BYTES:
+        problem = f"The tensor {info.name!r} is {info.dtype}, which cannot pass between steps."
+        raise InputError(problem, "Export the model with float32 there.")
     return TensorType(info.shape, info.dtype, channels_first=len(info.shape) == 4)
 
 
