@@ -118,7 +118,7 @@ def _options() -> tuple[str, dict[str, Any]]:
 def _preview(export: Export, format: str, mime: str) -> None:
     if format in _FIGURES:
         data, mime = (export.stand_in, "image/png") if export.stand_in else (export.data, mime)
-        show_html(f'<div class="nv-preview">{image_tag(data, mime, "The exported figure")}</div>')
+        show_html(f'<div class="tab-preview">{image_tag(data, mime, "The exported figure")}</div>')
         if export.stand_in:
             st.caption("The same figure, shown as a picture. In the PDF its text stays text.")
     elif format == "html":

@@ -29,7 +29,7 @@ def show_result(result: Result, route: RouteGraph) -> None:
         f"<p><b>{escape(result.name)}</b> <small>{escape(str(route.buffer[result.buffer].type))}</small></p>"
     )
     beside = f"{title}{_words(shown, _LISTED)}<small>{escape(shown.caption)}</small>"
-    show_html(f'<div class="nv-result">{frame}<div class="nv-beside">{beside}</div></div>')
+    show_html(f'<div class="tab-result">{frame}<div class="tab-beside">{beside}</div></div>')
     sounds = [
         (label, each.wav) for label, each in (("Result", shown), ("Input", source)) if each and each.wav
     ]
@@ -44,7 +44,7 @@ def _frame(picture: Picture, shown: Preview) -> str:
     width = min(_RESULT_WIDTH, round(_RESULT_HEIGHT * picture.width / picture.height))
     boxes = "".join(_box(score) for score in reversed(shown.scores) if score.box)  # the best lies on top
     image = image_tag(picture.data, picture.mime, shown.caption)
-    return f'<div class="nv-frame" style="width:{width}px">{image}{boxes}</div>'
+    return f'<div class="tab-frame" style="width:{width}px">{image}{boxes}</div>'
 
 
 def _colour(score: Score) -> str:
@@ -55,7 +55,7 @@ def _box(score: Score) -> str:
     left, top, right, bottom = score.box
     place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
     return (
-        f'<div class="nv-box{" nv-at-top" if top < 0.06 else ""}" style="{place};--box:{_colour(score)}">'
+        f'<div class="tab-box{" tab-at-top" if top < 0.06 else ""}" style="{place};--box:{_colour(score)}">'
         f"<span>{escape(score.name)} {score.score:.2f}</span></div>"
     )
 
@@ -69,17 +69,17 @@ def _words(shown: Preview, most: int) -> str:
 def _bars(scores: Sequence[Score]) -> str:
     full = max(1, *(each.score for each in scores))  # scores without a softmax may pass 1
     bars = "".join(
-        f'<div><p class="nv-spread"><span>{escape(each.name)}</span><span>{each.score:.3f}</span></p>'
-        f'<div class="nv-meter"><div style="width:{max(0, each.score) / full:.1%}'
+        f'<div><p class="tab-spread"><span>{escape(each.name)}</span><span>{each.score:.3f}</span></p>'
+        f'<div class="tab-meter"><div style="width:{max(0, each.score) / full:.1%}'
         f'{f";background:{_colour(each)}" if each.box else ""}"></div></div></div>'
         for each in scores
     )
-    return f'<div class="nv-scores">{bars}</div>'
+    return f'<div class="tab-scores">{bars}</div>'
 
 
 def show_cards(report: RunReport, route: RouteGraph, selected_step: str | None) -> None:
     cards = "".join(_card(card, report, route, selected_step) for card in report.cards)
-    show_html(f'<div class="nv-cards nv-gallery">{cards}</div>')
+    show_html(f'<div class="tab-cards tab-gallery">{cards}</div>')
     if report.buffers_left_out:
         st.caption(f"{report.buffers_left_out:,} more buffers are not shown.")
 
@@ -91,10 +91,11 @@ def _card(card: Card, report: RunReport, route: RouteGraph, selected_step: str |
     if shown.picture:
         thumb = image_tag(shown.picture.data, shown.picture.mime, shown.caption)
     return (
-        f'<div class="nv-card{" nv-selected" if step.id == selected_step else ""}">'
-        f'<p class="nv-spread"><b>{escape(buffer.id.removesuffix(".out"))}</b>'
+        f'<div class="tab-card{" tab-selected" if step.id == selected_step else ""}">'
+        f'<p class="tab-spread"><b>{escape(buffer.id.removesuffix(".out"))}</b>'
         f"<small>{format_ms(report.measured_ms[step.id])} here</small></p>"
-        f'<small>{escape(f"{step.op}, planned on {step.resource}")}</small><div class="nv-thumb">{thumb}</div>'
+        f"<small>{escape(step.op)}, planned on {escape(step.resource)}</small>"
+        f'<div class="tab-thumb">{thumb}</div>'
         f"<p>{escape(str(buffer.type))}</p>"
         f"<p>{format_bytes(buffer.size_bytes)} in {escape(buffer.memory)}, {buffer.policy}</p>"
         f"<small>{escape(shown.caption)}</small></div>"

@@ -18,7 +18,7 @@ def memory_tab(view: View) -> None:
     for (memory, _), size_bytes in route.segment_sizes().items():
         used[memory] += size_bytes
     cards = "".join(_memory_card(route, name, used[name]) for name in route.platform.memories)
-    show_html(f'<div class="nv-cards">{cards}</div>')
+    show_html(f'<div class="tab-cards">{cards}</div>')
 
     heading("One frame's buffers", "Memory is reused once a buffer is dead. Weights are not counted.")
     figure = kept(
@@ -35,11 +35,11 @@ def memory_tab(view: View) -> None:
     heading("Segment policies", "A buffer takes the first that applies. The four names are neatviz's own.")
     counts = Counter(buffer.policy for buffer in route.buffers)
     cards = "".join(
-        f'<div class="nv-card"><p class="nv-spread"><b>{policy}</b>'
+        f'<div class="tab-card"><p class="tab-spread"><b>{policy}</b>'
         f"<small>{counted(counts[policy], 'buffer')}</small></p><p>The buffer {escape(meaning)}.</p></div>"
         for policy, meaning in POLICIES.items()
     )
-    show_html(f'<div class="nv-cards">{cards}</div>')
+    show_html(f'<div class="tab-cards">{cards}</div>')
 
 
 def _memory_card(route: RouteGraph, name: str, used_bytes: int) -> str:
@@ -48,9 +48,9 @@ def _memory_card(route: RouteGraph, name: str, used_bytes: int) -> str:
     if memory.capacity_bytes is not None:
         amount = f"{format_bytes(used_bytes)} of {format_bytes(memory.capacity_bytes)}"
         share = max(used_bytes / memory.capacity_bytes, 0.01) if used_bytes and memory.capacity_bytes else 0
-        meter = f'<div class="nv-meter"><div style="width:{share:.1%}"></div></div>'
+        meter = f'<div class="tab-meter"><div style="width:{share:.1%}"></div></div>'
     return (
-        f'<div class="nv-card"><p class="nv-spread"><b>{escape(name)}</b><span>{amount}</span></p>'
+        f'<div class="tab-card"><p class="tab-spread"><b>{escape(name)}</b><span>{amount}</span></p>'
         f"{meter}<small>{escape(memory.about)}</small></div>"
     )
 

@@ -84,11 +84,11 @@ def step_chart(figure: "Figure", key: str, view: View) -> None:
 
 def show_html(markup: str) -> None:
     """Markup of our own, styled by tabs.css. Whoever builds it escapes the text in it."""
-    st.html(f'{_STYLE}<div class="nv-tab">{markup}</div>')
+    st.html(f'{_STYLE}<div class="tab-body">{markup}</div>')
 
 
 def heading(title: str, remark: str = "") -> None:
-    show_html(f'<p class="nv-heading"><b>{escape(title)}</b> <small>{escape(remark)}</small></p>')
+    show_html(f'<p class="tab-heading"><b>{escape(title)}</b> <small>{escape(remark)}</small></p>')
 
 
 def show_figures(figures: Iterable[tuple[str, str, str]]) -> None:
@@ -97,7 +97,7 @@ def show_figures(figures: Iterable[tuple[str, str, str]]) -> None:
         f"<div><small>{escape(name)}</small><b>{escape(value)}</b><small>{escape(remark)}</small></div>"
         for name, value, remark in figures
     )
-    show_html(f'<div class="nv-figures">{"".join(cells)}</div>')
+    show_html(f'<div class="tab-figures">{"".join(cells)}</div>')
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -108,11 +108,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
     body = "".join(line(cells, "td") for cells in rows)
     table = f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
-    show_html(f'<div class="nv-table" tabindex="0">{table}</div>')
+    show_html(f'<div class="tab-table" tabindex="0">{table}</div>')
 
 
 def _wrapping(cell: str) -> str:
-    return ' class="nv-long"' if len(cell) > 28 else ""
+    return ' class="tab-long"' if len(cell) > 28 else ""
 
 
 def rate_text(fps: float | None) -> str:

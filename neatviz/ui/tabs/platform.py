@@ -21,6 +21,7 @@ from neatviz.platforms.switching import switch_platform
 from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
+from neatviz.ui.widgets import bound
 
 _REFUSAL = "platform_refusal"
 _BASIS_COLOURS = {"published": "green", "measured": "green", "fitted": "blue", "assumed": "orange"}
@@ -149,22 +150,22 @@ def _meaning(name: str, figure: Figure) -> str:
 
 
 def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
-    key = f"figure:{figure.path}"
-
-    def change(value: float | None = None) -> None:
+    def change(value: float) -> None:
         try:
-            view.commit(
-                with_figure(view.graph, figure.path, st.session_state[key] if value is None else value)
-            )
+            view.commit(with_figure(view.graph, figure.path, value))
         except NeatvizError as error:
             st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
 
-    st.session_state[key] = float(figure.value)  # the graph decides, so undo and refusals show here too
     with row():
         with st.container(width=250):
             show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, figure))}</small>")
         st.number_input(
-            plain(name), key=key, format="%g", on_change=change, label_visibility="collapsed", width=112
+            plain(name),
+            value=float(figure.value),
+            format="%g",
+            label_visibility="collapsed",
+            width=112,
+            **bound(f"figure:{figure.path}", figure.value, change),
         )
         with st.container(width=80):
             basis = "yours" if figure.basis == "given" else figure.basis

@@ -98,11 +98,7 @@ def _offer_weights(view: View) -> None:
         if st.button("Download weights", key="download_weights", type="primary"):
             forget(_DOWNLOADING)
             st.session_state["run_downloading"] = True
-        st.caption(
-            plain(
-                f"{missing[0]} plans without its weights, but needs them to run. They come from Hugging Face, once."
-            )
-        )
+        st.caption(plain(f"{missing[0]} needs its weights to run. They come from Hugging Face, once."))
     if st.session_state.get("run_downloading") and outcome(
         _DOWNLOADING, fetch_weights, missing[0], time_limit_s=_DOWNLOAD_LIMIT_S
     ):

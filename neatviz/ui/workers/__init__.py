@@ -1,1 +1,1 @@
-"""Worker processes and the work that the page gives them. None of it imports Streamlit, so they start quickly."""
+"""Worker processes and the page's jobs for them. None of it imports Streamlit, so they start quickly."""
