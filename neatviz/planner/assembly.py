@@ -1,31 +1,20 @@
 """A schedule and its segments, written out as the steps and buffers of a RouteGraph."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from neatviz.graph.edits import unused_name
 from neatviz.graph.model import safe_name
-from neatviz.graph.tensor import ITEM_BYTES, TensorType
+from neatviz.graph.tensor import ITEM_BYTES
 from neatviz.ops.model_part import ModelPart
 from neatviz.ops.sources import Decode
-from neatviz.planner.choices import Option
+from neatviz.planner.choices import Choices
 from neatviz.planner.operations import Group
 from neatviz.planner.problem import Copy, Problem
 from neatviz.planner.reasons import step_reason, transfer_reason
 from neatviz.planner.route import POLICIES, Buffer, Step
 from neatviz.planner.scheduling import Item, Schedule, Slot
 from neatviz.planner.segments import Address, assign_segments, lifetimes
-from neatviz.platforms.costs import Demand
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the passes before placing found out about each job."""
-
-    groups: Sequence[Group]
-    demands: Sequence[Demand]
-    options: Sequence[tuple[Option, ...]]
-    types: Sequence[TensorType]
 
 
 def assemble(

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from neatviz.graph.errors import NoRouteError
 from neatviz.graph.tensor import ITEM_BYTES, TensorType
 from neatviz.ops.base import WORK_KINDS, Work
+from neatviz.ops.detection import BoxDecode
 from neatviz.ops.pictures import Resize
 from neatviz.planner.operations import Group
 from neatviz.planner.problem import Job, Problem, Value
-from neatviz.platforms.costs import Cost, Demand, step_cost
+from neatviz.platforms.costs import Cost, Demand, step_cost, weight_passes
 from neatviz.platforms.spec import Platform
 from neatviz.platforms.wiring import Wiring
 
@@ -24,7 +25,23 @@ class Option:
     refusal: str = ""
 
 
-def step_demand(group: Group, types: Sequence[TensorType]) -> Demand:
+@dataclass(frozen=True)
+class Choices:
+    """Each step's demand and options, in the order of the groups."""
+
+    groups: Sequence[Group]
+    demands: Sequence[Demand]
+    options: Sequence[tuple[Option, ...]]
+    types: Sequence[TensorType]
+
+
+def find_choices(groups: Sequence[Group], types: Sequence[TensorType], platform: Platform) -> Choices:
+    demands = [_demand(group, types) for group in groups]
+    options = [_options(group, demand, platform) for group, demand in zip(groups, demands, strict=True)]
+    return Choices(groups, demands, options, types)
+
+
+def _demand(group: Group, types: Sequence[TensorType]) -> Demand:
     crossing = [types[tensor] for tensor in (*dict.fromkeys(group.inputs), *group.outputs.values())]
     outputs = [types[tensor] for tensor in group.outputs.values()]
     stage = group.members[-1].stage
@@ -36,21 +53,28 @@ def step_demand(group: Group, types: Sequence[TensorType]) -> Demand:
         element_bytes=max([4, *(ITEM_BYTES[output.dtype] for output in outputs)]),
         launch=None if group.members[-1].inserted else stage.launch,
         repeat=stage.repeat,
+        input_bytes=sum(types[tensor].size_bytes for tensor in group.inputs),
     )
 
 
 def _fused_works(group: Group) -> tuple[Work, ...]:
-    """Each member's work. Preproc resizes first, so what precedes a shrinking resize has fewer pixels to do."""
+    """Each member's work, less what fusing saves.
+
+    Preproc resizes first, so what precedes a shrinking resize has fewer pixels to do. BoxDecode looks through
+    the raw heads, and converts only the few values that pass its threshold.
+    """
     works: list[Work] = []
     for member in group.members:
         if isinstance(member.op, Resize):
             shrink = min(1.0, member.output_types[0].elements / member.input_types[0].elements)
             works = [replace(work, operations=work.operations * shrink) for work in works]
+        elif isinstance(member.op, BoxDecode):
+            works = [replace(work, operations=0) for work in works]
         works.append(member.work)
     return tuple(works)
 
 
-def step_options(group: Group, demand: Demand, platform: Platform) -> tuple[Option, ...]:
+def _options(group: Group, demand: Demand, platform: Platform) -> tuple[Option, ...]:
     time_ms = group.members[0].time_ms
     options = []
     for name, processor in platform.processors.items():
@@ -94,17 +118,14 @@ def _allowed_costs(group: Group, options: Sequence[Option], platform: Platform) 
     return costs
 
 
-def build_problem(
-    groups: Sequence[Group],
-    options: Sequence[Sequence[Option]],
-    types: Sequence[TensorType],
-    platform: Platform,
-) -> Problem:
+def build_problem(choices: Choices, platform: Platform) -> Problem:
+    groups, demands, options, types = choices.groups, choices.demands, choices.options, choices.types
     jobs: dict[int, Job] = {}
     readers: dict[int, list[int]] = {tensor: [] for group in groups for tensor in group.outputs.values()}
     for index, group in enumerate(groups):
         costs, stage = _allowed_costs(group, options[index], platform), group.members[-1].stage
         touches_memory = not group.is_view and (group.members[0].op.has_outputs)
+        weight_bytes = sum(member.work.weight_bytes for member in group.members)
         jobs[index] = Job(
             group.id,
             costs,
@@ -113,7 +134,10 @@ def build_problem(
             outputs=tuple(group.outputs.values()),
             every=stage.every,
             passes=stage.repeat if touches_memory else 0,
-            weight_bytes=sum(member.work.weight_bytes for member in group.members),
+            weight_bytes={
+                name: round(weight_bytes * weight_passes(platform.processors[name], demands[index]))
+                for name in costs
+            },
         )
         for tensor in jobs[index].inputs:
             readers[tensor].append(index)

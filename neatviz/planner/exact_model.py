@@ -141,7 +141,7 @@ class PlacementModel:
         for index, job in jobs.items():
             for name, chosen in self.runs[index].items():
                 if weights_in := self.platform.processors[name].weights_in:
-                    accesses.append((weights_in, job.weight_bytes * job.passes, job.every, chosen))
+                    accesses.append((weights_in, job.weight_bytes[name] * job.passes, job.every, chosen))
         for (value, target), ways in self.sources.items():
             for source, home, link in ways:
                 both = self.model.new_bool_var("")

@@ -3,9 +3,9 @@
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.ops.inference import checked_stages
-from neatviz.planner.assembly import Choices, assemble
+from neatviz.planner.assembly import assemble
 from neatviz.planner.checker import check_route
-from neatviz.planner.choices import build_problem, step_demand, step_options
+from neatviz.planner.choices import build_problem, find_choices
 from neatviz.planner.fusion import fuse
 from neatviz.planner.lowering import lower
 from neatviz.planner.reasons import no_route, out_of_room
@@ -34,9 +34,8 @@ def _run_passes(graph: Graph) -> RouteGraph:
     stages = checked_stages(graph)
     program = lower(graph, stages, platform)
     groups = fuse(program, platform, graph.fuse)
-    demands = [step_demand(group, program.types) for group in groups]
-    options = [step_options(group, demand, platform) for group, demand in zip(groups, demands, strict=True)]
-    problem = build_problem(groups, options, program.types, platform)
+    choices = find_choices(groups, program.types, platform)
+    problem = build_problem(choices, platform)
     decision = decide(problem, graph.strategy, graph.search_budget)
     if decision.plan is None:
         raise no_route(problem, groups, decision.impossible)
@@ -47,9 +46,7 @@ def _run_passes(graph: Graph) -> RouteGraph:
         )
         strategy = "latency"
     try:
-        steps, buffers = assemble(
-            problem, decision.plan, Choices(groups, demands, options, program.types), strategy
-        )
+        steps, buffers = assemble(problem, decision.plan, choices, strategy)
     except FragmentedError as error:
         raise out_of_room(problem, error.memory, error.needed_bytes) from None
     return RouteGraph(

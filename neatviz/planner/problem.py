@@ -19,7 +19,7 @@ class Job:
     outputs: tuple[int, ...]
     every: int = 1
     passes: int = 1  # over its inputs, outputs and weights in each frame; none for a view
-    weight_bytes: int = 0
+    weight_bytes: Mapping[str, int] = field(default_factory=dict)  # read in each pass, on each processor
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,7 @@ class _Scheduler:
         writes = tuple((value, self.journeys[value].home) for value in job.outputs)
         accesses = [(memory, self.problem.values[value].size_bytes) for value, memory in reads + writes]
         if weights_in := self.platform.processors[name].weights_in:
-            accesses.append((weights_in, job.weight_bytes))
+            accesses.append((weights_in, job.weight_bytes[name]))
         traffic = traffic_ns(self.platform, ((memory, size * job.passes) for memory, size in accesses))
         start, after = self._wait_for_room(ready, claims)
         start = self.lanes[name].next_free(start, cost.busy_ns)

@@ -25,6 +25,7 @@ class Demand:
     element_bytes: int = 4
     launch: Launch | None = None
     repeat: int = 1
+    input_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,11 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
     return Cost(busy_ns, wait_ns, tuple(terms), wait_label, repeat=demand.repeat, gpu=launch)
 
 
+def weight_passes(processor: Processor, demand: Demand) -> float:
+    """An input too large for the processor's own memory goes through in parts, and each reads all the weights."""
+    return max(1, demand.input_bytes / processor.input_tile_bytes) if processor.input_tile_bytes else 1
+
+
 def peak_rates(processor: Processor) -> tuple[float, float | None]:
     """What multiplies the rates in `runs`, and the memory bandwidth, with every compute unit at work."""
     gpu = processor.gpu
@@ -135,9 +141,11 @@ def _terms(
             key = (WORK_KINDS[work.kind], rate * scale)
             operations[key] = operations.get(key, 0) + work.operations
     computing = [Term(label, amount / rate, amount, rate) for (label, rate), amount in operations.items()]
-    weight_bytes = sum(work.weight_bytes for work in demand.works)
+    passes = weight_passes(processor, demand)
+    weights = "weights" if passes == 1 else f"weights, read {format_number(passes)} times"
+    weight_bytes = passes * sum(work.weight_bytes for work in demand.works)
     moving = [
-        _byte_term("weights", weight_bytes, processor.weights_gb_per_s or gb_per_s),
+        _byte_term(weights, weight_bytes, processor.weights_gb_per_s or gb_per_s),
         _byte_term("memory", demand.moved_bytes + sum(work.inner_bytes for work in demand.works), gb_per_s),
     ]
     if processor.overlaps:

@@ -8,9 +8,9 @@ processors:
     about: Arm cores running Linux. They run the application, file and network input, taps and light glue.
     memories: [HOST, DRAM, MLASHM]
     lanes: 8
-    gb_per_s: 20
+    gb_per_s: 10.84
     overhead_ms: 0.02
-    dispatch_ms: 0.1
+    dispatch_ms: 0.1795
     watts: 0.4
     runs:
       application: free
@@ -18,11 +18,11 @@ processors:
       view: free
       task: free
       io: 2
-      picture: 0.45
+      picture: 0.4443
       quantize: 1.9
-      dequantize: 1.9
+      dequantize: 4.645
       tessellate: 2
-      detessellate: 2
+      detessellate: 1.915
       boxes: 0.8
       glue: 1
       audio: 1
@@ -34,16 +34,16 @@ processors:
     memories: [DRAM, MLASHM]
     gb_per_s: 20
     overhead_ms: 0.05
-    dispatch_ms: 0.3
+    dispatch_ms: 0.2666
     dispatched_by: M4
     watts: 1.5
     runs:
       view: free
       task: free
-      picture: 15
-      quantize: 5
-      dequantize: 0.85
-      tessellate: 5
+      picture: 15.94
+      quantize: 2.143
+      dequantize: 0.8935
+      tessellate: 3.18
       detessellate: 5
       boxes: 3
       compute: 30
@@ -51,22 +51,23 @@ processors:
     about: The machine learning accelerator. It runs networks in int8 or bf16, and nothing else.
     memories: [MLASHM, DRAM]
     weights_in: DRAM
-    gb_per_s: 10
-    weights_gb_per_s: 80
-    overhead_ms: 0.2
-    dispatch_ms: 0.5
+    gb_per_s: 4.663
+    weights_gb_per_s: 102.4
+    input_tile_bytes: 283700
+    overhead_ms: 0.2809
+    dispatch_ms: 0.3426
     dispatched_by: M4
     watts: 6
     runs:
       task: free
-      int8_network: 40000
-      bf16_network: 6500
+      int8_network: 49210
+      bf16_network: 8366
     fitted:
       gmacs: [0.386, 110.25]
       params_m: [2.4, 57.6]
       input_values: [150528, 1228800]
-      latency_error: 0.05
-      throughput_error: 0.05
+      latency_error: 0.029
+      throughput_error: 0.051
     # Each operator runs in int8 and bf16 unless `dtypes` says otherwise.
     operators:
       Add: {}
@@ -178,7 +179,8 @@ links:
   - name: A65 copy
     between: [HOST, DRAM, MLASHM]
     by: A65
-    gb_per_s: 8
+    gb_per_s: 6.37
+    latency_ms: 0.09617
 
 prefer:
   picture: EV74
@@ -205,7 +207,9 @@ sources:
   processors.EV74.dispatch_ms: *board
   processors.MLA.operators.*: "published: sima-neat/model-compiler, supported operators, release 2.0."
   processors.MLA.runs.*: *board
-  processors.MLA.*gb_per_s: *board
+  processors.MLA.weights_gb_per_s: "published: the DRAM's peak, which the fit reaches when it is left free."
+  processors.MLA.gb_per_s: *board
+  processors.MLA.input_tile_bytes: *board
   processors.MLA.*_ms: *board
   processors.MLA.fitted.*: *board
   processors.APU.*: "assumed: Neat's documentation names an audio unit, but no figure for it is public."
@@ -215,5 +219,5 @@ sources:
   memories.DRAM.capacity_bytes: "published: 16 GB for the MLA (sima-neat/docs, Modalix DevKit page)."
   memories.DRAM.gb_per_s: "published: 128-bit LPDDR5 at the 6400 setting of SiMa.ai's boot loader."
   memories.MLASHM.capacity_bytes: "assumed: the chip's 8 MB of on-chip memory; MLASHM's own size is not public."
-  links.0.gb_per_s: *board
+  links.0.*: *board
   "*": "assumed: no public figure; chosen to be in proportion to the fitted ones."

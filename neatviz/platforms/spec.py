@@ -111,6 +111,9 @@ class Processor(Settings):
     )
     gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
     weights_gb_per_s: Rate | None = None
+    input_tile_bytes: Rate | None = Field(
+        None, description="Weights are read again for each such part of the input."
+    )
     weights_in: str | None = Field(None, description="The memory that holds a network's weights.")
     overlaps: bool = Field(False, description="Arithmetic and memory traffic overlap: the longer counts.")
     overhead_ms: Milliseconds = Field(0, description="Busy time that every step or launch adds.")
