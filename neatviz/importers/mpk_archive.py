@@ -13,12 +13,16 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO, cast
 
 from neatviz.graph.errors import InputError
+from neatviz.graph.limits import MAX_VALUES
 from neatviz.importers.strict_json import check_json_size, read_json
 
 MAX_ARCHIVE_BYTES = 8 * 2**30  # compressed, inflated, and for one entry
 MAX_ENTRIES = 2048
 
 _CHUNK_BYTES = 2**20
+_MAX_OTHER_VALUES = (
+    2_000_000  # in a JSON file that is only checked; parsed, each takes far more than its text
+)
 _MAX_HEADER_BYTES = 2**16  # tarfile reads an extended header whole, whatever size it claims
 _MAX_PADDING_CHUNKS = 16
 _LOOK_ALIKES = "\\\u2044\u2215\u2216\u2571\u2572\u29f5\u29f8\u29f9\u3002\uff61"  # those that NFKC leaves
@@ -85,7 +89,7 @@ def archived_contract(stream: BinaryIO) -> Any:
         raise InputError("The archive holds no contract, named mpk.json or *_mpk.json.", _PACK_AGAIN)
     if not any(path.endswith((".elf", ".so")) for path in files):
         raise InputError("The archive holds no compiled model, named *.elf or *.so.", _PACK_AGAIN)
-    return _parse(min(contracts), contracts[min(contracts)])
+    return _parse(min(contracts), contracts[min(contracts)], MAX_VALUES)
 
 
 def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
@@ -112,7 +116,7 @@ def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
                 check_json_size(json_bytes)
                 inflated.allowed_bytes = entry.size
                 data = inflated.read(entry.size)
-                _parse(path, data)
+                _parse(path, data, _MAX_OTHER_VALUES)
                 if name == "mpk.json" or name.endswith("_mpk.json"):
                     contracts[path] = data
             inflated.allowed_bytes = _MAX_HEADER_BYTES
@@ -120,9 +124,9 @@ def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
     return [path for path, entry in entries.items() if entry.isfile()], contracts
 
 
-def _parse(path: str, data: bytes) -> Any:
+def _parse(path: str, data: bytes, max_values: int) -> Any:
     try:
-        return read_json(data)
+        return read_json(data, max_values)
     except InputError as error:
         place = f"{path[:200]!r}, line {error.line}" if error.line else repr(path[:200])
         raise InputError(f"In {place}: {error.problem}", error.fix) from None

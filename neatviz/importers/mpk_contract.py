@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import cycle
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AliasChoices,
@@ -41,6 +41,11 @@ _KINDS = {
 }
 
 
+def _kernel_kind(kernel: str) -> str:
+    kinds = [kind for kind, word in _KINDS.items() if re.search(f"(?i)(?<![a-z])({word})(?![a-z])", kernel)]
+    return kinds[0] if len(kinds) == 1 else "unknown"
+
+
 def _dtype_name(given: Any) -> str:
     found = _DTYPE.search(given.lower()) if isinstance(given, str) else None
     name = _FAMILIES.get(found[1], found[1]) + found[2] if found else str(given).lower()
@@ -63,10 +68,12 @@ def _spelt(*names: str) -> Any:
     return Field((), validation_alias=AliasChoices(*names))
 
 
+Item = TypeVar("Item")
+Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # listing every fault can take seconds
 Name = Annotated[str, Field(max_length=2000)]
 DTypeName = Annotated[str, BeforeValidator(_dtype_name)]
-DTypeNames = Annotated[tuple[DTypeName, ...], OneOrMore]
-Shapes = Annotated[tuple[Shape, ...], BeforeValidator(_one_or_more_lists)]
+DTypeNames = Annotated[Many[DTypeName], OneOrMore]
+Shapes = Annotated[Many[Shape], BeforeValidator(_one_or_more_lists)]
 
 
 class _Record(BaseModel):
@@ -99,8 +106,8 @@ class ModuleType(_Record):
 
 
 class Quantization(_Record):
-    scales: Annotated[tuple[float, ...], OneOrMore] = _spelt("scale", "q_scale", "quant_scale", "dq_scale")
-    zero_points: Annotated[tuple[int, ...], OneOrMore] = _spelt("zero_point", "zp", "q_zp", "dq_zp")
+    scales: Annotated[Many[float], OneOrMore] = _spelt("scale", "q_scale", "quant_scale", "dq_scale")
+    zero_points: Annotated[Many[int], OneOrMore] = _spelt("zero_point", "zp", "q_zp", "dq_zp")
 
 
 class Params(Quantization):
@@ -112,10 +119,10 @@ class Params(Quantization):
     input_dtypes: DTypeNames = _spelt("input_data_type", "in_dtype", "input_dtype")
     output_dtypes: DTypeNames = _spelt("output_data_type", "out_dtype", "output_dtype", "tensor_types")
     data_type: DTypeNames = _spelt("frame_type", "data_type")
-    input_types: tuple[ModuleType, ...] = ()
-    output_types: tuple[ModuleType, ...] = ()
+    input_types: Many[ModuleType] = ()
+    output_types: Many[ModuleType] = ()
     channel_params: Annotated[
-        tuple[Annotated[Quantization, BeforeValidator(_pair_as_mapping)], ...],
+        Many[Annotated[Quantization, BeforeValidator(_pair_as_mapping)]],
         BeforeValidator(_one_or_more_lists),
     ] = ()
     num_bits: Literal[8, 16, 32] = 8
@@ -124,9 +131,9 @@ class Params(Quantization):
     frame_shape: Shape = ()
     align_c16: bool = False
     cblock: bool = False
-    begin: Annotated[tuple[int, ...], Field(max_length=8)] = ()
-    end: Annotated[tuple[int, ...], Field(max_length=8)] = ()
-    newshape: Annotated[tuple[int, ...], Field(max_length=8), OneOrMore] = ()
+    begin: Annotated[Many[int], Field(max_length=8)] = ()
+    end: Annotated[Many[int], Field(max_length=8)] = ()
+    newshape: Annotated[Many[int], Field(max_length=8), OneOrMore] = ()
     # Real files give these beside the keys above, and they must agree.
     tensor_shapes: Shapes = ()
     input_shape: Shapes = ()
@@ -135,11 +142,17 @@ class Params(Quantization):
     @model_validator(mode="before")
     @classmethod
     def _lift_params(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping) or given.get("params") is None:
+        if not isinstance(given, Mapping):
             return given
-        if not isinstance(given["params"], Mapping):
+        if isinstance(kernel := given.get("kernel"), str) and kernel and _kernel_kind(kernel) == "unknown":
+            return {"kernel": kernel}  # the same keys may mean anything to it
+        if not isinstance(inner := given.get("params") or {}, Mapping):
             raise ValueError("its 'params' should be an object")
-        return {key: item for key, item in {**given, **given["params"]}.items() if item is not None}
+        return {key: item for key, item in {**given, **inner}.items() if item is not None}
+
+    def shapes_written(self, slot: int) -> list[tuple[int, ...]]:
+        lists = (self.output_shapes, self.tensor_shapes, self.output_shape)
+        return [shapes[slot] for shapes in lists if slot < len(shapes)]
 
     @property
     def quantizations(self) -> set[tuple[float, int]]:
@@ -156,25 +169,22 @@ class Plugin(_Record):
     sequence: Annotated[int, Numeric] | None = None
     processor: Name = ""
     params: Params = Field(Params(), validation_alias="config_params")
-    input_nodes: tuple[Node, ...] = Field(min_length=1, max_length=MAX_PORTS)
-    output_nodes: tuple[Node, ...] = Field(min_length=1, max_length=MAX_PORTS)
+    input_nodes: Many[Node] = Field(min_length=1, max_length=MAX_PORTS)
+    output_nodes: Many[Node] = Field(min_length=1, max_length=MAX_PORTS)
 
     @cached_property
     def kind(self) -> str:
         """A key of _KINDS, or 'mla', 'host' (a module compiled by TVM) or 'unknown'."""
-        processor, kernel = self.processor.strip().upper(), self.params.kernel.lower()
+        processor, kernel = self.processor.strip().upper(), self.params.kernel
         if processor == "MLA":
             return "mla"
-        kinds = [kind for kind, word in _KINDS.items() if re.search(f"(?<![a-z])({word})(?![a-z])", kernel)]
-        if len(kinds) == 1:
-            return kinds[0]
-        return "host" if processor in _HOSTS and not kernel else "unknown"
+        return "host" if processor in _HOSTS and not kernel else _kernel_kind(kernel)
 
 
 class Contract(_Record):
     name: Name = ""
-    input_nodes: tuple[Node, ...] = Field((), max_length=MAX_PORTS)
-    plugins: tuple[Plugin, ...] = Field(min_length=1, max_length=MAX_STAGES)
+    input_nodes: Many[Node] = Field((), max_length=MAX_PORTS)
+    plugins: Many[Plugin] = Field(min_length=1, max_length=MAX_STAGES)
 
 
 def read_contract(document: Any) -> Contract:

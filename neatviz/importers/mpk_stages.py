@@ -91,8 +91,7 @@ class _Builder:
             made = self._add(name, {**entry, "label": label_for(name, plugin.name) or None}, fed)
         for slot, (node, port) in enumerate(zip(plugin.output_nodes, made, strict=True)):
             checked_type(node, port.type)
-            repeated = plugin.params.tensor_shapes or plugin.params.output_shape
-            _check_claims(node, output_claim(plugin, slot), port.type, repeated[slot:])
+            _check_shapes(node, output_claim(plugin, slot), port.type, plugin.params.shapes_written(slot))
         self.ports.update(zip(wired.outputs, made, strict=True))
 
     def _add(self, name: str, entry: Entry, fed: list[_Port]) -> list[_Port]:
@@ -108,7 +107,7 @@ class _Builder:
         """A plugin's input, through a view if the plugin takes the same bytes for something else."""
         plugin, port = wired.plugin, self.ports[wired.inputs[slot]]
         node, claim = plugin.input_nodes[slot], input_claim(plugin, slot)
-        _check_claims(node, claim, port.type, plugin.params.input_shape[slot:])
+        _check_shapes(node, claim, port.type, plugin.params.input_shape[slot : slot + 1])
         if plugin.kind in _READS_BYTES:
             return port
         same_dtype = claim.dtype in (None, port.type.dtype)
@@ -151,9 +150,9 @@ def _check_counts(plugin: Plugin) -> None:
         raise InputError(f"The plugin {plugin.name!r} has {counts[0]}, but needs {counts[1]}.", COMPILE_AGAIN)
 
 
-def _check_claims(node: Node, claim: Claim, found: TensorType, repeated: Sequence[tuple[int, ...]]) -> None:
-    """Each shape that a plugin gives for a tensor must make its size. `repeated` may start with a second."""
+def _check_shapes(node: Node, claim: Claim, found: TensorType, others: Sequence[tuple[int, ...]]) -> None:
+    """A plugin may give a tensor's shape under several keys, and each must make its size."""
     dtype = claim.dtype or (None if found.format == "opaque" or found.tiling else found.dtype)
-    for shape in (claim.shape, *repeated[:1]):
+    for shape in (claim.shape, *others):
         if shape is not None:
             Claim(shape, dtype).typed(node)

@@ -6,10 +6,10 @@ from typing import Any
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.files import decode_text
+from neatviz.graph.limits import MAX_VALUES
 
 MAX_JSON_BYTES = 32 * 2**20
 MAX_JSON_DEPTH = 64
-MAX_JSON_VALUES = 2_000_000  # a parsed value takes many times the memory of its text
 
 COMPILE_AGAIN = "Use the file as the compiler wrote it, or compile the model again."
 
@@ -21,12 +21,10 @@ def check_json_size(size_bytes: int) -> None:
         )
 
 
-def read_json(data: bytes) -> Any:
+def read_json(data: bytes, max_values: int = MAX_VALUES) -> Any:
     check_json_size(len(data))
-    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
-        raise InputError(
-            f"The JSON has more than {MAX_JSON_VALUES:,} values, which is the limit.", COMPILE_AGAIN
-        )
+    if sum(map(data.count, (b",", b"[", b"{"))) > max_values:
+        raise InputError(f"The JSON has more than {max_values:,} values, which is the limit.", COMPILE_AGAIN)
     too_deep = InputError(
         f"The JSON is nested more than {MAX_JSON_DEPTH} deep, which is the limit.", COMPILE_AGAIN
     )
