@@ -21,7 +21,7 @@ _GOALS = {
 def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: Group, strategy: str) -> str:
     assert isinstance(slot.item, int)
     job, name = problem.jobs[slot.item], slot.resource
-    work = WORK_KINDS[next((m for m in group.members if not m.inserted), group.members[0]).work.kind]
+    work = WORK_KINDS[min(group.members, key=lambda member: (member.op.is_view, member.inserted)).work.kind]
     if group.pinned:
         why = f"Pinned to {name}."
     elif len(job.costs) == 1:
