@@ -1,1 +1,1 @@
-"""Results as diagrams, charts, figures and reports."""
+"""Results to diagrams, charts, traces and reports, all in one palette."""

@@ -1,0 +1,61 @@
+"""How each kind of bar looks, in the page and in a figure alike. The kinds differ without colour too."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from neatviz.render.chart_data import Bar, Chart
+from neatviz.render.palette import THEMES, Colour, ink_on, mix, transfer_colour
+from neatviz.render.text import TEXT_PX, one_line, text_width
+
+# In drawing order, back to front.
+KIND_NAMES = {
+    "queue": "queueing",
+    "wait": "dispatch or wait",
+    "compute": "compute",
+    "transfer": "transfer",
+    "shared": "shared: no copy",
+    "private": "private: one processor",
+    "in_place": "in_place: a view",
+    "copied": "copied",
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    fill: str
+    outline: str
+    ink: str
+    hatch: str | None = None
+
+
+def bar_look(kind: str, colour: Colour, theme: str) -> Look:
+    look = THEMES[theme]
+    if kind in ("compute", "shared"):
+        return Look(colour.line, mix(colour.line, look.ink, 0.7), ink_on(colour.line))
+    if kind in ("transfer", "copied"):
+        return Look(colour.fill, colour.line, look.ink, mix(colour.line, look.paper, 0.45))
+    if kind == "queue":
+        grey = mix(look.soft_ink, look.paper, 0.45)
+        return Look(grey, grey, look.ink)
+    return Look(mix(colour.line, look.paper, 0.16), colour.line, look.ink)
+
+
+def legend_looks(chart: Chart, theme: str) -> list[tuple[str, Look]]:
+    """The chart's processors, and then its kinds of bar in a neutral colour."""
+    look, present = THEMES[theme], {bar.kind for bar in chart.bars}
+    neutral = Colour(look.soft_ink, look.band)
+    return [(name, bar_look("compute", colour, theme)) for name, colour in chart.processors.items()] + [
+        (name, bar_look(kind, transfer_colour(theme) if kind == "transfer" else neutral, theme))
+        for kind, name in KIND_NAMES.items()
+        if kind in present
+    ]
+
+
+def row_edges(chart: Chart) -> list[float]:
+    """The top of each row and the bottom of the last, in rows."""
+    return list(accumulate((row.height for row in chart.rows), initial=0.0))
+
+
+def label_inside(bar: Bar, width_px: float, height_px: float) -> str:
+    labels = map(one_line, bar.inside if height_px >= TEXT_PX + 1 else ())
+    return next((label for label in labels if text_width(label) + 5 <= width_px), "")

@@ -1,0 +1,162 @@
+"""A Chart as a figure, with its rows' names, its time axis and its caption."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, label_inside, legend_looks, row_edges
+from neatviz.render.captions import MARGIN, Caption, Key, captioned
+from neatviz.render.chart_data import Bar, Chart
+from neatviz.render.drawing import Box, Drawing, Group, Paint, Shape, Text, diamond, hatching, polyline
+from neatviz.render.palette import THEMES, Theme
+from neatviz.render.route_diagram import COLUMN_PX
+from neatviz.render.text import shorten, text_width, wrap
+
+_WIDTH, _PLOT_HEIGHT = 960, 350  # with its caption, about 16:9
+_LOWEST_ROW, _HIGHEST_ROW = 19, 40
+_AXIS_HEIGHT = 38
+_LINE = 14
+
+
+@dataclass(frozen=True)
+class _Plot:
+    left: float
+    width: float
+    px_per_ms: float
+    edges: list[float]  # of the rows
+
+    def x(self, time_ms: float) -> float:
+        return self.left + time_ms * self.px_per_ms
+
+    def y(self, row: int, share: float) -> float:
+        return self.edges[row] + share * (self.edges[row + 1] - self.edges[row])
+
+
+def chart_drawing(
+    chart: Chart, title: str, subtitle: str, footnotes: Sequence[str], theme: str, size: str
+) -> Drawing:
+    look, units = THEMES[theme], row_edges(chart)[-1]
+    row_px = _LOWEST_ROW if size == "column" else min(_HIGHEST_ROW, max(_LOWEST_ROW, _PLOT_HEIGHT / units))
+    row_px *= chart.squeeze
+    width = COLUMN_PX if size == "column" else min(1400, max(_WIDTH, round((units * row_px + 190) * 16 / 9)))
+    inner = width - 2 * MARGIN
+    names = [
+        _row_name(row.label, inner * 0.3, chart.squeeze < 1) if not row.heading else [] for row in chart.rows
+    ]
+    details = [row.detail for row in chart.rows]
+    left = max(text_width(line) for line in (*details, *(line for name in names for line in name))) + 10
+    edges = [0.0]
+    for row, name in zip(chart.rows, names, strict=True):
+        lines = len(name) + bool(row.detail) if chart.squeeze == 1 else 0
+        edges.append(edges[-1] + max(row.height * row_px, lines * _LINE + 4 if lines else 0))
+    scales = max(text_width(row.scale) for row in chart.rows)
+    plot_width = inner - left - (scales + 8 if scales else 0)
+    room = [(plot_width - _after_width(bar)) / bar.end_ms for bar in chart.bars if bar.after and bar.end_ms]
+    plot = _Plot(left, plot_width, min([(plot_width - 6) / chart.end_ms, *room]), edges)
+    order = list(KIND_NAMES)
+    shapes = [
+        *_axis(chart, plot, look),
+        *_rows(chart, names, plot, look),
+        *(_bar(bar, plot, theme) for bar in sorted(chart.bars, key=lambda bar: order.index(bar.kind))),
+        *_labels(chart, plot, theme),
+        *(
+            shape
+            for drop in chart.drops
+            for shape in _cross(look, plot.x(drop.time_ms) - 4, plot.y(drop.row, 0.5))
+        ),
+    ]
+    keys = [
+        Key(name, partial(_sample, kind, name == KIND_NAMES["queue"]), 14)
+        for name, kind in legend_looks(chart, theme)
+    ]
+    keys += [Key("dropped frame", partial(_cross, look), 8)] if chart.drops else []
+    caption = Caption(title, subtitle, keys, [*filter(None, [chart.remark]), *footnotes])
+    return captioned(Drawing(inner, edges[-1] + _AXIS_HEIGHT, shapes), caption, look, width)
+
+
+def _row_name(label: str, width: float, squeezed: bool) -> list[str]:
+    return [shorten(label, width)] if squeezed else wrap(label, width)
+
+
+def _after_width(bar: Bar) -> float:
+    return text_width(shorten(bar.after, 170)) + 10
+
+
+def _ticks(end: float, most: float) -> list[float]:
+    rough = end / max(2, most)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    return [index * step for index in range(int(end / step) + 1)]
+
+
+def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
+    bottom = plot.edges[-1]
+    for tick in _ticks(plot.width / plot.px_per_ms, plot.width / 70):
+        x = plot.x(tick)
+        yield polyline([(x, 0), (x, bottom + 4)], Paint(stroke=theme.rule, width=0.8))
+        yield Text(x, bottom + 17, f"{tick:,.10g}", theme.soft_ink, anchor="middle")
+    yield polyline([(plot.left, bottom), (plot.left + plot.width, bottom)], Paint(stroke=theme.soft_ink))
+    yield Text(plot.left + plot.width / 2, bottom + 35, chart.axis, theme.ink, anchor="middle")
+
+
+def _rows(chart: Chart, names: Sequence[list[str]], plot: _Plot, theme: Theme) -> Iterator[Shape]:
+    right, every = plot.left + plot.width, math.ceil(1 / chart.squeeze)
+    for index, (row, name) in enumerate(zip(chart.rows, names, strict=True)):
+        top, middle, bottom = (plot.y(index, share) for share in (0, 0.5, 1))
+        if row.heading:
+            yield Box(0, top, right + 1, bottom - top, Paint(theme.paper))
+            yield Box(0, top + 1, right, bottom - top - 2, Paint(theme.band), 3)
+            yield Text(6, middle + 4, shorten(row.label, right - 12, bold=True), theme.ink, bold=True)
+        elif index % every == 0:
+            lines = [(line, theme.ink) for line in name] + [(row.detail, theme.soft_ink)] * bool(row.detail)
+            first = middle + 4 - (len(lines) - 1) * _LINE / 2
+            for number, (line, colour) in enumerate(lines):
+                yield Text(plot.left - 10, first + number * _LINE, line, colour, anchor="end")
+        if row.scale and every == 1:
+            yield polyline([(plot.left, bottom), (right, bottom)], Paint(stroke=theme.rule, width=0.8))
+            yield Text(right + 6, plot.y(index, 0.08) + 9, row.scale, theme.soft_ink)
+            yield Text(right + 6, plot.y(index, 0.92), "0", theme.soft_ink)
+
+
+def _bar_box(bar: Bar, plot: _Plot, look: Look) -> Box:
+    top, bottom = (plot.y(bar.row, share) for share in bar.extent)
+    width = (bar.end_ms - bar.start_ms) * plot.px_per_ms
+    return Box(
+        plot.x(bar.start_ms),
+        top,
+        max(width, 0.6),
+        max(bottom - top, 0.6),
+        Paint(look.fill, look.outline, 0.7),
+    )
+
+
+def _bar(bar: Bar, plot: _Plot, theme: str) -> Group:
+    look = bar_look(bar.kind, bar.colour, theme)
+    box = _bar_box(bar, plot, look)
+    shapes: list[Shape] = [box, *(hatching(box, look.hatch) if look.hatch else ())]
+    if bar.after and bar.start_ms == bar.end_ms:
+        shapes = [diamond(box.x, box.y + box.height / 2, min(5, box.height / 2), box.paint)]
+    return Group(f"bar {bar.kind}", shapes, tooltip="\n".join(bar.hover))
+
+
+def _labels(chart: Chart, plot: _Plot, theme: str) -> Iterator[Text]:
+    for bar in chart.bars:
+        look = bar_look(bar.kind, bar.colour, theme)
+        box = _bar_box(bar, plot, look)
+        baseline = box.y + box.height / 2 + 4.2
+        if label := label_inside(bar, box.width, box.height):
+            yield Text(box.x + box.width / 2, baseline, label, look.ink, anchor="middle")
+        if bar.after and chart.squeeze == 1:
+            yield Text(box.x + box.width + 8, baseline, shorten(bar.after, 170), THEMES[theme].soft_ink)
+
+
+def _sample(look: Look, is_sliver: bool, x: float, y: float) -> list[Shape]:
+    height = 3 if is_sliver else 11
+    box = Box(x, y - height / 2, 14, height, Paint(look.fill, look.outline, 0.7))
+    return [box, *(hatching(box, look.hatch) if look.hatch else ())]
+
+
+def _cross(theme: Theme, x: float, y: float) -> list[Shape]:
+    paint = Paint(stroke=theme.transfer, width=1.8)
+    return [polyline([(x, y - rise), (x + 8, y + rise)], paint) for rise in (4, -4)]

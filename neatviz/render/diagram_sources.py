@@ -1,0 +1,129 @@
+"""The route diagram as DOT and as Mermaid, for tools that lay it out themselves."""
+
+import re
+
+from neatviz.planner.describing import headline, provenance
+from neatviz.planner.route import RouteGraph
+from neatviz.render.diagram_content import (
+    Card,
+    DiagramOptions,
+    arrows,
+    cards,
+    group_names,
+    node_ids,
+    route_title,
+)
+from neatviz.render.palette import THEMES, Colour, resource_colours, transfer_colour
+from neatviz.render.text import one_line, printable
+
+# Everything that Mermaid, or the Markdown and HTML inside its labels, might take for syntax.
+_MERMAID_SYNTAX = re.compile(
+    r"[!-'*:-@\[-^`{-~]|(?<![^\W_])_|_(?![^\W_])|(?<=direction)\s|^[-+]|(?<=\d)[.)](?= )"
+)
+
+
+def _lines(card: Card) -> list[str]:
+    streams = f"×{card.copies} streams" if card.copies > 1 else ""
+    foot = " · ".join(filter(None, [card.size, card.policy]))
+    texts = [card.title, card.op, f"{card.place} · {card.time}", streams, *card.remarks, *card.outputs, foot]
+    return [line for text in (*texts, *card.notes) for line in printable(text).splitlines()]
+
+
+def _grouped(route: RouteGraph, options: DiagramOptions) -> dict[str, list[Card]]:
+    groups: dict[str, list[Card]] = {name: [] for name in group_names(route, options.group)}
+    for card in cards(route, options):
+        groups.setdefault(card.group, []).append(card)
+    return {name: members for name, members in groups.items() if members}
+
+
+def _colours(route: RouteGraph, theme: str) -> dict[str, Colour]:
+    colours = resource_colours(route.platform, theme)
+    return {
+        step.id: transfer_colour(theme) if step.is_transfer else colours[step.resource]
+        for step in route.steps
+    }
+
+
+def dot_text(route: RouteGraph, options: DiagramOptions) -> str:
+    import graphviz
+
+    def label(*lines: str) -> str:
+        # Graphviz reads backslashes and entities even in a plain label.
+        return str(graphviz.nohtml(r"\n".join(graphviz.escape(line).replace("&", "&amp;") for line in lines)))
+
+    theme, ids, colours = THEMES[options.theme], node_ids(route), _colours(route, options.theme)
+    font = {"fontname": "Helvetica", "fontsize": "12", "fontcolor": theme.ink}
+    caption = label(one_line(route_title(route)), one_line(headline(route)), one_line(provenance(route)))
+    direction = "LR" if options.direction == "right" else "TB"
+    dot = graphviz.Digraph(
+        "route",
+        graph_attr={"rankdir": direction, "bgcolor": theme.paper, "label": caption, "pad": "0.2", **font},
+        node_attr={"shape": "box", "margin": "0.14,0.08", **font},
+        edge_attr={"arrowsize": "0.8", **font},
+    )
+    for number, (name, members) in enumerate(_grouped(route, options).items()):
+        band = {
+            "label": label(one_line(name)),
+            "style": "rounded,filled",
+            "color": theme.band,
+            "labeljust": "l",
+        }
+        cluster = graphviz.Digraph(f"cluster_{number}", graph_attr=band)
+        for card in members:
+            (cluster if name else dot).node(
+                ids[card.step.id],
+                label(*_lines(card)),
+                style="rounded,filled" + (",dashed" if card.step.is_transfer else ""),
+                color=colours[card.step.id].line,
+                fillcolor=colours[card.step.id].fill,
+                penwidth="2.2" if card.critical else "1",
+            )
+        if name:
+            dot.subgraph(cluster)
+    for arrow in arrows(route, options):
+        dot.edge(
+            ids[route.steps[arrow.source].id],
+            ids[route.steps[arrow.target].id],
+            arrow.mark or None,
+            color=theme.transfer if arrow.copied else theme.ink if arrow.critical else theme.soft_ink,
+            style="dashed" if arrow.copied else None,
+            penwidth="2.2" if arrow.critical else None,
+        )
+    return str(dot.source)
+
+
+def _mermaid_label(*lines: str) -> str:
+    return (
+        '"'
+        + "<br>".join(_MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
+        + '"'
+    )
+
+
+def mermaid_text(route: RouteGraph, options: DiagramOptions) -> str:
+    theme, ids, colours = THEMES[options.theme], node_ids(route), _colours(route, options.theme)
+    lines, styles = [f"flowchart {'LR' if options.direction == 'right' else 'TD'}"], []
+    for number, (name, members) in enumerate(_grouped(route, options).items()):
+        nodes = [f"  {ids[card.step.id]}({_mermaid_label(*_lines(card))})" for card in members]
+        if name:
+            lines += [
+                f"  subgraph group_{number}[{_mermaid_label(one_line(name))}]",
+                *(f"  {node}" for node in nodes),
+                "  end",
+            ]
+            styles.append(f"  style group_{number} fill:{theme.band},stroke:{theme.rule},color:{theme.ink}")
+        else:
+            lines += nodes
+        for card in members:
+            colour = colours[card.step.id]
+            style = f"fill:{colour.fill},stroke:{colour.line},color:{theme.ink}"
+            style += ",stroke-width:3px" * card.critical + ",stroke-dasharray:5 3" * card.step.is_transfer
+            styles.append(f"  style {ids[card.step.id]} {style}")
+    for arrow in arrows(route, options):
+        link = "-.->" if arrow.copied else "==>" if arrow.critical else "-->"
+        link += f'|"{arrow.mark}"|' if arrow.mark else ""
+        lines.append(f"  {ids[route.steps[arrow.source].id]} {link} {ids[route.steps[arrow.target].id]}")
+    remarks = (route_title(route), headline(route), provenance(route))
+    # A comment that holds %%{ would be read as a directive.
+    comments = [f"  %% {one_line(remark).replace('%{', '% {')}" for remark in remarks]
+    return "\n".join([*lines, *styles, *comments]) + "\n"

@@ -1,0 +1,186 @@
+"""Every export: a view of a route or a run, in the format that a file's name asks for."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+from neatviz.analysis.compare import Comparison, compare
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.files import write_file
+from neatviz.graph.writing import graph_text
+from neatviz.importers.figures import embed_text
+from neatviz.planner.route import RouteGraph
+from neatviz.render.diagram_content import DiagramOptions
+from neatviz.render.diagram_sources import dot_text, mermaid_text
+from neatviz.render.drawing import Drawing, Text, leaves
+from neatviz.render.figures import comparison_drawing, memory_drawing, pipeline_drawing, waterfall_drawing
+from neatviz.render.fonts import choose_fonts, unusual_characters
+from neatviz.render.palette import THEMES
+from neatviz.render.route_diagram import route_drawing
+from neatviz.render.steps_table import steps_csv
+from neatviz.render.svg import svg_text
+from neatviz.render.trace import trace_text
+from neatviz.simulator.timeline import Timeline, simulate
+
+_PICTURES = ("svg", "png", "pdf")
+FORMATS = {
+    "route": (*_PICTURES, "dot", "mmd", "csv", "html", "trace.json"),
+    "waterfall": (*_PICTURES, "csv", "html", "trace.json"),
+    "pipeline": (*_PICTURES, "html", "trace.json"),
+    "memory": (*_PICTURES, "html"),
+    "compare": (*_PICTURES, "html"),
+}
+_OTHER_SPELLINGS = {"grayscale": "greyscale"}
+
+
+def export(
+    subject: RouteGraph | Timeline,
+    path: str | os.PathLike[str],
+    *,
+    view: str = "route",
+    baseline: RouteGraph | Timeline | None = None,
+    direction: str = "right",
+    group: str = "none",
+    detail: str = "types",
+    theme: str = "light",
+    size: str = "slide",
+    critical_path: bool = True,
+    embed: bool = True,
+) -> None:
+    """Write a figure or a report, as .svg, .png, .pdf, .dot, .mmd, .csv, .html or .trace.json.
+
+    `view` is route, waterfall, pipeline, memory or compare, which sets `subject` against `baseline`.
+    `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
+    `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG or PNG carries its
+    graph, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
+    """
+    path, suffixes = Path(path), [f".{format}" for format in FORMATS["route"]]
+    suffix = next((suffix for suffix in suffixes if path.name.lower().endswith(suffix)), None)
+    if suffix is None:
+        raise InputError(
+            f"The name '{path.name}' gives no format.", f"End it in one of: {', '.join(suffixes)}."
+        )
+    data = export_bytes(
+        subject,
+        suffix,
+        view=view,
+        baseline=baseline,
+        direction=direction,
+        group=group,
+        detail=detail,
+        theme=theme,
+        size=size,
+        critical_path=critical_path,
+        embed=embed,
+    )
+    write_file(path, data)
+
+
+def export_bytes(
+    subject: RouteGraph | Timeline,
+    format: str,
+    *,
+    view: str = "route",
+    baseline: RouteGraph | Timeline | None = None,
+    direction: str = "right",
+    group: str = "none",
+    detail: str = "types",
+    theme: str = "light",
+    size: str = "slide",
+    critical_path: bool = True,
+    embed: bool = True,
+) -> bytes:
+    """What `export` would write. `format` is one of `FORMATS[view]`."""
+    route, view = _route_of(subject), _choice("view", view, FORMATS)
+    format = _choice("format", str(format).removeprefix("."), FORMATS["route"])
+    if format not in FORMATS[view]:
+        fix = f"Choose from: {', '.join(FORMATS[view])}; or export the route view."
+        raise InputError(f"The {view} view cannot be written as {format}.", fix)
+    options = DiagramOptions(
+        _choice("direction", direction, ("right", "down")),
+        _choice("group", group, ("none", "processor", "memory")),
+        _choice("detail", detail, ("overview", "types", "buffers")),
+        _choice("theme", theme, THEMES),
+        _choice("size", size, ("slide", "column", "free")),
+        critical_path,
+    )
+    if view == "compare" and baseline is None:
+        raise InputError(
+            "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
+        )
+    comparison = compare(_route_of(baseline), route) if view == "compare" else None
+    if format not in _PICTURES:
+        return _document(subject, format, comparison, options, embed).encode()
+    drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, view, options)
+    data = _picture(drawing, format)
+    return embed_text(data, graph_text(route.graph)) if embed and format != "pdf" else data
+
+
+def _choice(option: str, value: object, choices: Iterable[str]) -> str:
+    word = str(value).strip().lower()
+    word = _OTHER_SPELLINGS.get(word, word)
+    if word not in choices:
+        fix = suggest(word, choices)
+        raise InputError(f"There is no {option} '{str(value)[:100]}'.", fix)
+    return word
+
+
+def _route_of(subject: object) -> RouteGraph:
+    if isinstance(subject, Timeline):
+        return subject.route
+    if not isinstance(subject, RouteGraph):
+        problem = f"An export needs a RouteGraph or a Timeline, not a {type(subject).__name__}."
+        raise InputError(problem, "Plan the graph first, with neatviz.plan(graph).")
+    return subject
+
+
+def _timeline_of(subject: RouteGraph | Timeline) -> Timeline:
+    return subject if isinstance(subject, Timeline) else simulate(subject)
+
+
+def _document(
+    subject: RouteGraph | Timeline,
+    format: str,
+    comparison: Comparison | None,
+    options: DiagramOptions,
+    embed: bool,
+) -> str:
+    if format == "html":
+        from neatviz.render.report import report_html
+
+        return report_html(_timeline_of(subject), comparison, options, embed)
+    if format == "trace.json":
+        return trace_text(_timeline_of(subject))
+    route = _route_of(subject)
+    return (
+        steps_csv(route)
+        if format == "csv"
+        else {"dot": dot_text, "mmd": mermaid_text}[format](route, options)
+    )
+
+
+def _drawing(subject: RouteGraph | Timeline, view: str, options: DiagramOptions) -> Drawing:
+    if view == "pipeline":
+        return pipeline_drawing(_timeline_of(subject), options)
+    draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[view]
+    return draw(_route_of(subject), options)
+
+
+def _picture(drawing: Drawing, format: str) -> bytes:
+    texts = [shape.text for shape, _ in leaves(drawing.shapes) if isinstance(shape, Text)]
+    unusual = unusual_characters("".join(texts))
+    if unusual and (missing := sorted(choose_fonts(unusual).missing)):
+        listed = ", ".join(f"U+{ord(character):04X}" for character in missing[:6]) + ", …" * (
+            len(missing) > 6
+        )
+        outcome = "The SVG keeps them as text" if format == "svg" else "They are drawn as placeholders"
+        advice = "install a font that has them, such as one of the Noto family"
+        warnings.warn(
+            f"No font on this machine has the characters {listed}. {outcome}; {advice}.", stacklevel=4
+        )
+    if format == "svg":
+        return svg_text(drawing).encode()
+    from neatviz.render.painting import paint
+
+    return paint(drawing, format)

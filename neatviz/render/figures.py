@@ -1,0 +1,55 @@
+"""Each view as a Drawing, with the title and footnote that let it stand alone."""
+
+from neatviz.analysis.compare import Comparison
+from neatviz.graph.units import counted, format_bytes, format_ms, format_number
+from neatviz.planner.describing import headline, provenance
+from neatviz.planner.route import RouteGraph
+from neatviz.render.chart_data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
+from neatviz.render.chart_drawing import chart_drawing
+from neatviz.render.diagram_content import DiagramOptions, route_title
+from neatviz.render.drawing import Drawing
+from neatviz.simulator.timeline import Timeline
+
+_MOST_CHANGES = 6
+
+
+def waterfall_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
+    chart = waterfall_chart(route, options.theme, "processor" if options.group == "processor" else "step")
+    title = f"{route_title(route)}: one frame"
+    return chart_drawing(chart, title, headline(route), [provenance(route)], options.theme, options.size)
+
+
+def run_summary(timeline: Timeline) -> str:
+    rate = (
+        f"{format_number(timeline.throughput_fps)} fps" if timeline.throughput_fps else "No limit on the rate"
+    )
+    p50, p99 = (format_ms(timeline.latency_ms[name]) for name in ("p50", "p99"))
+    dropped = f"{timeline.dropped:,} of {counted(timeline.frames_in, 'frame')} dropped"
+    return f"{rate} over {counted(timeline.settings.streams, 'stream')}; latency p50 {p50}, p99 {p99}; {dropped}."
+
+
+def pipeline_drawing(timeline: Timeline, options: DiagramOptions) -> Drawing:
+    route, chart = timeline.route, pipeline_chart(timeline, options.theme)
+    title = f"{route_title(route)}: frames in flight"
+    return chart_drawing(
+        chart, title, run_summary(timeline), [provenance(route)], options.theme, options.size
+    )
+
+
+def memory_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
+    chart, sizes = memory_chart(route, options.theme), route.segment_sizes()
+    summary = f"One frame needs {format_bytes(sum(sizes.values()))} in {counted(len(sizes), 'segment')}."
+    title, subtitle = f"{route_title(route)}: memory", f"{summary} Weights are not counted."
+    return chart_drawing(chart, title, subtitle, [provenance(route)], options.theme, options.size)
+
+
+def comparison_drawing(comparison: Comparison, options: DiagramOptions) -> Drawing:
+    routes = (comparison.before, comparison.after)
+    changes = [f"{change.name} {change.kind}: {change.detail}" for change in comparison.changes]
+    if len(changes) > _MOST_CHANGES:
+        changes[_MOST_CHANGES - 1 :] = [f"and {len(changes) - _MOST_CHANGES + 1} more changes"]
+    listed = f"Changes: {'; '.join(changes)}." if changes else "No step changed."
+    names = " and ".join(dict.fromkeys(route.graph.name or "Route" for route in routes))
+    footnotes = [listed, *dict.fromkeys(map(provenance, routes))]
+    chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
+    return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)

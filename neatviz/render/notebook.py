@@ -1,0 +1,18 @@
+"""How a RouteGraph and a Timeline display themselves in a notebook."""
+
+from neatviz.planner.route import RouteGraph
+from neatviz.render.diagram_content import DiagramOptions
+from neatviz.render.figures import pipeline_drawing
+from neatviz.render.route_diagram import route_drawing
+from neatviz.render.svg import svg_text
+from neatviz.simulator.timeline import Timeline
+
+_CELL_PX = 1000
+
+
+def route_svg(route: RouteGraph) -> str:
+    return svg_text(route_drawing(route, DiagramOptions(width_px=_CELL_PX)))
+
+
+def timeline_svg(timeline: Timeline) -> str:
+    return svg_text(pipeline_drawing(timeline, DiagramOptions()))

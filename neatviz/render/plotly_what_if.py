@@ -1,0 +1,155 @@
+"""Plotly charts of plans made again: over a range of one number, and on every platform."""
+
+from collections.abc import Iterable, Sequence
+
+import plotly.graph_objects as go
+
+from neatviz.analysis.sweep import SweepPoint
+from neatviz.analysis.what_if import Alternative
+from neatviz.graph.units import NS_PER_MS, format_ms, format_number
+from neatviz.planner.route import RouteGraph
+from neatviz.render.bar_looks import bar_look
+from neatviz.render.chart_data import time_basis
+from neatviz.render.palette import THEMES, series_colour, transfer_colour
+from neatviz.render.plotly_style import Spec, axis, figure, hover, marker, plain, row_axis
+
+_LOG_FROM = 100  # the ratio of largest to smallest at which an axis turns logarithmic
+_PARTS = {"compute": "compute", "transfer": "transfer", "wait": "waiting"}
+
+
+def _scale(values: Iterable[float | None]) -> Spec:
+    known = [value for value in values if value is not None]
+    if known and 0 < min(known) * _LOG_FROM <= max(known):
+        return {"type": "log", "dtick": 1, "exponentformat": "SI"}
+    return {"rangemode": "tozero"}
+
+
+def _point_hover(point: SweepPoint) -> str:
+    if point.error:
+        return hover([f"{point.value:,.10g}", point.error])
+    verdict = {True: "fits", False: "does not fit", None: ""}[point.fits]
+    lines = [
+        f"{point.value:,.10g}" + (f": {verdict}" if verdict else ""),
+        point.frame_latency_ms is not None and f"one frame alone: {format_ms(point.frame_latency_ms)}",
+        point.worst_latency_ms is not None and f"worst under load: {format_ms(point.worst_latency_ms)}",
+        point.throughput_fps and f"{format_number(point.throughput_fps)} fps",
+        point.dropped_share and f"{point.dropped_share:.0%} dropped",
+        point.bottleneck and f"limited by {point.bottleneck}",
+    ]
+    return hover(line for line in lines if isinstance(line, str))
+
+
+def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figure:
+    """Latency beside throughput. Values that do not fit, or have no route, are crossed."""
+    points, look = sorted(points, key=lambda point: point.value), THEMES[theme]
+    series = [
+        ("one frame alone", "", [point.frame_latency_ms for point in points], "dot", "circle-open"),
+        ("worst under load", "", [point.worst_latency_ms for point in points], "solid", "circle"),
+        ("delivered", "2", [point.throughput_fps for point in points], "solid", "square"),
+        ("offered", "2", [point.offered_fps for point in points], "dash", "square-open"),
+    ]
+
+    def trace(label: str, panel: str, shown: Sequence[SweepPoint], values: Sequence[float | None]) -> Spec:
+        where = {
+            "x": [point.value for point in shown],
+            "y": values,
+            "xaxis": f"x{panel}",
+            "yaxis": f"y{panel}",
+        }
+        texts = {"hovertext": [_point_hover(point) for point in shown], "hoverinfo": "text"}
+        return {"type": "scatter", "name": label, **where, **texts}
+
+    traces = []
+    for label, panel, values, dash, symbol in series:
+        if any(value is not None for value in values):
+            colour = series_colour(2 if panel else 0, theme).line
+            style = {"line": {"color": colour, "dash": dash}, "marker": {"symbol": symbol, "size": 6}}
+            traces.append(trace(label, panel, points, values) | {"mode": "lines+markers", **style})
+    latencies = [value for _, panel, values, *_ in series if not panel for value in values]
+    floor = min(filter(None, latencies), default=0)
+    for label, symbol, failed in (
+        ("does not fit", "x", [point for point in points if point.fits is False]),
+        ("no route", "triangle-down", [point for point in points if point.error]),
+    ):
+        if failed:
+            style = {"marker": {"symbol": symbol, "size": 10, "color": look.transfer}}
+            heights = [point.worst_latency_ms or floor for point in failed]
+            traces.append(trace(label, "", failed, heights) | {"mode": "markers", **style})
+    swept = axis(theme, plain(name, 360), **_scale(point.value for point in points) | {"rangemode": "normal"})
+    rates = _scale(value for _, panel, values, *_ in series if panel for value in values)
+    return figure(
+        traces,
+        theme,
+        320,
+        xaxis=swept | {"domain": [0, 0.45]},
+        xaxis2=swept | {"domain": [0.55, 1], "anchor": "y2"},
+        yaxis=axis(theme, "Latency in ms, modelled", **_scale(latencies)),
+        yaxis2=axis(theme, "Frames a second, modelled", anchor="x2", **rates),
+    )
+
+
+def latency_parts_ms(route: RouteGraph) -> dict[str, float]:
+    """The latency, split by what is going on: any computing, else any transfer, else only waiting."""
+
+    def covered_ms(transfers_too: bool) -> float:
+        total = reached = 0
+        for step in sorted(route.steps, key=lambda step: step.start_ns):
+            if transfers_too or not step.is_transfer:
+                end = step.start_ns + step.cost.busy_ns
+                total += max(0, end - max(reached, step.start_ns))
+                reached = max(reached, end)
+        return total / NS_PER_MS
+
+    computing, busy = covered_ms(False), covered_ms(True)
+    return {"compute": computing, "transfer": busy - computing, "wait": max(0, route.latency_ms - busy)}
+
+
+def platforms_figure(alternatives: Iterable[Alternative], theme: str) -> go.Figure:
+    """Each platform's latency in parts, beside its estimated energy for a frame."""
+    alternatives, look = list(alternatives), THEMES[theme]
+    routes = {row: each.route for row, each in enumerate(alternatives) if each.route}
+    parts = [latency_parts_ms(route) for route in routes.values()]
+    common = {"type": "bar", "orientation": "h", "y": list(routes), "width": 0.66, "hoverinfo": "text"}
+    traces: list[Spec] = []
+    for kind, label in _PARTS.items():
+        colour = transfer_colour(theme) if kind == "transfer" else series_colour(0, theme)
+        times = [part[kind] for part in parts]
+        texts = [f"{label}: {format_ms(time)}" for time in times]
+        traces.append(
+            common
+            | {"name": label, "x": times, "hovertext": texts, "marker": marker(bar_look(kind, colour, theme))}
+        )
+    energies = [route.energy_mj for route in routes.values()]
+    traces.append(
+        common
+        | {"name": "energy", "x": energies, "xaxis": "x2", "showlegend": False, "hoverinfo": "skip"}
+        | {"marker": {"color": look.memory}}
+    )
+    beside = {"showarrow": False, "xanchor": "left", "xshift": 3, "font": {"color": look.soft_ink}}
+    notes = []
+    for row, each in enumerate(alternatives):
+        if route := each.route:
+            energy = f"{format_number(route.energy_mj)} mJ" if route.energy_mj else "not known"
+            notes.append({"x": route.latency_ms, "y": row, "text": format_ms(route.latency_ms), **beside})
+            notes.append({"x": route.energy_mj, "xref": "x2", "y": row, "text": energy, **beside})
+        else:
+            reason = {"text": f"No route: {plain(each.summary, 300)}", "hovertext": plain(each.summary, 900)}
+            notes.append({"x": 0, "y": row, **reason, **beside})
+    slowest = max((route.latency_ms for route in routes.values()), default=0) or 1
+    title = f"Latency of one frame in ms, {time_basis(*routes.values())}"
+    return figure(
+        traces,
+        theme,
+        28 * len(alternatives) + 90,
+        barmode="stack",
+        annotations=notes,
+        xaxis=axis(theme, title, domain=[0, 0.62], range=[0, slowest * 1.18]),
+        xaxis2=axis(
+            theme,
+            "Energy for a frame in mJ, a rough estimate",
+            domain=[0.66, 1],
+            range=[0, (max(energies, default=0) or 1) * 1.35],
+            anchor="y",
+        ),
+        yaxis=row_axis(theme, [each.name for each in alternatives]),
+    )
