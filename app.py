@@ -1,0 +1,5 @@
+"""The neatviz page: `streamlit run app.py`."""
+
+from neatviz.ui.page import main
+
+main()

@@ -1,0 +1,48 @@
+"""The files that a graph in the page may read: those that the user gave it, and the bundled ones."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from neatviz.graph.errors import InputError
+from neatviz.graph.files import NamedFiles
+from neatviz.graph.model import Graph
+from neatviz.loading import WithBundled
+from neatviz.platforms.library import platform_document
+
+FILE_KEYS = ("onnx", "path")
+
+
+def own_files(graph: Graph) -> Mapping[str, bytes]:
+    own = graph.files.own if isinstance(graph.files, WithBundled) else graph.files
+    return own.contents if isinstance(own, NamedFiles) else {}
+
+
+def with_files(graph: Graph, files: Mapping[str, bytes]) -> Graph:
+    """The graph with these files and the bundled ones, and no way to any other."""
+    return replace(graph, files=WithBundled(NamedFiles(dict(files))))
+
+
+def named_paths(graph: Graph) -> list[str]:
+    """Every path in the stages and the platform, as spelt, whether or not its file is there."""
+    paths = [stage.params.get(key) for stage in graph.stages.values() for key in FILE_KEYS]
+
+    def noting(path: str) -> bytes:
+        paths.append(path)
+        return graph.files(path)
+
+    with suppress(InputError):  # a platform file may extend another, so they have to be followed
+        platform_document(graph.platform, noting)
+    return list(dict.fromkeys(path.strip() for path in paths if isinstance(path, str)))
+
+
+def bare_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def files_in_use(graph: Graph) -> dict[str, bytes]:
+    """Those of the user's files that the graph names."""
+    if not (files := own_files(graph)):
+        return {}
+    names = (path if path in files else bare_name(path) for path in named_paths(graph))
+    return {name: files[name] for name in names if name in files}

@@ -1,0 +1,90 @@
+"""The editor's state as the plain data that the canvas draws."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from neatviz.graph.errors import InputError
+from neatviz.graph.model import Graph, Stage, split_reference
+from neatviz.graph.units import counted
+from neatviz.ops.base import Op
+from neatviz.ops.catalogue import CATALOGUE, find_op
+from neatviz.ops.inference import Typing
+from neatviz.planner.route import RouteGraph
+from neatviz.platforms.switching import PIN_KEYS
+from neatviz.ui.components.canvas import Edge, PaletteEntry, Port, Scene, StageBox
+from neatviz.ui.editor.planning import Status
+from neatviz.ui.editor.state import Editor, main_steps
+
+
+@cache
+def palette() -> tuple[PaletteEntry, ...]:
+    return tuple(
+        PaletteEntry(keyword, keyword, op.group, op.summary(), op.max_inputs != 0, op.has_outputs)
+        for keyword, op in CATALOGUE.items()
+    )
+
+
+def declaration(stage: Stage) -> type[Op] | None:
+    try:
+        return find_op(stage.op)
+    except InputError:
+        return None
+
+
+def stage_errors(status: Status) -> dict[str, str]:
+    """Each stage's own fault, or the planner's where that names a stage."""
+    errors = {name: error.message for name, error in status.typing.errors.items()}
+    if status.error and status.error.stage:
+        errors.setdefault(status.error.stage, status.error.message)
+    return errors
+
+
+def build_scene(
+    editor: Editor, status: Status, route: RouteGraph | None, colours: Mapping[str, str]
+) -> Scene:
+    graph, errors = editor.graph, stage_errors(status)
+    processors = {name: step.processor for name, step in main_steps(route).items()} if route else {}
+    boxes = []
+    for name, stage in graph.stages.items():
+        declared = declaration(stage)
+        processor = processors.get(name) if name in status.typing.stages else None
+        boxes.append(
+            StageBox(
+                name,
+                stage.label or name,
+                declared.keyword if declared else stage.op,
+                _ports(name, declared, status.typing),
+                declared.min_inputs if declared else 0,
+                declared.max_inputs if declared else None,
+                processor,
+                colours.get(processor or ""),
+                pinned=bool(stage.pin) or any(stage.params.get(key) for key in PIN_KEYS),
+                badge=_badge(graph, stage),
+                error=errors.get(name),
+                position=graph.layout.get(name),
+            )
+        )
+    edges = [
+        Edge(source, port, target, index, _edge_text(source, port, status.typing))
+        for target, stage in graph.stages.items()
+        for index, (source, port) in enumerate(map(split_reference, stage.inputs))
+    ]
+    history = bool(editor.past), bool(editor.future)
+    return Scene(editor.work.document_id, boxes, edges, palette(), editor.selection, *history, editor.notice)
+
+
+def _ports(name: str, declared: type[Op] | None, typing: Typing) -> list[Port]:
+    if name in typing.stages:
+        return [Port(port, str(given)) for port, given in typing.stages[name].outputs.items()]
+    return [Port("out")] if declared is None or declared.has_outputs else []
+
+
+def _badge(graph: Graph, stage: Stage) -> str:
+    copies = stage.repeat * (1 if stage.inputs else graph.run.streams)
+    return " ".join([f"×{copies}"] * (copies > 1) + [f"1/{stage.every}"] * (stage.every > 1))
+
+
+def _edge_text(source: str, port: str | None, typing: Typing) -> str:
+    outputs = typing.stages[source].outputs if source in typing.stages else {}
+    carried = [given for name, given in outputs.items() if port in (None, name)]
+    return counted(len(carried), "tensor") if len(carried) > 1 else "".join(map(str, carried))

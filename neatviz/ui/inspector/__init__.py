@@ -1,0 +1,1 @@
+"""The inspector: forms and explanations for whatever is selected."""

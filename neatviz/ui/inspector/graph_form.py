@@ -1,0 +1,58 @@
+"""What the inspector shows while nothing is selected: the graph's settings, and what the names mean."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from neatviz.graph.document import Header
+from neatviz.graph.model import RunSettings
+from neatviz.planner.route import POLICIES
+from neatviz.platforms.spec import Platform
+from neatviz.ui.editor.actions import set_setting
+from neatviz.ui.editor.fields import form_fields
+from neatviz.ui.editor.planning import SEARCHES
+from neatviz.ui.editor.state import Editor
+from neatviz.ui.editor.work import Work
+from neatviz.ui.glossary import TERMS
+from neatviz.ui.inspector.controls import control, field_grid
+from neatviz.ui.inspector.step_details import chip
+from neatviz.ui.widgets import note
+
+_RUN_KEYS = ("streams", "fps", "max_latency_ms", "headroom", "queue_depth", "overflow", "frames")
+_UNSET = {"fps": "each source’s own", "max_latency_ms": "no limit"}
+
+
+def graph_form(editor: Editor, platform: Platform | None, colours: Mapping[str, str]) -> None:
+    graph = editor.graph
+    if graph.description:
+        note(graph.description)
+    with field_grid():
+        for key in ("name", "fuse", *["search_budget"] * (graph.strategy in SEARCHES)):
+            control(editor, "graph", form_fields(Header)[key], getattr(graph, key), set_setting, unset="")
+    note("The load to carry", "heading")
+    with field_grid():
+        for key in _RUN_KEYS:
+            field = form_fields(RunSettings)[key]
+            control(editor, "run", field, getattr(graph.run, key), _set_run, unset=_UNSET.get(key, ""))
+    st.html(_legend(platform, colours))
+
+
+def _set_run(work: Work, key: str, value: Any) -> Work:
+    return set_setting(work, f"run.{key}", value)
+
+
+def _legend(platform: Platform | None, colours: Mapping[str, str]) -> str:
+    def listing(rows: Mapping[str, str], kind: str) -> str:
+        items = "".join(f"<dt>{word}</dt><dd>{escape(meaning)}</dd>" for word, meaning in rows.items())
+        return f'<dl class="nv-{kind}">{items}</dl>'
+
+    policies = {policy: f"A segment policy: the buffer {meaning}." for policy, meaning in POLICIES.items()}
+    terms = f'<details class="nv-fold"><summary>Terms</summary>{listing(TERMS | policies, "terms")}</details>'
+    if platform is None:
+        return terms
+    processors = {chip(name, colours): each.about for name, each in platform.processors.items()}
+    return (
+        f'{terms}<p class="nv-heading">Processors of {escape(platform.name)}</p>{listing(processors, "key")}'
+    )

@@ -1,0 +1,143 @@
+"""A stage's form: its op's parameters, and the keys that any stage may have."""
+
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from neatviz.graph.document import stage_document
+from neatviz.graph.model import Launch, Stage
+from neatviz.ops.inference import Typing
+from neatviz.platforms.spec import Platform
+from neatviz.platforms.switching import PIN_KEYS
+from neatviz.ui.editor import actions, uploads
+from neatviz.ui.editor.fields import FormField, form_fields
+from neatviz.ui.editor.own_files import FILE_KEYS
+from neatviz.ui.editor.scene import declaration
+from neatviz.ui.editor.state import Editor
+from neatviz.ui.editor.work import Work
+from neatviz.ui.glossary import explained, meanings
+from neatviz.ui.inspector.controls import Setter, control, field_grid
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+from neatviz.ui.widgets import bound, note, uploader
+
+_FIELDS_IN_VIEW = 7  # an op's later parameters are folded away, unless they are set
+
+
+def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, view: View | None) -> None:
+    stage, platform = editor.graph.stages[name], view.route.platform if view else None
+    declared, written = declaration(stage), stage_document(stage)
+    summary = explained(declared.summary(), meanings(platform)) if declared else ""
+    st.html(f'<p class="nv-soft"><b class="nv-op">{escape(stage.op)}</b> {summary}</p>')
+    with st.container(key="inspector_fault"):
+        if error:
+            note(error, "error")
+
+    own = form_fields(declared) if declared else {}
+    strays = [FormField(key, "yaml", "This op has no such key.") for key in stage.params if key not in own]
+    common = form_fields(Stage)
+    in_view = [field for n, field in enumerate(own.values()) if n < _FIELDS_IN_VIEW or field.key in written]
+    folded = [field for field in own.values() if field not in in_view]
+
+    def draw(*fields: FormField) -> None:
+        with field_grid():
+            for field in fields:
+                given = written.get(field.key)
+                if field.key in PIN_KEYS:
+                    field, given = _processor_field(field, given, platform)
+                control(editor, f"stage-{name}", field, given, _setter(name), unset=_unset_text(field))
+
+    draw(
+        *([] if declared else [FormField("op", "string")]),
+        *in_view,
+        *strays,
+        common["pin"],
+        common["time_ms"],
+    )
+    if declared is None or declared.max_inputs != 0 or stage.inputs:
+        _inputs(editor, name, typing)
+    with field_grid():
+        _name(editor, name)
+        control(editor, f"stage-{name}", common["label"], stage.label, _setter(name))
+    for key in FILE_KEYS:
+        if key in own:
+            _file(editor, name, key)
+    if (
+        more := st.expander("Note, rates and more", key="stage_more", type="compact", on_change="rerun")
+    ).open:
+        with more:
+            draw(common["note"], common["every"], common["repeat"], *folded)
+    if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
+        _launch(editor, name, written.get("launch", {}))
+
+
+def _setter(name: str) -> Setter:
+    return lambda work, key, value: actions.set_key(work, name, key, value)
+
+
+def _unset_text(field: FormField) -> str:
+    return "automatic" if field.key in PIN_KEYS else "modelled" if field.key == "time_ms" else "not set"
+
+
+def _processor_field(field: FormField, given: Any, platform: Platform | None) -> tuple[FormField, Any]:
+    if platform is None:
+        return field, given
+    known = platform.find_processor(given) if isinstance(given, str) else None
+    return replace(field, kind="choice", choices=tuple(platform.processors)), known or given
+
+
+def _inputs(editor: Editor, name: str, typing: Typing) -> None:
+    current = list(editor.graph.stages[name].inputs)
+    if len(set(current)) < len(current):  # as in x + x, which a list of choices cannot show
+        control(editor, f"stage-{name}", form_fields(Stage)["inputs"], current, _setter(name))
+        return
+    options = list(current)
+    for other in editor.graph.stages:
+        ports = list(typing.stages[other].outputs) if other in typing.stages else ["out"]
+        if other != name and ports:
+            options += [other, *(f"{other}.{port}" for port in ports if len(ports) > 1)]
+
+    def connect(references: list[str]) -> None:
+        editor.attempt(lambda work: actions.set_inputs(work, name, references))
+
+    st.multiselect(
+        "inputs",
+        list(dict.fromkeys(options)),
+        current,
+        placeholder="Choose what feeds it",
+        select_all=False,
+        **bound(f"stage-{name}-inputs", current, connect),
+    )
+
+
+def _name(editor: Editor, name: str) -> None:
+    def rename(work: Work, _key: str, new_name: str | None) -> Work:
+        renamed = actions.rename(work, name, new_name or "")
+        editor.select([(new_name or "").strip()])
+        return renamed
+
+    control(editor, f"stage-{name}", FormField("name", "string"), name, rename)
+
+
+def _file(editor: Editor, name: str, key: str) -> None:
+    def attach(files: dict[str, bytes]) -> None:
+        editor.attempt(lambda work: uploads.attach(work, name, key, *files.popitem()))
+
+    with st.expander(f"Upload a file for {plain(key)}", type="compact"):
+        uploader(plain(key), f"stage-{name}-upload", attach, label_visibility="collapsed")
+
+
+def _launch(editor: Editor, name: str, launch: dict[str, Any]) -> None:
+    def set_launch(work: Work, key: str, value: Any) -> Work:
+        before = (
+            stage_document(work.graph.stages[name]).get("launch", {}) if name in work.graph.stages else {}
+        )
+        after = {each: given for each, given in {**before, key: value}.items() if given is not None}
+        return actions.set_key(work, name, "launch", after or None)
+
+    if (section := st.expander("GPU launch", key="stage_launch", type="compact", on_change="rerun")).open:
+        with section, field_grid():
+            for field in form_fields(Launch).values():
+                control(editor, f"launch-{name}", field, launch.get(field.key), set_launch)

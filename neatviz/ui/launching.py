@@ -1,0 +1,37 @@
+"""`neatviz app`: starts Streamlit on the packaged page."""
+
+import socket
+from pathlib import Path
+
+from neatviz.graph.errors import InputError
+from neatviz.ui.editor.opening import read_launched
+
+_SCRIPT = Path(__file__).parent / "start" / "app.py"
+
+
+def launch(file: str | None, port: int, address: str) -> None:
+    """Serve the page until interrupted. FILE may be unfinished, but must be readable."""
+    if file is not None:
+        read_launched(file)
+    _check_free(address, port)
+    from streamlit.web.cli import main
+
+    main(streamlit_arguments(file, port, address), prog_name="streamlit")
+
+
+def streamlit_arguments(file: str | None, port: int, address: str) -> list[str]:
+    options = [f"--server.address={address}", f"--server.port={port}", "--browser.gatherUsageStats=false"]
+    if address in ("0.0.0.0", "::"):
+        # Given no name to print, Streamlit asks an outside service for this computer's address.
+        options.append(f"--browser.serverAddress={socket.gethostname()}")
+    return ["run", str(_SCRIPT), *options, "--", *([] if file is None else [file])]
+
+
+def _check_free(address: str, port: int) -> None:
+    try:
+        socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        ).close()
+    except OSError as error:
+        problem = f"Cannot listen on {address}, port {port}: {(error.strerror or '').partition(' (')[0]}."
+        raise InputError(problem, "Choose another with --port or --address.") from None

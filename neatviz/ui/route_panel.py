@@ -1,0 +1,53 @@
+"""The route diagram, under the canvas."""
+
+import streamlit as st
+
+from neatviz.graph.errors import NeatvizError
+from neatviz.render.route_diagram import DiagramOptions, node_ids, route_svg
+from neatviz.ui.components.route_viewer import route_viewer, route_width_px
+from neatviz.ui.session import Session
+from neatviz.ui.view import View
+from neatviz.ui.widgets import note
+
+_USUAL_WIDTH_PX = 1000
+
+
+def route_panel(session: Session, view: View | None, *, is_stale: bool) -> None:
+    with st.container(key="route_panel", gap=None):
+        if view is None:
+            note(
+                "The route appears here: each step that really runs, its processor, and its buffers.", "empty"
+            )
+            return
+        options = DiagramOptions(
+            theme=view.theme,
+            width_px=route_width_px() or _USUAL_WIDTH_PX,
+            caption=False,
+            detail=session.route_detail,
+            group=session.route_group,
+        )
+        try:
+            svg = _drawing(view, options)
+        except NeatvizError as error:
+            note(error.message, "empty")
+            return
+        nodes = node_ids(view.route)
+        steps = {node: step for step, node in nodes.items()}
+        route_viewer(
+            svg,
+            lambda node: view.select_step(steps.get(node)),
+            document_id=session.editor.work.document_id,
+            selected=[nodes[step.id] for step in session.editor.selected_steps(view.route)],
+        )
+        if is_stale:
+            note("Stale: this is the last good plan", "stale")
+
+
+def _drawing(view: View, options: DiagramOptions) -> str:
+    """Selecting or moving a stage leaves the diagram as it was, so the last one is kept."""
+    wanted = view.plan_key, options
+    drawn, svg = st.session_state.get("route_drawing", (None, ""))
+    if drawn != wanted:
+        svg = route_svg(view.route, options)
+        st.session_state["route_drawing"] = wanted, svg
+    return str(svg)

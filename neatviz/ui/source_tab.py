@@ -1,0 +1,59 @@
+"""The graph file as text, in step with the canvas both ways."""
+
+from dataclasses import replace
+from html import escape
+
+import streamlit as st
+
+from neatviz.graph.errors import NeatvizError
+from neatviz.ops.inference import infer_types
+from neatviz.ui.editor.planning import Status
+from neatviz.ui.editor.state import Editor
+from neatviz.ui.editor.work import Work, read_source, with_source
+from neatviz.ui.widgets import bound, note
+
+_FAULTS_SHOWN = 5
+
+
+def source_tab(editor: Editor, status: Status) -> None:
+    work = editor.work
+    text = work.text if work.draft is None else work.draft
+    with st.container(key="source_faults", gap="xsmall"):
+        for fault in _faults(work, text, status)[:_FAULTS_SHOWN]:
+            _show_fault(fault, text)
+        if work.draft is not None:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                note("Your text is kept, and the canvas shows the last graph that could be read.")
+                st.button(
+                    "Discard this text", on_click=lambda: editor.change(replace(editor.work, draft=None))
+                )
+    with st.container(key="source"):
+        st.text_area(
+            "The graph file. Ctrl+Enter, or a click elsewhere, applies it.",
+            text,
+            height=420,
+            **bound("source_text", text, lambda typed: editor.change(with_source(editor.work, typed))),
+        )
+
+
+def _faults(work: Work, text: str, status: Status) -> list[NeatvizError]:
+    """Found from the text as it is shown, since edits on the canvas move its lines."""
+    if work.draft is None and status.error is None:
+        return []
+    try:
+        graph = read_source(text, work.graph)
+    except NeatvizError as error:
+        return [error]
+    if faults := list(infer_types(graph).errors.values()):
+        return [*faults]
+    fault = status.error
+    if fault and fault.stage:
+        return [graph.origin.locate(NeatvizError(fault.problem, fault.fix, stage=fault.stage, key=fault.key))]
+    return [fault] if fault else []
+
+
+def _show_fault(fault: NeatvizError, text: str) -> None:
+    quoted = "".join(text.split("\n")[fault.line - 1 : fault.line]) if fault.line else ""
+    line = f"<pre>{fault.line} │ {escape(quoted[:300])}</pre>" if quoted.strip() else ""
+    message = str(fault)
+    st.html(f'<div class="nv-error" role="alert">{escape(message[:1].upper() + message[1:])}{line}</div>')

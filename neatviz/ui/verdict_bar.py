@@ -1,0 +1,122 @@
+"""The line under the header: the verdict, or why there is none, with the small print one click away."""
+
+from html import escape
+
+import streamlit as st
+
+from neatviz.analysis.what_if import better_strategies
+from neatviz.graph.errors import NeatvizError, NoRouteError
+from neatviz.graph.units import counted
+from neatviz.planner.describing import headline, proof, provenance
+from neatviz.planner.route import RouteGraph
+from neatviz.ui import jobs
+from neatviz.ui.components.pause import after_pause
+from neatviz.ui.editor.actions import set_setting
+from neatviz.ui.editor.autosave import files_left_out
+from neatviz.ui.editor.planning import Plan, Status
+from neatviz.ui.glossary import explained, meanings
+from neatviz.ui.session import Session
+from neatviz.ui.text import plain
+from neatviz.ui.widgets import bound
+
+_DETAILS = {"overview": "Overview", "types": "Shapes and bytes", "buffers": "Buffers"}
+_GROUPS = {"none": "None", "processor": "By processor", "memory": "By memory"}
+
+
+def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_problem: str | None) -> None:
+    with st.container(key="verdict", horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
+        tone, line = _line(session, status)
+        lead, colon, rest = line.partition(":") if ":" in line[:40] else ("", "", line)
+        words = explained(rest, meanings(plan.route.platform if plan else None))
+        st.html(
+            f'<p class="nv-verdict" data-tone="{tone}" role="status"><span><b>{escape(lead)}{colon}</b>{words}</span></p>'
+        )
+        if plan:
+            with st.container(key="hint", width="content"):
+                _strategy_hint(session, status.plan)
+            _small_print(plan.route, [*filter(None, [storage_problem]), *_unsaved(session)])
+            _route_options(session)
+
+
+def _line(session: Session, status: Status) -> tuple[str, str]:
+    if status.plan:
+        verdict = status.plan.verdict
+        return {True: "good", False: "bad", None: "neutral"}[verdict.fits], verdict.line
+    if error := status.error:
+        where = f"stage '{error.stage}'. " if error.stage else ""
+        if isinstance(error, NoRouteError):
+            return "bad", f"No route: {where}{error.message}"
+        others = len(status.typing.errors) - 1
+        more = f" {counted(others, 'other stage')} to mend." if others > 0 else ""
+        return "unfinished", f"Unfinished: {where}{error.message}{more}"
+    if status.awaits_search:
+        return "neutral", f"Not planned yet: the {session.editor.graph.strategy} strategy has to search."
+    return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
+
+
+def _unsaved(session: Session) -> list[str]:
+    names = [] if session.launched else files_left_out(session.editor.graph)
+    return [
+        f"{name} is too large for the browser to keep: after a reload, upload it again." for name in names
+    ]
+
+
+def _small_print(route: RouteGraph, own_warnings: list[str]) -> None:
+    warnings, known = [*own_warnings, *route.warnings], meanings(route.platform)
+    source = provenance(route)
+    label = "Your times" if "modelled for" not in source else "Modelled times"
+    label += "" if route.optimal is None else ", proved optimal" if route.optimal else ", not proved"
+    label += f" · :orange[{counted(len(warnings), 'warning')}]" if warnings else ""
+    paragraphs = [("warning", text) for text in warnings[:20]]
+    paragraphs += [("line", text) for text in (headline(route), proof(route), source) if text]
+    with st.popover(label, type="tertiary", key="small_print"):
+        st.html(
+            "".join(f'<p class="nv-{kind}">{explained(text, known)}</p>' for kind, text in paragraphs),
+            width=420,
+        )
+
+
+def _route_options(session: Session) -> None:
+    menu = st.popover("Route view", type="tertiary", key="route_options", on_change="rerun")
+    if not menu.open:
+        return
+    for label, name, choices in (("Detail", "route_detail", _DETAILS), ("Lanes", "route_group", _GROUPS)):
+        value = getattr(session, name)
+        menu.segmented_control(
+            label,
+            choices,
+            default=value,
+            required=True,
+            format_func=choices.__getitem__,
+            **bound(name, value, lambda choice, name=name: setattr(session, name, choice)),  # type: ignore[misc]
+        )
+
+
+def _gains(route: RouteGraph) -> tuple[tuple[str, str], ...]:
+    return tuple((better.name, better.summary) for better in better_strategies(route))
+
+
+@st.fragment
+def _strategy_hint(session: Session, plan: Plan | None) -> None:
+    """Looks for a better strategy only once the user pauses, in a worker, and redraws nothing else."""
+    if plan is None:
+        return
+    if session.hints[0] != plan.key:
+        if not after_pause(plan.key, key="hint_pause"):
+            return
+        try:
+            with st.container(key="unseen_job"):
+                session.hints = (
+                    plan.key,
+                    jobs.run_job(
+                        "Trying other strategies", _gains, plan.route, key=plan.key, cancel_button=False
+                    ),
+                )
+        except (NeatvizError, jobs.Cancelled):
+            session.hints = plan.key, ()
+    with st.container(horizontal=True, wrap=False, gap="xsmall", width="content"):
+        for strategy, gain in session.hints[1]:
+            label = f"Better {strategy}: switch"
+            if st.button(label, key=f"switch_to_{strategy}", icon=":material/bolt:", help=plain(gain)):
+                session.editor.attempt(lambda work: set_setting(work, "strategy", strategy))  # noqa: B023 (called at once)
+                st.rerun()
