@@ -7,12 +7,11 @@ from neatviz.render.chart_data import Bar, Chart
 from neatviz.render.palette import THEMES, Colour, ink_on, mix, transfer_colour
 from neatviz.render.text import TEXT_PX, one_line, text_width
 
-# In drawing order, back to front.
 KIND_NAMES = {
-    "queue": "queueing",
-    "wait": "dispatch or wait",
     "compute": "compute",
     "transfer": "transfer",
+    "wait": "dispatch or wait",
+    "queue": "queueing",
     "shared": "shared: no copy",
     "private": "private: one processor",
     "in_place": "in_place: a view",
@@ -30,14 +29,22 @@ class Look:
 
 def bar_look(kind: str, colour: Colour, theme: str) -> Look:
     look = THEMES[theme]
-    if kind in ("compute", "shared"):
-        return Look(colour.line, mix(colour.line, look.ink, 0.7), ink_on(colour.line))
+    if kind == "compute":  # the paler outline parts bars that touch
+        return Look(colour.line, mix(colour.line, look.paper, 0.55), ink_on(colour.line))
+    if kind == "shared":
+        fill = mix(colour.line, look.paper, 0.5)
+        return Look(fill, colour.line, ink_on(fill))
     if kind in ("transfer", "copied"):
         return Look(colour.fill, colour.line, look.ink, mix(colour.line, look.paper, 0.45))
     if kind == "queue":
         grey = mix(look.soft_ink, look.paper, 0.45)
         return Look(grey, grey, look.ink)
     return Look(mix(colour.line, look.paper, 0.16), colour.line, look.ink)
+
+
+def depth(kind: str) -> int:
+    """Bars are drawn in this order, so that waiting never hides work."""
+    return {"queue": 0, "wait": 1}.get(kind, 2)
 
 
 def legend_looks(chart: Chart, theme: str) -> list[tuple[str, Look]]:

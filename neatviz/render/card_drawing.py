@@ -21,7 +21,7 @@ _HEADER = 19
 _LINE = 15
 _RADIUS = 6
 _TITLE_PX = 13
-_NARROWEST, _USUAL_WIDEST, _WIDEST = 84, 150, 230
+_NARROWEST, _WIDEST = 84, 230
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ class SetCard:
     height: float
 
 
-def set_card(card: Card, has_room: bool) -> SetCard:
-    place = shorten(card.place, 130, bold=True) + (f"  ×{card.copies}" if card.copies > 1 else "")
+def set_card(card: Card, has_room: bool, usual_width: float) -> SetCard:
+    """Text wraps at `usual_width`, unless there is a great deal of it. Without room, the op joins the title."""
+    place = shorten(card.place, 130, bold=True)
     size = shorten(card.size, 160)
     title_width = text_width(card.title[:400], _TITLE_PX, bold=True)
     flowing = max([title_width, *(text_width(line[:400]) for line in (card.op, *card.remarks, *card.notes))])
@@ -49,11 +50,11 @@ def set_card(card: Card, has_room: bool) -> SetCard:
         _NARROWEST,
         text_width(place, bold=True) + 12 + text_width(card.time),
         text_width(size) + (22 + text_width(card.policy) if card.policy else 0),
-        min(flowing, _USUAL_WIDEST if flowing < 3 * _USUAL_WIDEST else _WIDEST),
+        min(flowing, usual_width if flowing < 3 * usual_width else max(usual_width, _WIDEST)),
         *(min(text_width(line), _WIDEST) for line in card.outputs),
     )
     both = title_width + 8 + text_width(card.op)
-    beside = not has_room and "\n" not in card.title and both <= max(inner, _USUAL_WIDEST)
+    beside = not has_room and "\n" not in card.title and both <= max(inner, usual_width)
     inner = max(inner, both) if beside else inner
     titles = wrap(card.title, inner, _TITLE_PX, bold=True)
     remarks = card.remarks if beside else (card.op, *card.remarks)

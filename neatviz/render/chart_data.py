@@ -163,7 +163,7 @@ def _span_bars(run: Span, busy: Bar, owns_row: bool, dispatch_row: int | None) -
             end_ms=run.end_ns / NS_PER_MS,
             kind="wait",
             hover=(*busy.hover, f"{cost.wait_label}: {_ms(cost.wait_ns)}"),
-            extent=busy.extent if owns_row or dispatch_row is not None else (0.72, 0.94),
+            extent=busy.extent if owns_row or dispatch_row is not None else (0.86, 0.97),
         )
 
 
@@ -231,7 +231,7 @@ def memory_chart(route: RouteGraph, theme: str) -> Chart:
                 colour = transfer_colour(theme) if step.is_transfer else colours[step.resource]
                 bars.append(_buffer_bar(route, family, len(rows), sizes[key], colour))
             stacked = len({family[0].offset_bytes for family in stored[key].values()})
-            height = min(4.5, 1 + 0.7 * stacked)
+            height = min(8, 0.9 + 0.8 * stacked)
             rows.append(
                 Row(key[1], counted(len(stored[key]), "buffer"), height, scale=format_bytes(sizes[key]))
             )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, label_inside, legend_looks, row_edges
+from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, depth, label_inside, legend_looks, row_edges
 from neatviz.render.captions import MARGIN, Caption, Key, captioned
 from neatviz.render.chart_data import Bar, Chart
 from neatviz.render.drawing import Box, Drawing, Group, Paint, Shape, Text, diamond, hatching, polyline
@@ -25,12 +25,13 @@ class _Plot:
     width: float
     px_per_ms: float
     edges: list[float]  # of the rows
+    heights: list[float]  # that their bars may use: a long name makes a row taller, but not its bars
 
     def x(self, time_ms: float) -> float:
         return self.left + time_ms * self.px_per_ms
 
     def y(self, row: int, share: float) -> float:
-        return self.edges[row] + share * (self.edges[row + 1] - self.edges[row])
+        return (self.edges[row] + self.edges[row + 1]) / 2 + (share - 0.5) * self.heights[row]
 
 
 def chart_drawing(
@@ -53,12 +54,12 @@ def chart_drawing(
     scales = max(text_width(row.scale) for row in chart.rows)
     plot_width = inner - left - (scales + 8 if scales else 0)
     room = [(plot_width - _after_width(bar)) / bar.end_ms for bar in chart.bars if bar.after and bar.end_ms]
-    plot = _Plot(left, plot_width, min([(plot_width - 6) / chart.end_ms, *room]), edges)
-    order = list(KIND_NAMES)
+    heights = [row.height * row_px for row in chart.rows]
+    plot = _Plot(left, plot_width, min([(plot_width - 6) / chart.end_ms, *room]), edges, heights)
     shapes = [
         *_axis(chart, plot, look),
         *_rows(chart, names, plot, look),
-        *(_bar(bar, plot, theme) for bar in sorted(chart.bars, key=lambda bar: order.index(bar.kind))),
+        *(_bar(bar, plot, theme) for bar in sorted(chart.bars, key=lambda bar: depth(bar.kind))),
         *_labels(chart, plot, theme),
         *(
             shape
@@ -92,7 +93,7 @@ def _ticks(end: float, most: float) -> list[float]:
 
 def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
     bottom = plot.edges[-1]
-    for tick in _ticks(plot.width / plot.px_per_ms, plot.width / 70):
+    for tick in _ticks(plot.width / plot.px_per_ms, plot.width / (70 if plot.width > 400 else 45)):
         x = plot.x(tick)
         yield polyline([(x, 0), (x, bottom + 4)], Paint(stroke=theme.rule, width=0.8))
         yield Text(x, bottom + 17, f"{tick:,.10g}", theme.soft_ink, anchor="middle")
@@ -122,13 +123,8 @@ def _rows(chart: Chart, names: Sequence[list[str]], plot: _Plot, theme: Theme) -
 def _bar_box(bar: Bar, plot: _Plot, look: Look) -> Box:
     top, bottom = (plot.y(bar.row, share) for share in bar.extent)
     width = (bar.end_ms - bar.start_ms) * plot.px_per_ms
-    return Box(
-        plot.x(bar.start_ms),
-        top,
-        max(width, 0.6),
-        max(bottom - top, 0.6),
-        Paint(look.fill, look.outline, 0.7),
-    )
+    paint = Paint(look.fill, look.fill if bar.kind == "compute" and width < 4 else look.outline, 0.7)
+    return Box(plot.x(bar.start_ms), top, max(width, 0.6), max(bottom - top, 0.6), paint)
 
 
 def _bar(bar: Bar, plot: _Plot, theme: str) -> Group:

@@ -74,7 +74,7 @@ def step_title(route: RouteGraph, step: Step) -> str:
         return " + ".join(stage.label or name for name, stage in stages.items()) or step.id
     counts = Counter(stage.op for stage in stages.values())
     members = [
-        f"{counts[stage.op]} × {stage.op}" if counts[stage.op] > 2 else stage.label or name
+        f"{stage.op}×{counts[stage.op]}" if counts[stage.op] > 2 else stage.label or name
         for name, stage in stages.items()
     ]
     return " + ".join(dict.fromkeys(members))
@@ -111,26 +111,27 @@ def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
         size = f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}"
         lines = lines if options.detail == "buffers" else []
     brief = options.detail == "overview"
+    copies = 1 if step.inputs else route.graph.run.streams
     return Card(
         step,
         place=step.resource + (", pinned" if step.pinned else ""),
         time=step_time(step),
         title=title,
         op="" if op == title else op,
-        remarks=_remarks(step, options),
+        remarks=_remarks(step, copies, options),
         outputs=tuple(lines),
         size="" if brief and not step.is_transfer else size,
         policy="" if brief else step.segment_policy,
         notes=tuple(filter(None, (route.graph.stages[name].note for name in step.stages))),
-        copies=1 if step.inputs else route.graph.run.streams,
+        copies=copies,
         group=_group(route, step, options.group),
         critical=options.critical_path and step.critical,
     )
 
 
-def _remarks(step: Step, options: DiagramOptions) -> tuple[str, ...]:
-    remarks = []
-    inserted = dict.fromkeys(operation.stage.op for operation in step.operations if operation.inserted)
+def _remarks(step: Step, copies: int, options: DiagramOptions) -> tuple[str, ...]:
+    remarks = [f"×{copies} streams"] if copies > 1 else []
+    inserted = dict.fromkeys(operation.op.keyword for operation in step.operations if operation.inserted)
     has_room = options.detail == "buffers" or (options.detail == "types" and options.caption)
     if has_room and inserted and len(step.operations) > 1:
         remarks.append(("with " if step.stages else "") + ", ".join(inserted))

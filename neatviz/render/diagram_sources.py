@@ -23,9 +23,8 @@ _MERMAID_SYNTAX = re.compile(
 
 
 def _lines(card: Card) -> list[str]:
-    streams = f"×{card.copies} streams" if card.copies > 1 else ""
     foot = " · ".join(filter(None, [card.size, card.policy]))
-    texts = [card.title, card.op, f"{card.place} · {card.time}", streams, *card.remarks, *card.outputs, foot]
+    texts = [card.title, card.op, f"{card.place} · {card.time}", *card.remarks, *card.outputs, foot]
     return [line for text in (*texts, *card.notes) for line in printable(text).splitlines()]
 
 

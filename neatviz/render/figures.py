@@ -11,6 +11,7 @@ from neatviz.render.drawing import Drawing
 from neatviz.simulator.timeline import Timeline
 
 _MOST_CHANGES = 6
+_FRAMES_IN_ALL = 12
 
 
 def waterfall_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
@@ -29,7 +30,9 @@ def run_summary(timeline: Timeline) -> str:
 
 
 def pipeline_drawing(timeline: Timeline, options: DiagramOptions) -> Drawing:
-    route, chart = timeline.route, pipeline_chart(timeline, options.theme)
+    # A figure cannot be zoomed, so it shows only as many frames as leave room for their numbers.
+    frames = min(6, max(2, _FRAMES_IN_ALL // timeline.settings.streams))
+    route, chart = timeline.route, pipeline_chart(timeline, options.theme, frames=frames)
     title = f"{route_title(route)}: frames in flight"
     return chart_drawing(
         chart, title, run_summary(timeline), [provenance(route)], options.theme, options.size
@@ -45,7 +48,7 @@ def memory_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
 
 def comparison_drawing(comparison: Comparison, options: DiagramOptions) -> Drawing:
     routes = (comparison.before, comparison.after)
-    changes = [f"{change.name} {change.kind}: {change.detail}" for change in comparison.changes]
+    changes = [f"{change.name}, {change.kind}: {change.detail}" for change in comparison.changes]
     if len(changes) > _MOST_CHANGES:
         changes[_MOST_CHANGES - 1 :] = [f"and {len(changes) - _MOST_CHANGES + 1} more changes"]
     listed = f"Changes: {'; '.join(changes)}." if changes else "No step changed."

@@ -4,17 +4,20 @@ The flow runs *along* the strip and a layer lies *across* it, so that one layout
 An arrow that skips layers gets a slot in each, which all the arrows from its source share.
 """
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from statistics import median_high
 
 SPACING = 12
 _WIRE_BREADTH = 2
 _SPARE_SLOTS = 300  # for long arrows, beyond one for each card
 _THOROUGH_UP_TO = 120  # slots; larger layouts get fewer of Graphviz's iterations
+_MOST_PULLS = 4  # a slot with more arrows than this looks best midway
 _POINTS_PER_INCH = 72
 _GRAPHVIZ = threading.Lock()  # it is not re-entrant
 
@@ -72,7 +75,10 @@ def _ranks(count: int, arrows: Sequence[Pair]) -> list[int]:
 
 
 def slot_breadths(layers: Layers, card_breadths: Sequence[float]) -> list[float]:
-    return [*card_breadths, *[_WIRE_BREADTH] * (len(layers.owner) - len(card_breadths))]
+    """Cards a little narrower than the usual one are given its breadth, so that they fall into line."""
+    usual = median_high(card_breadths)
+    evened = [usual if 0.75 * usual <= breadth < usual else breadth for breadth in card_breadths]
+    return evened + [_WIRE_BREADTH] * (len(layers.owner) - len(card_breadths))
 
 
 def place_across(layers: Layers, breadths: Sequence[float], main_line: set[int]) -> list[float]:
@@ -85,12 +91,38 @@ def place_across(layers: Layers, breadths: Sequence[float], main_line: set[int])
     lines.append('node [shape=box fixedsize=true label="" height=0.1]')
     lines += [f"{slot} [width={breadth / _POINTS_PER_INCH:.4f}]" for slot, breadth in enumerate(breadths)]
     lines += [f"{{rank=same {' '.join(map(str, layer))}}}" for layer in members]
-    for source, target in layers.hops:
-        is_wire = layers.owner[source] == layers.owner[target]
-        weight = 4 if {source, target} <= main_line else 3 if is_wire else 2
-        lines.append(f"{source} -> {target} [weight={weight}]")
+    weights = {
+        (source, target): 4
+        if {source, target} <= main_line
+        else 3
+        if layers.owner[source] == layers.owner[target]
+        else 2
+        for source, target in layers.hops
+    }
+    lines += [f"{source} -> {target} [weight={weight}]" for (source, target), weight in weights.items()]
     centres = _graphviz_centres("\n".join([*lines, "}"]))
-    return [centres[slot] for slot in range(len(breadths))]
+    return _straightened([centres[slot] for slot in range(len(breadths))], members, breadths, weights)
+
+
+def _straightened(
+    centres: list[float], members: list[list[int]], breadths: Sequence[float], weights: dict[Pair, int]
+) -> list[float]:
+    """Graphviz leaves a slot midway between two others, which bends both arrows. In line with one, it bends one."""
+    pulls: list[list[Pair]] = [[] for _ in centres]
+    for (source, target), weight in weights.items():
+        pulls[source].append((target, weight))
+        pulls[target].append((source, weight))
+    for layer in (*members, *reversed(members)):
+        layer.sort(key=centres.__getitem__)
+        for before, slot, after in zip([None, *layer], layer, [*layer[1:], None], strict=False):
+            low = -math.inf if before is None else centres[before] + breadths[before] / 2
+            high = math.inf if after is None else centres[after] - breadths[after] / 2
+            reach, votes = breadths[slot] / 2 + SPACING / 2, {centres[slot]: 0}
+            for other, weight in pulls[slot] if len(pulls[slot]) <= _MOST_PULLS else ():
+                if low + reach <= centres[other] <= high - reach:
+                    votes[centres[other]] = votes.get(centres[other], 0) + weight
+            centres[slot] = max(votes, key=votes.__getitem__)
+    return centres
 
 
 @lru_cache(maxsize=16)
@@ -110,7 +142,13 @@ def place_in_lanes(
 ) -> list[float]:
     """The centre of each slot when each lane is a band of its own. Cards come first, and wires run below them."""
     cells: dict[int, dict[int, list[int]]] = {}
-    for slot in sorted(range(len(order)), key=lambda slot: (layers.owner[slot] != slot, order[slot])):
+    lean = [0] * len(order)  # towards the lanes that its arrows come from and go to
+    for source, target in layers.hops:
+        lean[source] += lane_of[target] - lane_of[source]
+        lean[target] += lane_of[source] - lane_of[target]
+    for slot in sorted(
+        range(len(order)), key=lambda slot: (layers.owner[slot] != slot, lean[slot], order[slot])
+    ):
         cells.setdefault(lane_of[slot], {}).setdefault(layers.layer_of[slot], []).append(slot)
     centres, edge = [0.0] * len(order), 0.0
     for lane in sorted(cells):

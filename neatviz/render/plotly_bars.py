@@ -4,7 +4,7 @@ import math
 
 import plotly.graph_objects as go
 
-from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, label_inside, legend_looks, row_edges
+from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, depth, label_inside, legend_looks, row_edges
 from neatviz.render.chart_data import Bar, Chart
 from neatviz.render.palette import THEMES, Colour
 from neatviz.render.plotly_style import Spec, axis, figure, hover, marker, plain
@@ -23,7 +23,7 @@ def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Fig
         alike.setdefault((bar.kind, bar.colour), []).append(bar)
     traces = [
         _bars(bars, bar_look(*key, theme), edges, (_LIKELY_PLOT_PX / chart.end_ms, row_px), selected, theme)
-        for key, bars in sorted(alike.items(), key=lambda item: list(KIND_NAMES).index(item[0][0]))
+        for key, bars in sorted(alike.items(), key=lambda item: depth(item[0][0]))
     ]
     ends = [bar for bar in chart.bars if bar.after] if chart.squeeze == 1 else []
     traces += [_ends(ends, edges, theme)] if ends else []

@@ -33,7 +33,10 @@ SLIDE_PX = (1120, 630)  # at this size, the smallest text is 10 points on a 16:9
 COLUMN_PX = 440  # and here 7 points in a column of 3.5 inches
 _CAPTION_HEIGHT = 165
 _EDGE = 2  # keeps thick outlines inside the drawing
-_LANE_TITLE = 15
+_LANE_TITLE = 17
+_CARD_WIDTHS = (150, 250, 480)  # wider cards are lower, and are tried when a slide is crowded
+_SLIGHT_SHRINK = 1.25
+_MOST_ON_A_SLIDE = 80
 _POLICY_KEYS = {
     "shared": "shared: no copy",
     "private": "private: one processor",
@@ -50,18 +53,26 @@ def route_svg(route: RouteGraph, options: DiagramOptions) -> str:
 def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
     theme, links = THEMES[options.theme], arrows(route, options)
     layers = assign_layers(len(route.steps), [(arrow.source, arrow.target) for arrow in links])
-    set_cards = [
-        set_card(card, options.caption) for card in _naming_far_sources(route, options, links, layers)
-    ]
     inset = _EDGE + (STACK_PX if route.graph.run.streams > 1 else 0)
-    lane_names = group_names(route, options.group)
-    wrapped = _fitted(_strip(set_cards, links, layers, lane_names, options), options, inset + _EDGE)
+    lane_names, contents = (
+        group_names(route, options.group),
+        _naming_far_sources(route, options, links, layers),
+    )
+    tries = []
+    for width in _CARD_WIDTHS:
+        set_cards = [set_card(card, options.caption and not tries, width) for card in contents]
+        strip = _strip(set_cards, links, layers, lane_names, options)
+        tries.append((*_fitted(strip, options, inset + _EDGE), set_cards))
+        if tries[-1][0] <= _SLIGHT_SHRINK or len(contents) > _MOST_ON_A_SLIDE:
+            break
+    _, wrapped, set_cards = min(tries, key=lambda each: each[0])
     shapes = [
         *(_lane(lane_names[lane], frame, options) for lane, frame in wrapped.lanes),
         *_edges(route, links, layers, wrapped, options),
         *_nodes(route, set_cards, wrapped, options),
     ]
     width, height = _turned((wrapped.length + inset + _EDGE, wrapped.breadth + inset + _EDGE), options)
+    width, height = round(width), round(height)
     body = Drawing(width, height, [Group("route", shapes, offset=(inset, inset))])
     keys = _keys(route, links, options)
     if options.caption:
@@ -69,8 +80,8 @@ def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
         least = options.width_px or (COLUMN_PX if options.size == "column" else 720)
         return captioned(body, caption, theme, least)
     key = legend(keys, (options.width_px or max(width, 720)) - 2 * _EDGE, theme)
-    parts = [Group("graph", body.shapes), Group("key", key.shapes, offset=(_EDGE, math.ceil(height) + 7))]
-    return Drawing(math.ceil(max(width, key.width + 2 * _EDGE)), math.ceil(height) + 8 + key.height, parts)
+    parts = [Group("graph", body.shapes), Group("key", key.shapes, offset=(_EDGE, height + 7))]
+    return Drawing(math.ceil(max(width, key.width + 2 * _EDGE)), height + 8 + key.height, parts)
 
 
 def _naming_far_sources(
@@ -119,22 +130,23 @@ def _strip(
     return Strip(layers, lengths, breadths, centres, marked, lane_of, title, options.direction == "right")
 
 
-def _fitted(strip: Strip, options: DiagramOptions, insets: float) -> Wrapped:
+def _fitted(strip: Strip, options: DiagramOptions, insets: float) -> tuple[float, Wrapped]:
+    """The strip wrapped, and how badly that suits a slide: above 1, it has to shrink."""
     margins = insets + (2 * MARGIN if options.caption else 0)
     if options.width_px or options.size != "slide":
         width = options.width_px or (COLUMN_PX if options.size == "column" else math.inf)
-        return wrap_strip(strip, width - margins if options.direction == "right" else math.inf)
-    # Longer and longer rows are tried, for the one that has to shrink least to fit a slide.
+        return 1, wrap_strip(strip, width - margins if options.direction == "right" else math.inf)
+    # Longer and longer rows are tried. More rows must earn their keep, the more so where lanes repeat in each.
     surround = _turned((margins, insets + _CAPTION_HEIGHT), options)
     length, breadth = _turned(SLIDE_PX, options)
     tries: list[tuple[float, Wrapped]] = []
     scale = 1.0
-    while not tries or (scale < min(shrink for shrink, _ in tries) and tries[-1][1].rows > 1):
+    while not tries or (scale < min(cost for cost, _ in tries) and tries[-1][1].rows > 1):
         wrapped = wrap_strip(strip, length * scale - surround[0])
         shrink = max((wrapped.length + surround[0]) / length, (wrapped.breadth + surround[1]) / breadth)
-        tries.append((shrink, wrapped))
+        tries.append((shrink * min(wrapped.rows, 3) ** (0.35 if strip.lane_of else 0.1), wrapped))
         scale = max(scale * 1.07, math.sqrt(scale * shrink) * 0.75)
-    return min(tries, key=lambda each: each[0])[1]
+    return min(tries, key=lambda each: each[0])
 
 
 def _lane(name: str, frame: Frame, options: DiagramOptions) -> Group:
@@ -220,13 +232,4 @@ def _keys(route: RouteGraph, links: Sequence[Arrow], options: DiagramOptions) ->
     if options.caption and (mark := next((arrow.mark for arrow in links if arrow.mark), "")):
         width = text_width(mark) + 9
         keys.append(Key("buffers on one arrow", lambda x, y: _mark(mark, x + width / 2, y, theme), width))
-    if (streams := route.graph.run.streams) > 1:
-        behind = Paint(theme.paper, theme.soft_ink)
-        keys.append(
-            Key(
-                f"×{streams} streams",
-                lambda x, y: [Box(x + n, y - 6 + n, 9, 9, behind, 2) for n in (0, 3)],
-                12,
-            )
-        )
     return keys

@@ -11,6 +11,7 @@ Points here are (along, across); the caller swaps them for a diagram that runs d
 
 import math
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ from neatviz.render.drawing import Point, Segment, rounded_corners
 from neatviz.render.layering import SPACING, Layers
 
 ARROWHEAD_PX = 7
-_GAP, _MARKED_GAP, _STEEP_GAP, _ROOMY_GAP = 22, 46, 44, 52
+_GAP, _MARKED_GAP, _STEEP_GAP, _ROOMY_GAP, _LANE_CHANGE_GAP = 22, 46, 44, 52, 80
 _TURN_OUT, _TURN_IN = 10, 17  # the room that a returning arrow needs after its row, and before the next
 _GUTTER = 22
 _TRACK, _WIDEST_TRACKS = 5, 25
@@ -55,15 +56,19 @@ class Strip:
         gaps = [float(_GAP)] * len(self.members)
         for source, target in self.layers.hops:
             layer, rise = self.layers.layer_of[target], abs(self.centres[source] - self.centres[target])
-            wanted = _MARKED_GAP if target in self.marked else min(_STEEP_GAP, _GAP + rise / 6)
-            gaps[layer] = max(gaps[layer], wanted)
+            steep = min(_LANE_CHANGE_GAP if self.lane_of and self.stretch else _STEEP_GAP, _GAP + rise / 6)
+            gaps[layer] = max(gaps[layer], steep, _MARKED_GAP if target in self.marked else 0)
         return gaps
+
+    @cached_property
+    def branches(self) -> Counter[int]:
+        """How many arrows part ways at each slot."""
+        return Counter(source for source, _ in self.layers.hops)
 
     @cached_property
     def leaving(self) -> list[list[int]]:
         """For each layer, the slots that an arrow leaves, in order across."""
-        sources = {source for source, _ in self.layers.hops}
-        return [[slot for slot in layer if slot in sources] for layer in self.members]
+        return [[slot for slot in layer if self.branches[slot]] for layer in self.members]
 
     @property
     def lane_margins(self) -> Point:
@@ -125,8 +130,9 @@ def _cut(strip: Strip, limit: float) -> list[range]:
             if length > room and start < end - 1:
                 break
             low, high = min(low, extents[start][0]), max(high, extents[start][1])
-            ragged = (1 - length / max(room, length)) ** 2 * (18 if end == count else 24)
-            cost = best[start][0] + high - low + 2 * _GUTTER + 8 * tracks + ragged
+            ragged = (1 - length / max(room, length)) ** 2 * (90 if end == count else 110)
+            breadth = 0 if strip.lane_of else high - low  # or it would cut wherever the lane changes
+            cost = best[start][0] + breadth + 2 * _GUTTER + 8 * tracks + ragged
             best[end] = min(best[end], (cost, start))
             length += strip.gaps[start]
     cuts = [count]
@@ -148,7 +154,8 @@ def wrap_strip(strip: Strip, limit: float) -> Wrapped:
         leaving = strip.leaving[row[-1]]
         turn = _TURN_OUT + _spread(len(leaving)) if len(rows) > 1 else 0
         spans = _along(strip, row, indent + before, limit - after - turn)
-        placed, end = _across(strip, row, spans, edge), sum(spans[-1]) + after
+        early, skipped = _early_turn(strip, row)
+        placed, end = _across(strip, row, spans, edge, skipped), sum(spans[-1]) + after
         bands = _bands(strip, placed, indent, end)
         frames |= placed
         lanes += bands
@@ -159,9 +166,28 @@ def wrap_strip(strip: Strip, limit: float) -> Wrapped:
             inner = _spread(len(leaving)) * track / max(1, len(leaving) - 1)
             outer = _spread(len(leaving)) - inner
             far, gutter = end + _TURN_OUT + outer, edge + _GUTTER / 2 + outer
+            if slot in skipped:
+                slot, far = early, frames[early].exit[0] + _TURN_OUT - 2
             returns[slot] = [(far, frames[slot].exit[1]), (far, gutter), (widest - inner, gutter)]
         edge += _GUTTER + _spread(len(leaving)) if row is not rows[-1] else 0
     return Wrapped(length, edge, frames, lanes, returns, len(rows))
+
+
+def _early_turn(strip: Strip, row: range) -> tuple[int, set[int]]:
+    """A wire along the bottom of a row need not run to its end: where it turns back, and the slots it skips."""
+    slot, skipped = strip.members[row[-1]][-1], set[int]()
+    for layer in reversed(row[1:]):
+        if slot < len(strip.lengths) or slot != strip.members[layer][-1]:
+            break
+        if skipped and strip.branches[slot] > 1:
+            break
+        skipped.add(slot)
+        slot = next(
+            other
+            for other in strip.members[layer - 1]
+            if strip.layers.owner[other] == strip.layers.owner[slot]
+        )
+    return slot, skipped
 
 
 def _along(strip: Strip, row: range, start: float, end: float) -> list[Point]:
@@ -182,9 +208,11 @@ def _along(strip: Strip, row: range, start: float, end: float) -> list[Point]:
     return spans
 
 
-def _across(strip: Strip, row: range, spans: list[Point], edge: float) -> dict[int, Frame]:
+def _across(strip: Strip, row: range, spans: list[Point], edge: float, skipped: set[int]) -> dict[int, Frame]:
     """Frames for one row, with the room that only other rows need squeezed out."""
-    slots = sorted((slot for layer in row for slot in strip.members[layer]), key=strip.extent)
+    slots = sorted(
+        (slot for layer in row for slot in strip.members[layer] if slot not in skipped), key=strip.extent
+    )
     starts, shifts = list[float](), list[float]()
     reached, lane = -math.inf, None
     for slot in slots:
@@ -239,10 +267,11 @@ def _bands(strip: Strip, frames: dict[int, Frame], start: float, end: float) -> 
 def arrow_way(wrapped: Wrapped, path: Sequence[int]) -> tuple[list[Segment], Point]:
     """From the first slot's exit to the base of the arrowhead at the last, and the place for a mark."""
     segments: list[Segment] = []
-    for source, target in pairwise(path):
+    for source, target in pairwise(slot for slot in path if slot in wrapped.frames):
         start, frame = wrapped.frames[source].exit, wrapped.frames[target]
         end = (frame.along - (ARROWHEAD_PX if target == path[-1] else 0), frame.entry[1])
-        if corners := wrapped.returns.get(source):
+        if frame.along < start[0]:  # it lies in the next row
+            corners = wrapped.returns[source]
             segments += rounded_corners([start, *corners, (corners[-1][0], end[1]), end], 8)
             middle = ((corners[1][0] + corners[2][0]) / 2, corners[1][1])
         else:
