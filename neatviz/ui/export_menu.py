@@ -34,7 +34,7 @@ _PREVIEW_HEIGHT = 520
 
 
 def export_menu(view: View) -> None:
-    if st.button("Export", key="export", icon=":material/download:"):
+    if st.button("Export", key="export", icon=":material/ios_share:"):
         st.session_state[_OPEN] = True
     if st.session_state.get(_OPEN):
         _dialog(view)

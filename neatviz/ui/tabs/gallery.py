@@ -9,6 +9,7 @@ import streamlit as st
 from neatviz.graph.units import format_bytes, format_ms
 from neatviz.kernels.overlay import CLASS_COLOURS
 from neatviz.planner.route import RouteGraph
+from neatviz.render.diagram_content import step_title
 from neatviz.ui.tabs.parts import row, show_html
 from neatviz.ui.workers.previews import Picture, Preview, Score
 from neatviz.ui.workers.running import Card, Result, RunReport
@@ -90,12 +91,13 @@ def _card(card: Card, report: RunReport, route: RouteGraph, selected_step: str |
     thumb = _words(shown, _LISTED_IN_A_CARD)
     if shown.picture:
         thumb = image_tag(shown.picture.data, shown.picture.mime, shown.caption)
+    title = step_title(route, step) if len(step.outputs) == 1 else buffer.id
+    basis = "the same buffer, as stored" if card.as_stored else f"{step.op}, planned on {step.resource}"
     return (
         f'<div class="tab-card{" tab-selected" if step.id == selected_step else ""}">'
-        f'<p class="tab-spread"><b>{escape(buffer.id.removesuffix(".out"))}</b>'
+        f'<p class="tab-spread"><b>{escape(title)}</b>'
         f"<small>{format_ms(report.measured_ms[step.id])} here</small></p>"
-        f"<small>{escape(step.op)}, planned on {escape(step.resource)}</small>"
-        f'<div class="tab-thumb">{thumb}</div>'
+        f'<small>{escape(basis)}</small><div class="tab-thumb">{thumb}</div>'
         f"<p>{escape(str(buffer.type))}</p>"
         f"<p>{format_bytes(buffer.size_bytes)} in {escape(buffer.memory)}, {buffer.policy}</p>"
         f"<small>{escape(shown.caption)}</small></div>"

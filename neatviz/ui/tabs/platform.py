@@ -91,7 +91,7 @@ def _parts(platform: Platform) -> Iterator[tuple[str, str, str, str]]:
         return counted(count, "lane") if count else "unlimited lanes"
 
     def speed(gb_per_s: float | None) -> str:
-        return f", {format_number(gb_per_s)} GB/s" if gb_per_s else ""
+        return f"; {format_number(gb_per_s)} GB/s" if gb_per_s else ""
 
     for name, processor in platform.processors.items():
         size = (
@@ -156,7 +156,7 @@ def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
         except NeatvizError as error:
             st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
 
-    with row():
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=250):
             show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, figure))}</small>")
         st.number_input(
@@ -164,14 +164,15 @@ def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
             value=float(figure.value),
             format="%g",
             label_visibility="collapsed",
-            width=112,
+            width=160,
             **bound(f"figure:{figure.path}", figure.value, change),
         )
         with st.container(width=80):
             basis = "yours" if figure.basis == "given" else figure.basis
             st.markdown(f":{_BASIS_COLOURS.get(figure.basis, 'violet')}-badge[{basis}]")
         if original == figure.value:
-            show_html(f"<small>{escape(figure.source)}</small>")
+            with st.container():
+                show_html(f"<small>{escape(figure.source)}</small>")
         else:
             label = plain(f"Reset to {original:,.12g}")
             st.button(label, key=f"reset:{figure.path}", type="tertiary", on_click=change, args=(original,))

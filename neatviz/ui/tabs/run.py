@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from html import escape
 
 import streamlit as st
 
@@ -13,7 +14,7 @@ from neatviz.loading import missing_weights
 from neatviz.ops.sources import Input, Source, WavFile
 from neatviz.ui.jobs import forget
 from neatviz.ui.tabs.gallery import show_cards, show_result
-from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_figures, show_table
+from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_figures, show_html, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.workers.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
@@ -22,6 +23,7 @@ MAX_UPLOAD_MB = 64
 _DOWNLOAD_LIMIT_S = 600
 _RUNNING, _SAVING, _DOWNLOADING = "Running the frame", "Saving the outputs", "Downloading the weights"
 _MOST_UPLOADERS = 12
+_UPLOAD_LABEL_WIDTH = 160
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ def _uploads(view: View) -> dict[str, _Upload]:
     names = list(sources)
     if len(names) > _MOST_UPLOADERS:
         names = [st.selectbox("Source", names, key="run_source")]
-    columns = st.columns(min(len(names), 3), vertical_alignment="bottom") if names else []
+    columns = st.columns(2) if names else []
     for index, name in enumerate(names):
-        with columns[index % len(columns)]:
+        with columns[index % 2]:
             _uploader(name, sources[name], held.get(name))
     return held
 
@@ -74,21 +76,27 @@ def _uploader(stage: str, source: Source, upload: _Upload | None) -> None:
         if file := st.session_state[key]:
             st.session_state["run_uploads"][stage] = _Upload(file.file_id, file.name, file.getvalue())
 
-    if upload:
-        with row():
-            st.markdown(f"**{plain(stage)}**: {plain(upload.name)}, {format_bytes(len(upload.data))}")
-            st.button(
-                "Remove",
-                key=f"run_remove:{stage}",
-                on_click=lambda: st.session_state["run_uploads"].pop(stage, None),
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(width=_UPLOAD_LABEL_WIDTH):
+            said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else _takes(source)
+            show_html(f"<p><b>{escape(stage)}</b></p><small>{escape(said)}</small>")
+        if upload:
+            held = st.session_state["run_uploads"]
+            st.button("Remove", key=f"run_remove:{stage}", on_click=held.pop, args=(stage, None))
+        else:
+            st.file_uploader(
+                plain(f"A file for {stage}"),
+                key=key,
+                on_change=take,
+                max_upload_size=MAX_UPLOAD_MB,
+                label_visibility="collapsed",
             )
-        return
-    kind = "a WAV file or .npy array" if isinstance(source, WavFile) else "a picture or .npy array"
+
+
+def _takes(source: Source) -> str:
     if isinstance(source, Input) and not source.infer(())["out"].is_picture:
-        kind = f"a .npy array of {'×'.join(map(str, source.shape))}"
-    st.file_uploader(
-        f"**{plain(stage)}** takes {kind}", key=key, on_change=take, max_upload_size=MAX_UPLOAD_MB
-    )
+        return f"takes a .npy of {'×'.join(map(str, source.shape))}"
+    return "takes your WAV file or .npy" if isinstance(source, WavFile) else "takes your picture or .npy"
 
 
 def _offer_weights(view: View) -> None:

@@ -62,8 +62,9 @@ def _simulation_panel(view: View) -> None:
     figures = st.container()
     with row():
         by = choice("Rows", {"processor": "By processor", "step": "By step"}, "pipeline_by")
-        frames_shown = choice("Frames", {6: "6 frames", 2: "2", 16: "16"}, "pipeline_frames")
-        st.caption("The first frames of each stream, overlapping in the pipeline.")
+        counts = {0: "Best fit", 1: "1 frame", 3: "3", 6: "6", 16: "16"}
+        frames_shown = choice("Frames", counts, "pipeline_frames")
+        st.caption("The first frames of each stream. Drag across a chart to zoom in.")
     with figures:
         if (simulation := _simulate(view, frames_shown)) is None:
             return

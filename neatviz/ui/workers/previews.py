@@ -79,8 +79,8 @@ def stored_preview(tensor: Tensor, side: int) -> Preview | None:
         data = as_bytes(tensor.array)
         _, tile_width, tile_channels = given.tiling.tile
         row_bytes = tile_width * tile_channels * ITEM_BYTES[given.dtype]
-        width = row_bytes * max(1, round(math.sqrt(data.size * 1.5) / row_bytes))
-        width = min(width, data.size)
+        width = min(data.size, round(math.sqrt(data.size * 1.5)))
+        width -= width % row_bytes if row_bytes < width else 0  # so that the tiles' rows line up
         rows = data[: data.size // width * width].reshape(-1, width)
         tile = "×".join(map(str, given.tiling.tile))
         grey = rows ^ 0x80 if given.dtype == "int8" else rows
@@ -105,7 +105,7 @@ def _scores(values: Array, given: TensorType) -> Preview:
         )
         for *box, score, n in found[:_MOST_ROWS].tolist()
     )
-    caption = f"{len(found):,} of its {len(rows):,} rows hold a box."
+    caption = f"{len(found):,} found, in a buffer with room for {len(rows):,} boxes."
     return Preview(caption, scores=tuple(scores), text="" if len(found) else "No boxes")
 
 

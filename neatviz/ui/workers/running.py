@@ -41,6 +41,7 @@ class Result:
 class Card:
     buffer: str
     shown: Preview
+    as_stored: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def run_frame(route: RouteGraph, inputs: Mapping[str, bytes]) -> RunReport:
             step = route.step[route.buffer[name].producer]
             first_made_here = name == step.outputs[0] and not step.is_transfer
             if first_made_here and (stored := stored_preview(results.buffers[name], _CARD_SIDE)):
-                cards.append(Card(name, stored))
+                cards.append(Card(name, stored, as_stored=True))
             report_progress(_RUN_SHARE + (1 - _RUN_SHARE) * index / len(shown))
         final = [(name, buffer) for name, buffer in _final_buffers(route) if buffer in results.buffers]
         headlines = tuple(_result(route, results, *each) for each in final[:_MOST_RESULTS])

@@ -1,5 +1,6 @@
 """Jobs that plan or simulate many times over. Each sends back only what its panel shows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from neatviz.planner.describing import proof
 from neatviz.planner.route import RouteGraph
 from neatviz.platforms.library import BUILT_IN
 from neatviz.render import plotly_charts
-from neatviz.simulator.timeline import simulate
+from neatviz.simulator.timeline import Timeline, simulate
 from neatviz.ui.workers.process import report_progress
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ class Simulation:
 
 
 def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simulation:
+    """With `frames_shown` 0, the pipeline shows as many frames as suit it."""
     timeline = simulate(route)
+    frames_shown = frames_shown or _telling_frames(timeline)
     name = timeline.bottleneck
     return Simulation(
         timeline.throughput_fps,
@@ -53,6 +56,13 @@ def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simula
             "memory": plotly_charts.memory_use_figure(timeline, theme),
         },
     )
+
+
+def _telling_frames(timeline: Timeline) -> int:
+    """Frames that end long before the next are due would be slivers between long gaps."""
+    rates = [trace.flow.fps or math.inf for trace in timeline.traces]
+    periods_taken = timeline.latency_ms["max"] * min(rates) / 1000
+    return 1 if periods_taken < 0.25 else 3 if timeline.settings.streams > 2 else 6
 
 
 def sweep_points(graph: Graph, paths: Sequence[str], values: Sequence[float]) -> list[SweepPoint]:
