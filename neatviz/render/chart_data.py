@@ -42,6 +42,7 @@ class Bar:
     extent: tuple[float, float] = (0.14, 0.86)
     inside: tuple[str, ...] = ()  # labels, best first, of which the first that fits is shown
     after: str = ""
+    instant: bool = False  # it takes no time, and is drawn as a diamond
 
 
 @dataclass(frozen=True)
@@ -105,13 +106,15 @@ def _resource_rows(route: RouteGraph, runs: Sequence[Span]) -> dict[tuple[str, i
     }
 
 
-def _step_rows(route: RouteGraph, runs: Sequence[Span]) -> dict[tuple[str, int], Row]:
+def _step_rows(route: RouteGraph, runs: Sequence[Span], height: float) -> dict[tuple[str, int], Row]:
     shown = {run.step.id for run in runs}
-    return {(step.id, 0): Row(step_title(route, step)) for step in route.steps if step.id in shown}
+    return {
+        (step.id, 0): Row(step_title(route, step), height=height) for step in route.steps if step.id in shown
+    }
 
 
 def _run_chart(route: RouteGraph, runs: Sequence[Span], theme: str, by: str, pipelined: bool) -> Chart:
-    rows = _step_rows(route, runs) if by == "step" else _resource_rows(route, runs)
+    rows = _step_rows(route, runs, 1.3 if pipelined else 1) if by == "step" else _resource_rows(route, runs)
     position, colours = (
         {key: index for index, key in enumerate(rows)},
         resource_colours(route.platform, theme),
@@ -130,15 +133,29 @@ def _run_chart(route: RouteGraph, runs: Sequence[Span], theme: str, by: str, pip
             step.id,
             (title, f"{step.op} on {step.resource}{which}"),
             inside=(frame,) if pipelined else () if by == "step" else (title, step.id),
+            instant=not pipelined and not step.cost.total_ns,
         )
         dispatcher = _dispatcher(route, step) if by == "processor" else None
         own = list(_span_bars(run, busy, by == "step" and not pipelined, position.get((dispatcher or "", 0))))
         if by == "step" and not pipelined:
             own[-1] = replace(own[-1], after=f"{step.resource}, {step_time(step)}")
         bars += own
+    bars = _with_labels_apart(bars)
     return Chart(
         list(rows.values()), bars, f"Time in ms, {time_basis(route)}", _used_processors(route, theme)
     )
+
+
+def _with_labels_apart(bars: Sequence[Bar]) -> list[Bar]:
+    """Dispatches overlap, and so do lanes that share a row. Of bars that do, only the first is labelled."""
+    labelled_until: dict[int, float] = {}
+    result = []
+    for bar in sorted(bars, key=lambda bar: bar.start_ms):
+        is_clear = bar.start_ms >= labelled_until.get(bar.row, 0)
+        if is_clear and bar.inside:
+            labelled_until[bar.row] = bar.end_ms
+        result.append(bar if is_clear or not bar.inside else replace(bar, inside=()))
+    return result
 
 
 def _span_bars(run: Span, busy: Bar, owns_row: bool, dispatch_row: int | None) -> Iterator[Bar]:
@@ -162,6 +179,7 @@ def _span_bars(run: Span, busy: Bar, owns_row: bool, dispatch_row: int | None) -
             start_ms=busy.end_ms,
             end_ms=run.end_ns / NS_PER_MS,
             kind="wait",
+            inside=() if dispatch_row is None else busy.inside,
             hover=(*busy.hover, f"{cost.wait_label}: {_ms(cost.wait_ns)}"),
             extent=busy.extent if owns_row or dispatch_row is not None else (0.86, 0.97),
         )

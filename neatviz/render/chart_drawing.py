@@ -131,7 +131,7 @@ def _bar(bar: Bar, plot: _Plot, theme: str) -> Group:
     look = bar_look(bar.kind, bar.colour, theme)
     box = _bar_box(bar, plot, look)
     shapes: list[Shape] = [box, *(hatching(box, look.hatch) if look.hatch else ())]
-    if bar.after and bar.start_ms == bar.end_ms:
+    if bar.instant:
         shapes = [diamond(box.x, box.y + box.height / 2, min(5, box.height / 2), box.paint)]
     return Group(f"bar {bar.kind}", shapes, tooltip="\n".join(bar.hover))
 

@@ -92,11 +92,9 @@ def dot_text(route: RouteGraph, options: DiagramOptions) -> str:
 
 
 def _mermaid_label(*lines: str) -> str:
-    return (
-        '"'
-        + "<br>".join(_MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
-        + '"'
-    )
+    text = "<br>".join(_MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
+    # Mermaid looks for these even after decoding: a line break, maths and an icon. A tag inside hides them.
+    return '"' + re.sub(r"(#92;(?=n)|#36;(?=#36;)|#58;(?=fa-))", r"\1<wbr>", text) + '"'
 
 
 def mermaid_text(route: RouteGraph, options: DiagramOptions) -> str:

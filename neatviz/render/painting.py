@@ -4,6 +4,7 @@ import io
 import math
 import threading
 from functools import cache
+from typing import cast
 
 from neatviz.render.drawing import Box, Drawing, Paint, Stroke, Text, leaves, rounded_corners
 from neatviz.render.fonts import BUNDLED_FAMILY, FontChoice, choose_fonts, unusual_characters
@@ -42,7 +43,8 @@ def paint(drawing: Drawing, format: str) -> bytes:
     output = io.BytesIO()
     with _PAINTING:
         fonts = choose_fonts(unusual_characters("".join(texts)))
-        figure = Figure((drawing.width / _PX_PER_INCH, drawing.height / _PX_PER_INCH), layout="none")
+        figure = Figure((drawing.width / _PX_PER_INCH, drawing.height / _PX_PER_INCH))
+        figure.set_layout_engine("none")
         figure.add_artist(_Painter(drawing, fonts))
         # Publishers ask for embedded TrueType (42), but matplotlib can embed other outlines only as Type 3.
         with matplotlib.rc_context(
@@ -68,14 +70,16 @@ class _Painter(Artist):
         self.drawing, self.fonts = drawing, fonts
 
     def draw(self, renderer: RendererBase) -> None:
-        scale = float(renderer.points_to_pixels(_POINTS_PER_PX))
+        scale = cast(float, renderer.points_to_pixels(_POINTS_PER_PX))
         shrink = _BUNDLED_FONT_SCALE if self.fonts.families[0] == BUNDLED_FAMILY else 1
         stand_ins = dict.fromkeys(map(ord, self.fonts.missing), "\N{REPLACEMENT CHARACTER}")
 
         @cache
         def font(size: float, bold: bool) -> FontProperties:
             points, weight = size * _POINTS_PER_PX * shrink, "bold" if bold else "normal"
-            return FontProperties(list(self.fonts.families), "normal", weight=weight, size=points)
+            return FontProperties(
+                family=list(self.fonts.families), style="normal", weight=weight, size=points
+            )
 
         for shape, (left, top) in leaves(self.drawing.shapes):
             if not isinstance(shape, Text):

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, depth, label_inside, legend_looks, row_edges
 from neatviz.render.chart_data import Bar, Chart
 from neatviz.render.palette import THEMES, Colour
-from neatviz.render.plotly_style import Spec, axis, figure, hover, marker, plain
+from neatviz.render.plotly_style import CLEAR, Spec, axis, figure, hover, legend, marker, plain
 from neatviz.render.text import TEXT_PX, text_width
 
 _ROW_PX = 22
@@ -25,7 +25,7 @@ def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Fig
         _bars(bars, bar_look(*key, theme), edges, (_LIKELY_PLOT_PX / chart.end_ms, row_px), selected, theme)
         for key, bars in sorted(alike.items(), key=lambda item: depth(item[0][0]))
     ]
-    ends = [bar for bar in chart.bars if bar.after] if chart.squeeze == 1 else []
+    ends = [bar for bar in chart.bars if bar.after or bar.instant] if chart.squeeze == 1 else []
     traces += [_ends(ends, edges, theme)] if ends else []
     traces += [_key(name, kind) for name, kind in legend_looks(chart, theme)]
     traces += [_drops(chart, edges, theme)] if chart.drops else []
@@ -53,6 +53,7 @@ def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Fig
         xaxis=axis(theme, title, range=[-end_ms * 0.008, end_ms], showline=True, linecolor=look.soft_ink),
         yaxis=rows,
         barmode="overlay",
+        legend=legend(theme) | {"itemclick": False, "itemdoubleclick": False},
         uniformtext={"minsize": TEXT_PX, "mode": "hide"},
         margin={"l": 8, "r": 60 if has_scales else 12, "t": 30, "b": 8},
         **_row_furniture(chart, edges, theme),
@@ -71,11 +72,17 @@ def _bars(
     lengths = [bar.end_ms - bar.start_ms for bar in bars]
     widths = [max(_height(bar, edges, 1) - _height(bar, edges, 0), 0.04) for bar in bars]
     paint = marker(look)
-    if any(bar.step == selected for bar in bars):
-        paint["line"] = {
-            "color": [THEMES[theme].ink if bar.step == selected else look.outline for bar in bars],
-            "width": [2.5 if bar.step == selected else 0.7 for bar in bars],
-        }
+    # A pale outline would be all there is to see of a very short bar.
+    edge = [
+        look.fill if bars[0].kind == "compute" and length * px[0] < 4 else look.outline for length in lengths
+    ]
+    chosen = [bar.step == selected for bar in bars]
+    paint["line"] = {
+        "color": [
+            THEMES[theme].ink if is_chosen else own for is_chosen, own in zip(chosen, edge, strict=True)
+        ],
+        "width": [2.5 if is_chosen else 0.7 for is_chosen in chosen],
+    }
     labels = [
         label_inside(bar, length * px[0], width * px[1]) or next(iter(bar.inside[-1:]), "")
         for bar, length, width in zip(bars, lengths, widths, strict=True)
@@ -121,7 +128,7 @@ def _ends(bars: list[Bar], edges: list[float], theme: str) -> Spec:
         "marker": {
             "symbol": "diamond",
             "size": 9,
-            "color": [bar.colour.line if bar.start_ms == bar.end_ms else "rgba(0,0,0,0)" for bar in bars],
+            "color": [bar.colour.line if bar.instant else CLEAR for bar in bars],
         },
         "unselected": {"marker": {"opacity": 1}, "textfont": ink},
     }

@@ -52,6 +52,7 @@ def utilization_figure(timeline: Timeline, theme: str) -> go.Figure:
             for name in names
         ],
         "textposition": ["inside" if shares[name] > 0.6 else "outside" for name in names],
+        "insidetextanchor": "start",
         "constraintext": "none",
         "hoverinfo": "skip",
     }
@@ -149,7 +150,7 @@ def latency_figure(timeline: Timeline, theme: str) -> go.Figure:
             "name": "frame",
             "x": times,
             "y": latencies,
-            "marker": {"size": 4, "color": series_colour(0, theme).line},
+            "marker": {"size": 4, "opacity": 0.6, "color": series_colour(0, theme).line},
             "hovertemplate": "%{y:.3~f} ms<extra></extra>",
         }
     ]

@@ -15,7 +15,8 @@ CLEAR = "rgba(0,0,0,0)"
 
 
 def plain(text: str, width: float = 480) -> str:
-    return escape(shorten(text, width), quote=False)
+    """Plotly reads tags as markup, and what lies between dollars as TeX."""
+    return escape(shorten(text, width), quote=False).replace("$", "&#36;")
 
 
 def hover(lines: Iterable[str]) -> str:
@@ -38,7 +39,7 @@ def axis(theme: str, title: str = "", **settings: Any) -> Spec:
 
 def row_axis(theme: str, names: Sequence[str]) -> Spec:
     """Rows at 0, 1, 2… from the top. They are numbered, since names may repeat once shortened."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name, 220) for name in names]}
+    ticks: Spec = {"tickvals": list(range(len(names))), "ticktext": [plain(name, 220) for name in names]}
     return axis(
         theme, showgrid=False, range=[len(names) - 0.5, -0.5], fixedrange=True, ticklabelstandoff=6, **ticks
     )
@@ -57,6 +58,11 @@ def marker(look: Look) -> Spec:
     return spec
 
 
+def legend(theme: str) -> Spec:
+    font = {"size": TEXT_PX, "color": THEMES[theme].ink}
+    return {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": font, "traceorder": "normal"}
+
+
 def figure(traces: Sequence[Spec], theme: str, height: float, **layout: Any) -> go.Figure:
     look = THEMES[theme]
     font = {"family": FONT_STACK, "size": TEXT_PX, "color": look.ink}
@@ -68,14 +74,7 @@ def figure(traces: Sequence[Spec], theme: str, height: float, **layout: Any) -> 
         "plot_bgcolor": CLEAR,
         "margin": {"l": 8, "r": 12, "t": 30, "b": 8},
         "showlegend": True,
-        "legend": {
-            "orientation": "h",
-            "x": 0,
-            "y": 1,
-            "yanchor": "bottom",
-            "font": font,
-            "traceorder": "normal",
-        },
+        "legend": legend(theme),
         "hoverlabel": {"font": font, "bgcolor": look.paper, "bordercolor": look.soft_ink, "align": "left"},
         "modebar": {"bgcolor": CLEAR, "color": look.soft_ink, "activecolor": look.ink},
     }

@@ -69,7 +69,7 @@ def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figu
     floor = min(filter(None, latencies), default=0)
     for label, symbol, failed in (
         ("does not fit", "x", [point for point in points if point.fits is False]),
-        ("no route", "triangle-down", [point for point in points if point.error]),
+        ("no plan", "triangle-down", [point for point in points if point.error]),
     ):
         if failed:
             style = {"marker": {"symbol": symbol, "size": 10, "color": look.transfer}}
@@ -83,8 +83,8 @@ def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figu
         320,
         xaxis=swept | {"domain": [0, 0.45]},
         xaxis2=swept | {"domain": [0.55, 1], "anchor": "y2"},
-        yaxis=axis(theme, "Latency in ms, modelled", **_scale(latencies)),
-        yaxis2=axis(theme, "Frames a second, modelled", anchor="x2", **rates),
+        yaxis=axis(theme, "Latency in ms, modelled or given", **_scale(latencies)),
+        yaxis2=axis(theme, "Frames a second, simulated", anchor="x2", **rates),
     )
 
 
@@ -105,7 +105,7 @@ def latency_parts_ms(route: RouteGraph) -> dict[str, float]:
 
 
 def platforms_figure(alternatives: Iterable[Alternative], theme: str) -> go.Figure:
-    """Each platform's latency in parts, beside its estimated energy for a frame."""
+    """Each platform's latency in parts, the same as shares, which show on the fastest too, and its energy."""
     alternatives, look = list(alternatives), THEMES[theme]
     routes = {row: each.route for row, each in enumerate(alternatives) if each.route}
     parts = [latency_parts_ms(route) for route in routes.values()]
@@ -115,10 +115,10 @@ def platforms_figure(alternatives: Iterable[Alternative], theme: str) -> go.Figu
         colour = transfer_colour(theme) if kind == "transfer" else series_colour(0, theme)
         times = [part[kind] for part in parts]
         texts = [f"{label}: {format_ms(time)}" for time in times]
-        traces.append(
-            common
-            | {"name": label, "x": times, "hovertext": texts, "marker": marker(bar_look(kind, colour, theme))}
-        )
+        bars = common | {"name": label, "legendgroup": kind, "hovertext": texts}
+        bars["marker"] = marker(bar_look(kind, colour, theme))
+        shares = [100 * part[kind] / (sum(part.values()) or 1) for part in parts]
+        traces += [bars | {"x": times}, bars | {"x": shares, "xaxis": "x3", "showlegend": False}]
     energies = [route.energy_mj for route in routes.values()]
     traces.append(
         common
@@ -136,19 +136,28 @@ def platforms_figure(alternatives: Iterable[Alternative], theme: str) -> go.Figu
             reason = {"text": f"No route: {plain(each.summary, 300)}", "hovertext": plain(each.summary, 900)}
             notes.append({"x": 0, "y": row, **reason, **beside})
     slowest = max((route.latency_ms for route in routes.values()), default=0) or 1
-    title = f"Latency of one frame in ms, {time_basis(*routes.values())}"
+    title = f"Latency in ms, {time_basis(*routes.values())}"
     return figure(
         traces,
         theme,
         28 * len(alternatives) + 90,
         barmode="stack",
         annotations=notes,
-        xaxis=axis(theme, title, domain=[0, 0.62], range=[0, slowest * 1.18]),
+        xaxis=axis(theme, title, domain=[0, 0.42], range=[0, slowest * 1.3]),
+        xaxis3=axis(
+            theme,
+            "Share of the latency",
+            domain=[0.46, 0.68],
+            range=[0, 100],
+            dtick=50,
+            ticksuffix="%",
+            anchor="y",
+        ),
         xaxis2=axis(
             theme,
-            "Energy for a frame in mJ, a rough estimate",
-            domain=[0.66, 1],
-            range=[0, (max(energies, default=0) or 1) * 1.35],
+            "Energy in mJ, a rough estimate",
+            domain=[0.74, 1],
+            range=[0, (max(energies, default=0) or 1) * 1.6],
             anchor="y",
         ),
         yaxis=row_axis(theme, [each.name for each in alternatives]),

@@ -58,9 +58,9 @@ def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
         group_names(route, options.group),
         _naming_far_sources(route, options, links, layers),
     )
-    tries = []
-    for width in _CARD_WIDTHS:
-        set_cards = [set_card(card, options.caption and not tries, width) for card in contents]
+    tries: list[tuple[float, Wrapped, list[SetCard]]] = []
+    for card_width in _CARD_WIDTHS:
+        set_cards = [set_card(card, options.caption and not tries, card_width) for card in contents]
         strip = _strip(set_cards, links, layers, lane_names, options)
         tries.append((*_fitted(strip, options, inset + _EDGE), set_cards))
         if tries[-1][0] <= _SLIGHT_SHRINK or len(contents) > _MOST_ON_A_SLIDE:

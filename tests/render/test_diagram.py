@@ -1,0 +1,183 @@
+"""The route diagram says what the route does, and nothing in it collides."""
+
+import subprocess
+import sys
+from itertools import combinations, product
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import neatviz
+from neatviz.platforms.spec import Platform, completed
+from neatviz.render.diagram_content import arrows
+from neatviz.render.drawing import Box, Group
+from neatviz.render.exporting import export_bytes
+from neatviz.render.palette import THEMES, ink_on, resource_colours
+from neatviz.render.route_diagram import SLIDE_PX, DiagramOptions, node_ids, route_drawing, route_svg
+from tests.render.routes import LABELS, SAMPLES, awkward, chain, planned, random_route, sample
+
+# Chromium measures the text: whatever leaves the figure or its card, and each pair that overlaps.
+FAULTS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
+  const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
+  const texts = [...svg.querySelectorAll("text")].map((text) => [text, text.getBoundingClientRect()]);
+  return texts.flatMap(([text, a], index) => {
+    const card = [...(text.closest("g.node")?.querySelectorAll("rect[rx='6']") ?? [])].at(-1);
+    const hits = texts.slice(index + 1).filter(([, b]) =>
+      Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3.5);
+    const faults = hits.map(([other]) => `overlaps ${other.textContent}`);
+    if (!within(a, (card ?? svg).getBoundingClientRect())) faults.push("is clipped");
+    return faults.map((fault) => `${svg.parentNode.title}: ${text.textContent} ${fault}`);
+  });
+})"""
+
+
+def card_texts(route, **options):
+    root = ElementTree.fromstring(route_svg(route, DiagramOptions(**options)))
+    nodes = {g.get("id"): g for g in root.iterfind(".//{*}g[@class='node']")}
+    assert set(nodes) == set(node_ids(route).values())
+    return {
+        step: [text.text for text in nodes[name].iterfind("{*}text")]
+        for step, name in node_ids(route).items()
+    }
+
+
+def groups(shapes, kind):
+    for shape in shapes:
+        if isinstance(shape, Group):
+            yield from [shape] if shape.kind == kind else groups(shape.shapes, kind)
+
+
+def points_along(stroke):
+    position = np.array(stroke.start)
+    t = np.linspace(0, 1, 25)[:, None]
+    for segment in stroke.segments:
+        a, b, c = np.array(segment if len(segment) == 3 else [position, *segment, *segment])
+        yield (1 - t) ** 3 * position + 3 * (1 - t) ** 2 * t * a + 3 * (1 - t) * t**2 * b + t**3 * c
+        position = c
+
+
+def test_a_card_shows_processor_members_type_bytes_and_policy():
+    texts = card_texts(sample("doorbell"), width_px=1040, caption=False)
+    assert {"EV74", "rgb + fit + norm", "1×3×320×320 int8 tiled", "307 kB", "shared"} <= set(texts["rgb"])
+    assert "×4 streams" in texts["cam"]
+    assert "307 kB" not in card_texts(sample("doorbell"), detail="overview")["rgb"]
+    assert "in MLASHM/mla_input" in card_texts(sample("doorbell"), detail="buffers")["rgb"]
+
+
+def test_every_repeat_transfers_and_pins_are_shown():
+    texts = card_texts(sample("detect_and_track"))
+    assert "1 frame in every 2" in texts["detect"]
+    assert "5 runs a frame" in texts["classify"]
+    assert {"Tracker", "1.5 ms given"} <= set(texts["track"])
+    assert {"Copy 922 kB", "HOST → DRAM"} <= set(card_texts(sample("classify_photo"))["photo:to_DRAM"])
+    assert "<P&1>, pinned" in card_texts(awkward())['a"b']
+
+
+def test_labels_come_out_as_typed():
+    drawn = ["".join(texts) for texts in card_texts(awkward()).values()]
+    for label in [*LABELS, r"bell\x07 and <i>note</i>"]:
+        assert any(label in card for card in drawn), label
+
+
+def test_like_outputs_fold_into_one_marked_arrow():
+    route = sample("eight_cameras")
+    edges = list(groups(route_drawing(route, DiagramOptions()).shapes, "edge"))
+    assert len(edges) == len(route.steps) - 1
+    assert [shape.text for edge in edges for shape in edge.shapes if hasattr(shape, "text")] == ["×6"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_cards_never_overlap_and_arrows_go_round_them(seed):
+    route = random_route(seed, 4 + 2 * seed)
+    for direction, group, width in product(("right", "down"), ("none", "processor", "memory"), (None, 700)):
+        options = DiagramOptions(direction, group, width_px=width)
+        drawing = route_drawing(route, options)
+        boxes = [
+            [shape for shape in node.shapes if isinstance(shape, Box) and shape.radius == 6][-1]
+            for node in groups(drawing.shapes, "node")
+        ]
+        corners = np.array([[[box.x, box.y], [box.x + box.width, box.y + box.height]] for box in boxes])
+        for a, b in combinations(corners, 2):
+            assert (np.minimum(a[1], b[1]) <= np.maximum(a[0], b[0])).any(), options
+        edges = list(groups(drawing.shapes, "edge"))
+        assert len(edges) == len(arrows(route, options))
+        points = np.concatenate([part for edge in edges for part in points_along(edge.shapes[0])])[:, None]
+        assert not ((points > corners[:, 0] + 1) & (points < corners[:, 1] - 1)).all(axis=2).any(), options
+        assert direction == "down" or drawing.width <= (width or drawing.width)
+
+
+def test_an_arrow_too_long_to_draw_is_named_at_its_target():
+    stages = {f"s{n}": {"op": "task", "time_ms": 1, "outputs": {"out": 1}} for n in range(60)}
+    for n in range(1, 60):  # a chain, whose second half also reads the first, like a U-Net
+        stages[f"s{n}"]["inputs"] = [f"s{n - 1}", *([f"s{59 - n}"] if n > 30 else [])]
+    route = planned({"stages": stages})
+    drawing = route_drawing(route, DiagramOptions(width_px=1000))
+    drawn = len(list(groups(drawing.shapes, "edge")))
+    named = [text for texts in card_texts(route).values() for text in texts if text.startswith("also reads")]
+    assert 0 < len(named) == len(arrows(route, DiagramOptions())) - drawn
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if len(sample(name).steps) <= 9])
+def test_a_short_route_fits_the_viewer(name):
+    drawing = route_drawing(sample(name), DiagramOptions(width_px=1040, caption=False))
+    assert drawing.width <= 1040
+    assert drawing.height <= 274
+    assert drawing.background is None
+
+
+def shrink_on_a_slide(route):
+    drawing = route_drawing(route, DiagramOptions())
+    assert drawing.width / drawing.height < 3.3
+    return max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
+
+
+def test_the_samples_and_25_steps_are_readable_on_a_slide():
+    assert max(map(shrink_on_a_slide, [chain(25), *map(sample, SAMPLES)])) < 1.25
+
+
+@pytest.mark.parametrize("fuse", [True, False])
+def test_yolo_is_readable_on_a_slide(shared_data, fuse):
+    graph = neatviz.load(shared_data / "mpk" / "yolov8n_int8_mpk.json", settings={"fuse": fuse})
+    assert shrink_on_a_slide(neatviz.plan(graph)) < 1.3
+
+
+def test_no_text_is_clipped_or_overlaps_in_chromium(browser):
+    variants = [{"view": view} for view in ("route", "waterfall", "pipeline", "memory", "compare")]
+    variants += [{"group": "processor", "detail": "buffers"}, {"direction": "down", "group": "memory"}]
+    variants += [{"size": "column"}, {"size": "column", "view": "waterfall"}]
+    routes = {name: sample(name) for name in SAMPLES} | {"awkward": awkward()}
+    figures = [
+        f'<div title="{name} {list(options.values())}">'
+        f"{export_bytes(route, 'svg', baseline=sample('doorbell'), embed=False, **options).decode()}</div>"
+        for (name, route), options in product(routes.items(), variants)
+    ]
+    page = browser.new_page()
+    page.set_content("".join(figures))
+    faults = page.evaluate(FAULTS)
+    page.close()
+    assert faults == []
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_64_processors_have_colours_that_text_can_be_read_on(theme):
+    def luminance(colour):
+        channels = np.array(list(bytes.fromhex(colour[1:]))) / 255
+        linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+    def contrast(a, b):  # as WCAG 2 defines it
+        return max(luminance(a) / luminance(b), luminance(b) / luminance(a))
+
+    platform = completed(Platform.read({"processors": {f"p{index}": {} for index in range(64)}}))
+    colours = resource_colours(platform, theme)
+    assert set(colours) == {*platform.processors, *platform.memories}
+    assert theme == "greyscale" or len({colour.line for colour in colours.values()}) == 65
+    for colour in colours.values():
+        assert contrast(ink_on(colour.line), colour.line) >= 4.5
+        assert contrast(THEMES[theme].soft_ink, colour.fill) >= 4.5
+
+
+def test_the_diagram_loads_no_chart_library():
+    script = "import sys, neatviz.render.route_diagram; sys.exit(bool({'matplotlib', 'plotly'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
