@@ -35,21 +35,26 @@ class _Request:
 
 class _SessionJobs:
     def __init__(self) -> None:
-        self.requests: dict[str, _Request] = {}
-        self.allowance = threading.Semaphore(JOBS_AT_ONCE)
+        self.requests: dict[str, _Request] = {}  # the one most recently asked for comes last
         self.lock = threading.Lock()  # an interrupted run of the page may overlap with the next
         weakref.finalize(self, _cancel_all, self.requests)
 
     def job(self, label: str, identity: object, start: Callable[[], Job]) -> Job:
         with self.lock:
-            known = self.requests.pop(label, None)
-            if known and known.identity != identity:
-                known.job.cancel()
-                known = None
-            self.requests[label] = known or _Request(identity, start())
-            if len(self.requests) > _REMEMBERED:
-                self.requests.pop(next(iter(self.requests))).job.cancel()
-            return self.requests[label].job
+            if label in self.requests and self.requests[label].identity != identity:
+                self.drop(label)
+            if label not in self.requests:
+                # The page waits for one job at a time, so the user has moved on from the older ones.
+                running = [name for name, each in self.requests.items() if not each.job.ended.is_set()]
+                for name in running[: 1 - JOBS_AT_ONCE] + list(self.requests)[: 1 - _REMEMBERED]:
+                    self.drop(name)
+            request = self.requests.pop(label, None) or _Request(identity, start())
+            self.requests[label] = request
+            return request.job
+
+    def drop(self, label: str) -> None:
+        if request := self.requests.pop(label, None):
+            request.job.cancel()
 
 
 def _cancel_all(requests: dict[str, _Request]) -> None:
@@ -66,8 +71,9 @@ def _session_jobs() -> _SessionJobs:
 
 def forget(label: str) -> None:
     """Stop the job under this label and drop its outcome, so that the next `run_job` starts afresh."""
-    if request := _session_jobs().requests.pop(label, None):
-        request.job.cancel()
+    jobs = _session_jobs()
+    with jobs.lock:
+        jobs.drop(label)
 
 
 def run_job(
@@ -86,7 +92,7 @@ def run_job(
     """
     jobs = _session_jobs()
     identity = (function, args if key is None else key)
-    job = jobs.job(label, identity, lambda: Job(function, args, jobs.allowance, time_limit_s))
+    job = jobs.job(label, identity, lambda: Job(function, args, time_limit_s))
     place = st.empty()
     if not job.ended.wait(_QUIET_S):
         with place.container(horizontal=True, vertical_alignment="center"):

@@ -38,8 +38,8 @@ def chatter():
     return "intact"
 
 
-def start(function, *arguments, allowance=None, **options):
-    return Job(function, arguments, allowance or threading.Semaphore(), **options)
+def start(function, *arguments, **options):
+    return Job(function, arguments, **options)
 
 
 def ended(job):
@@ -103,19 +103,33 @@ def test_the_time_limit_stops_a_job(tmp_path):
     assert "limit of 0.1 s" in ended(start(held, tmp_path, time_limit_s=0.1)).error.problem
 
 
-@pytest.mark.parametrize("shared", ["allowance", "workers"])
-def test_jobs_past_a_bound_wait_and_one_cancelled_there_never_starts(tmp_path, monkeypatch, shared):
-    allowance = threading.Semaphore(1) if shared == "allowance" else None
-    if shared == "workers":
-        monkeypatch.setattr(pool, "_slots", threading.Semaphore(1))
-    first = start(held, tmp_path, "first", allowance=allowance)
+def test_jobs_wait_for_a_worker_and_one_cancelled_there_never_starts(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "_slots", threading.Semaphore(1))
+    first = start(held, tmp_path, "first")
     until(lambda: first.progress)
-    second, third = (start(held, tmp_path, name, allowance=allowance) for name in ("second", "third"))
+    second, third = (start(held, tmp_path, name) for name in ("second", "third"))
     assert not third.ended.wait(0.1) and third.started_s is None
     second.cancel()
     (tmp_path / "go").touch()
     assert (ended(first).result, ended(third).result) == ("first", "third")
     assert not (tmp_path / "second").exists()
+
+
+def test_a_session_gives_up_its_oldest_job_for_a_third_and_all_when_it_ends(tmp_path):
+    def ask(label, identity=None):
+        return session.job(label, identity, lambda: start(held, tmp_path))
+
+    from neatviz.ui.jobs import _SessionJobs  # here, so that the workers need not import Streamlit
+
+    session = _SessionJobs()
+    first, second = ask("first"), ask("second")
+    assert ask("first") is first
+    third = ask("third")
+    assert [job.ended.is_set() for job in (first, second, third)] == [False, True, False]
+    changed = ask("third", "other arguments")
+    assert [job.ended.is_set() for job in (first, third, changed)] == [False, True, False]
+    session = None
+    assert first.ended.is_set() and changed.ended.is_set()
 
 
 @posix_only

@@ -30,7 +30,7 @@ def compare_tab(view: View) -> None:
         if panel == "baseline":
             _baseline_buttons(view)
         else:
-            st.caption("Modelled for each built-in platform. Pins that a platform lacks are set aside.")
+            st.caption("Modelled for each platform. Pins that a platform lacks are set aside.")
     (_baseline_panel if panel == "baseline" else _platforms_panel)(view)
 
 

@@ -82,6 +82,10 @@ def _strategies_panel(view: View) -> None:
                 show_table((), _strategy_rows(plan, plans))
             proof = plan.refusal or plan.proof or "It does not search, so it proves nothing."
             st.caption(plain(f"{_AIMS[plan.name]} {proof}"))
+    st.caption(
+        "Percentages are against the best of the four. No plan can beat a search's bound; "
+        "its gap is the most that a better plan could still gain."
+    )
 
 
 def _strategy_rows(plan: PlanSummary, plans: list[PlanSummary]) -> list[tuple[str, str]]:

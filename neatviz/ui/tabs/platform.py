@@ -1,6 +1,7 @@
 """The Platform tab: the chip's sheet, with every figure and its source. The figures can be changed."""
 
 import io
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from html import escape
@@ -149,6 +150,12 @@ def _meaning(name: str, figure: Figure) -> str:
     return (declared and declared.description) or ""
 
 
+def _step(value: float) -> float:
+    """One in the second digit, and whole for a whole number."""
+    step = 10.0 ** (math.floor(math.log10(abs(value) or 1)) - 1)
+    return max(step, 1.0) if isinstance(value, int) else step
+
+
 def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
     def change(value: float) -> None:
         try:
@@ -162,6 +169,7 @@ def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
         st.number_input(
             plain(name),
             value=float(figure.value),
+            step=_step(figure.value),
             format="%g",
             label_visibility="collapsed",
             width=160,

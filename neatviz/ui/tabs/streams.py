@@ -130,4 +130,4 @@ def _assumed_panel(view: View) -> None:
             for figure in assumed
         ),
     )
-    st.caption("Enter a figure that you have measured in the Platform tab.")
+    st.caption("Once you have measured one, enter it in the Platform tab.")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from neatviz.planner.describing import headline
-from neatviz.render import plotly_charts
+from neatviz.render.plotly_charts import waterfall_figure
 from neatviz.ui.tabs.parts import choice, kept, row, step_chart
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -16,6 +16,6 @@ def waterfall_tab(view: View) -> None:
     figure = kept(
         "waterfall",
         (view.plan_key, view.theme, by, view.selected_step),
-        lambda: plotly_charts.waterfall_figure(view.route, view.theme, by=by, selected=view.selected_step),
+        lambda: waterfall_figure(view.route, view.theme, by=by, selected=view.selected_step),
     )
     step_chart(figure, "waterfall", view)

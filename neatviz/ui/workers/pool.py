@@ -62,14 +62,10 @@ def _dismiss(worker: Worker) -> None:
 
 
 class Job:
-    """One call in a worker, watched by a thread. It waits for one of `allowance`, and then for a worker."""
+    """One call in a worker, watched by a thread. It waits its turn while all of the workers are busy."""
 
     def __init__(
-        self,
-        function: Callable[..., Any],
-        arguments: tuple[Any, ...],
-        allowance: threading.Semaphore,
-        time_limit_s: float = TIME_LIMIT_S,
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], time_limit_s: float = TIME_LIMIT_S
     ) -> None:
         self.progress: float | None = None
         self.started_s: float | None = None  # on the monotonic clock; None while it waits for a worker
@@ -78,9 +74,7 @@ class Job:
         self.result: Any = None
         self._worker: Worker | None = None
         self._lock = threading.Lock()
-        threading.Thread(
-            target=self._run, args=(function, arguments, allowance, time_limit_s), daemon=True
-        ).start()
+        threading.Thread(target=self._run, args=(function, arguments, time_limit_s), daemon=True).start()
 
     def cancel(self) -> None:
         self._end(error=Cancelled())
@@ -95,18 +89,12 @@ class Job:
                     self._worker = None
                 self.ended.set()
 
-    def _run(
-        self,
-        function: Callable[..., Any],
-        arguments: tuple[Any, ...],
-        allowance: threading.Semaphore,
-        time_limit_s: float,
-    ) -> None:
+    def _run(self, function: Callable[..., Any], arguments: tuple[Any, ...], time_limit_s: float) -> None:
         too_long = JobError(f"The job was stopped at the limit of {time_limit_s:g} s.", "Ask for less work.")
         timer = threading.Timer(time_limit_s, self._end, kwargs={"error": too_long})
         timer.daemon = True
         try:
-            with allowance, _slots:
+            with _slots:
                 if not self.ended.is_set():
                     self.started_s = time.monotonic()
                     timer.start()

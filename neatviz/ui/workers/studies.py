@@ -116,8 +116,8 @@ def every_strategy(graph: Graph) -> list[PlanSummary]:
 
 
 def every_platform(graph: Graph, theme: str) -> tuple["Figure", list[PlanSummary]]:
-    alternatives = []
-    for alternative in on_every_platform(graph):
+    alternatives = [] if graph.platform in BUILT_IN else [try_plan("your platform", graph)]
+    for done, alternative in enumerate(on_every_platform(graph), 1):
         alternatives.append(alternative)
-        report_progress(len(alternatives) / len(BUILT_IN))
+        report_progress(done / len(BUILT_IN))
     return plotly_charts.platforms_figure(alternatives, theme), list(map(_summary, alternatives))
