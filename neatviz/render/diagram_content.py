@@ -107,7 +107,7 @@ def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
     title, op = step_title(route, step), f"fused {step.op}" if len(step.operations) > 1 else step.op
     lines = _output_lines(outputs, options.detail)
     if step.is_transfer:
-        title, op = f"Copy {size}", ""
+        title, op = f"Copy {size}", op if options.caption and options.detail != "overview" else ""
         size = f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}"
         lines = lines if options.detail == "buffers" else []
     brief = options.detail == "overview"

@@ -10,7 +10,7 @@ from neatviz.render.diagram_content import DiagramOptions, route_title
 from neatviz.render.drawing import Drawing
 from neatviz.simulator.timeline import Timeline
 
-_MOST_CHANGES = 6
+_MOST_CHANGES = 4  # of each kind
 _FRAMES_IN_ALL = 12
 
 
@@ -46,13 +46,22 @@ def memory_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
     return chart_drawing(chart, title, subtitle, [provenance(route)], options.theme, options.size)
 
 
+def _change_lines(comparison: Comparison) -> list[str]:
+    """A line for each kind of change. The bars already show the details of steps that came or went."""
+    by_kind: dict[str, list[str]] = {}
+    for change in comparison.changes:
+        entry = change.name if change.kind.startswith("step") else f"{change.name} ({change.detail})"
+        by_kind.setdefault(change.kind, []).append(entry)
+    lines = []
+    for kind, entries in by_kind.items():
+        more = f" and {len(entries) - _MOST_CHANGES} more" if len(entries) > _MOST_CHANGES else ""
+        lines.append(f"{kind.capitalize()}: {', '.join(entries[:_MOST_CHANGES])}{more}.")
+    return lines or ["No step changed."]
+
+
 def comparison_drawing(comparison: Comparison, options: DiagramOptions) -> Drawing:
     routes = (comparison.before, comparison.after)
-    changes = [f"{change.name}, {change.kind}: {change.detail}" for change in comparison.changes]
-    if len(changes) > _MOST_CHANGES:
-        changes[_MOST_CHANGES - 1 :] = [f"and {len(changes) - _MOST_CHANGES + 1} more changes"]
-    listed = f"Changes: {'; '.join(changes)}." if changes else "No step changed."
     names = " and ".join(dict.fromkeys(route.graph.name or "Route" for route in routes))
-    footnotes = [listed, *dict.fromkeys(map(provenance, routes))]
+    footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]
     chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
     return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)

@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from statistics import median_high
+from statistics import fmean, median_high
 
 SPACING = 12
 _WIRE_BREADTH = 2
 _SPARE_SLOTS = 300  # for long arrows, beyond one for each card
 _THOROUGH_UP_TO = 120  # slots; larger layouts get fewer of Graphviz's iterations
+_GRAPHVIZ_UP_TO = 700  # beyond this its time grows much faster than the diagram
 _MOST_PULLS = 4  # a slot with more arrows than this looks best midway
 _POINTS_PER_INCH = 72
 _GRAPHVIZ = threading.Lock()  # it is not re-entrant
@@ -86,22 +87,44 @@ def place_across(layers: Layers, breadths: Sequence[float], main_line: set[int])
     members = layers.members
     if all(len(layer) == 1 for layer in members):
         return [0.0] * len(breadths)
+    weights = {hop: 3 if layers.owner[hop[0]] == layers.owner[hop[1]] else 2 for hop in layers.hops}
+    weights |= {hop: 4 for hop in weights if set(hop) <= main_line}
+    place = _by_graphviz if len(breadths) <= _GRAPHVIZ_UP_TO else _in_one_sweep
+    return _straightened(place(members, breadths, weights), members, breadths, weights)
+
+
+def _by_graphviz(
+    members: list[list[int]], breadths: Sequence[float], weights: dict[Pair, int]
+) -> list[float]:
     effort = "" if len(breadths) <= _THOROUGH_UP_TO else "mclimit=0.1 nslimit=1 searchsize=5"
-    lines = [f"digraph {{ splines=none nodesep={SPACING / _POINTS_PER_INCH:.4f} {effort}"]
-    lines.append('node [shape=box fixedsize=true label="" height=0.1]')
-    lines += [f"{slot} [width={breadth / _POINTS_PER_INCH:.4f}]" for slot, breadth in enumerate(breadths)]
-    lines += [f"{{rank=same {' '.join(map(str, layer))}}}" for layer in members]
-    weights = {
-        (source, target): 4
-        if {source, target} <= main_line
-        else 3
-        if layers.owner[source] == layers.owner[target]
-        else 2
-        for source, target in layers.hops
-    }
-    lines += [f"{source} -> {target} [weight={weight}]" for (source, target), weight in weights.items()]
-    centres = _graphviz_centres("\n".join([*lines, "}"]))
-    return _straightened([centres[slot] for slot in range(len(breadths))], members, breadths, weights)
+    lines = [
+        f"digraph {{ splines=none nodesep={SPACING / _POINTS_PER_INCH:.4f} {effort}",
+        'node [shape=box fixedsize=true label="" height=0.1]',
+        *(f"{slot} [width={breadth / _POINTS_PER_INCH:.4f}]" for slot, breadth in enumerate(breadths)),
+        *(f"{{rank=same {' '.join(map(str, layer))}}}" for layer in members),
+        *(f"{source} -> {target} [weight={weight}]" for (source, target), weight in weights.items()),
+        "}",
+    ]
+    centres = _graphviz_centres("\n".join(lines))
+    return [centres[slot] for slot in range(len(breadths))]
+
+
+def _in_one_sweep(
+    members: list[list[int]], breadths: Sequence[float], weights: dict[Pair, int]
+) -> list[float]:
+    """Each layer is packed tight and centred, in the order of what its slots read."""
+    sources: list[list[int]] = [[] for _ in breadths]
+    for source, target in weights:
+        sources[target].append(source)
+    centres = [0.0] * len(breadths)
+    for layer in members:
+        edge = -sum(breadths[slot] + SPACING for slot in layer) / 2
+        for slot in sorted(
+            layer, key=lambda slot: fmean([centres[source] for source in sources[slot]] or [0])
+        ):
+            centres[slot] = edge + (breadths[slot] + SPACING) / 2
+            edge += breadths[slot] + SPACING
+    return centres
 
 
 def _straightened(

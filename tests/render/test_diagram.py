@@ -10,6 +10,7 @@ import pytest
 
 import neatviz
 from neatviz.platforms.spec import Platform, completed
+from neatviz.render import layering
 from neatviz.render.diagram_content import arrows
 from neatviz.render.drawing import Box, Group
 from neatviz.render.exporting import export_bytes
@@ -19,12 +20,14 @@ from tests.render.routes import LABELS, SAMPLES, awkward, chain, planned, random
 
 # Chromium measures the text: whatever leaves the figure or its card, and each pair that overlaps.
 FAULTS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
-  const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
+  const within = (a, b) =>
+    a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
   const texts = [...svg.querySelectorAll("text")].map((text) => [text, text.getBoundingClientRect()]);
   return texts.flatMap(([text, a], index) => {
     const card = [...(text.closest("g.node")?.querySelectorAll("rect[rx='6']") ?? [])].at(-1);
     const hits = texts.slice(index + 1).filter(([, b]) =>
-      Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3.5);
+      Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0.5 &&
+      Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3.5);
     const faults = hits.map(([other]) => `overlaps ${other.textContent}`);
     if (!within(a, (card ?? svg).getBoundingClientRect())) faults.push("is clipped");
     return faults.map((fault) => `${svg.parentNode.title}: ${text.textContent} ${fault}`);
@@ -88,7 +91,9 @@ def test_like_outputs_fold_into_one_marked_arrow():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_cards_never_overlap_and_arrows_go_round_them(seed):
+def test_cards_never_overlap_and_arrows_go_round_them(seed, monkeypatch):
+    if seed % 4 == 3:  # as the largest diagrams are laid out
+        monkeypatch.setattr(layering, "_GRAPHVIZ_UP_TO", 0)
     route = random_route(seed, 4 + 2 * seed)
     for direction, group, width in product(("right", "down"), ("none", "processor", "memory"), (None, 700)):
         options = DiagramOptions(direction, group, width_px=width)
