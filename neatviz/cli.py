@@ -1,5 +1,6 @@
 """The command line: a thin shell over the public functions. Each command imports only what it needs."""
 
+import gc
 import json
 import os
 import sys
@@ -277,6 +278,7 @@ def import_model(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # importing makes many objects and no garbage
     # A label may hold letters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -284,3 +286,5 @@ def main() -> None:
     except NeatvizError as error:
         print(f"{'No route' if isinstance(error, NoRouteError) else 'Error'}: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, NoRouteError) else 2)
+    finally:
+        gc.freeze()  # nor is any worth collecting on the way out

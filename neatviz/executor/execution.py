@@ -1,4 +1,8 @@
-"""Follows a route step by step. Buffers are views into each segment's memory, so sharing copies nothing."""
+"""Follows a route step by step. Buffers are views into each segment's memory, so sharing copies nothing.
+
+A source's array stands in for its buffer, as the memory that a camera or the application has already filled.
+No step writes to its inputs, so the caller's array is safe.
+"""
 
 import os
 import time
@@ -9,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neatviz.executor.fused_preproc import run_fused
+from neatviz.executor.fused_preproc import run_shortcut
 from neatviz.executor.results import BoundaryLoss, Results
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import FolderFiles, open_file
@@ -43,11 +47,11 @@ def execute(
     """
     given = _read_inputs(route, inputs or {})
     run = _Run(route, given, inspect)
-    for index, step in enumerate(route.steps):
-        with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
+        for index, step in enumerate(route.steps):
             run.take(step)
-        if progress:
-            progress((index + 1) / len(route.steps))
+            if progress:
+                progress((index + 1) / len(route.steps))
     results = run.results()
     return replace(results, boundary_errors=_boundary_errors(route, given, results)) if inspect else results
 
@@ -76,14 +80,14 @@ def _read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Ar
 class _Run:
     def __init__(self, route: RouteGraph, given: Mapping[str, Array | bytes], inspect: bool) -> None:
         self.route, self.given, self.inspect = route, given, inspect
-        sizes = route.segment_sizes()
+        sizes = self.segment_sizes = route.segment_sizes()
         made = (output for step in route.steps for each in step.operations for output in each.output_types)
         needed = max([sum(sizes.values()), *(output.size_bytes for output in made)])
         needed = max(needed, sum(buffer.size_bytes for buffer in route.buffers) if inspect else 0)
         if needed > MAX_RUN_BYTES:
             problem = f"The run needs {format_bytes(needed)}; the limit is {format_bytes(MAX_RUN_BYTES)}."
             raise InputError(problem, "Use smaller tensors. The graph can still be planned and simulated.")
-        self.segments = {key: np.empty(size_bytes, np.uint8) for key, size_bytes in sizes.items()}
+        self.segments: dict[tuple[str, str], Array] = {}
         self.held: dict[str, Tensor] = {}
         self.outputs: dict[str, Tensor] = {}
         self.taps: dict[str, Array] = {}
@@ -108,7 +112,9 @@ class _Run:
             return
         for buffer in map(self.route.buffer.__getitem__, step.outputs):
             tensor = tensors[buffer.tensor]
-            self.held[buffer.id] = tensor if buffer.view_of else self._store(tensor, buffer)
+            self.held[buffer.id] = (
+                tensor if buffer.view_of or not step.inputs else self._store(tensor, buffer)
+            )
             self.transfer_bytes += tensor.array.nbytes if step.is_transfer else 0
         self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
         if step.operations and isinstance(step.operations[0].op, Tap):
@@ -125,29 +131,47 @@ class _Run:
             )
 
     def _run_operations(self, step: Step, tensors: dict[int, Tensor]) -> None:
-        operations = step.operations
-        if len(step.inputs) == 1 and (fused := run_fused(operations, self.held[step.inputs[0]])):
-            tensors[operations[fused[0] - 1].outputs["out"]] = fused[1]
-            operations = operations[fused[0] :]
-        for operation in operations:
-            tensors.update(zip(operation.outputs.values(), self._run_one(operation, tensors), strict=True))
+        pending = list(step.operations)
+        while pending:
+            ran, notes = pending[:1], list[str]()
+            inputs = [tensors[number] for number in ran[0].inputs]
+            if (
+                step.op == "preproc"
+                and _is_chain(pending)
+                and (shortcut := run_shortcut(pending, inputs[0], notes))
+            ):
+                ran, results = pending[: shortcut[0]], [shortcut[1]]
+            else:
+                results = self._run_one(ran[0], inputs, notes)
+            tensors.update(zip(ran[-1].outputs.values(), results, strict=True))
+            self.notes += [f"Stage '{ran[-1].owner}': {note}" for note in notes]
+            del pending[: len(ran)]
+            if (
+                pending and not self.inspect
+            ):  # what lies between fused operations is dropped once it has been read
+                wanted = {number for operation in pending for number in operation.inputs}
+                wanted.update(self.route.buffer[name].tensor for name in step.outputs)
+                for number in tensors.keys() - wanted:
+                    del tensors[number]
 
-    def _run_one(self, operation: Operation, tensors: Mapping[int, Tensor]) -> list[Tensor]:
-        inputs = [tensors[number] for number in operation.inputs]
-        call = Call(inputs, operation.output_types, self.given.get(operation.owner))
+    def _run_one(self, operation: Operation, inputs: list[Tensor], notes: list[str]) -> list[Tensor]:
         try:
-            results = operation.op.run(call)
+            results = operation.op.run(
+                Call(inputs, operation.output_types, self.given.get(operation.owner), notes)
+            )
         except InputError as error:
             error.stage = operation.owner
             raise self.route.graph.origin.locate(error) from None
-        self.notes += [f"Stage '{operation.owner}': {note}" for note in call.notes]
         return [
             result if isinstance(result, Tensor) else Tensor(np.asarray(result), planned)
             for result, planned in zip(results, operation.output_types, strict=True)
         ]
 
     def _store(self, tensor: Tensor, buffer: Buffer) -> Tensor:
-        data = self.segments[buffer.memory, buffer.segment][buffer.offset_bytes :][: buffer.size_bytes]
+        key = (buffer.memory, buffer.segment)
+        if key not in self.segments:
+            self.segments[key] = np.empty(self.segment_sizes[key], np.uint8)
+        data = self.segments[key][buffer.offset_bytes :][: buffer.size_bytes]
         view = data.view(numpy_dtype(buffer.dtype)).reshape(buffer.shape)
         np.copyto(view, tensor.array.reshape(buffer.shape), casting="same_kind")
         return Tensor(view, tensor.type)
@@ -171,6 +195,11 @@ class _Run:
             self.kept_buffers,
             {port: self.kept_tensors[n] for port, n in self.route.tensors.items() if n in self.kept_tensors},
         )
+
+
+def _is_chain(operations: list[Operation]) -> bool:
+    """A step that took in a pack holds several chains, one after another."""
+    return all(len(operation.inputs) == 1 for operation in operations)
 
 
 def _for_the_caller(tensor: Tensor) -> Tensor:

@@ -75,7 +75,7 @@ def _mapping_patches(
 ) -> Iterator[Patch]:
     entries = {str(key.value).strip(): (key, value) for key, value in node.value}
     renamed = {was: now for was, now in zip(old, new, strict=False) if was not in new and now not in old}
-    renamed = renamed if depth == 1 and len(old) == len(new) else {}
+    renamed = renamed if depth == 1 else {}
     added = {}
     for key, value in new.items():
         was = next((was for was, now in renamed.items() if now == key), key)

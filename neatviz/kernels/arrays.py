@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 # Few enough that a strip's intermediates stay in the cache, and enough to hide numpy's cost per call.
-STRIP_VALUES = 1 << 16
+STRIP_VALUES = 1 << 17
 
 
 def strips(rows: int, values_per_row: int) -> Iterator[slice]:

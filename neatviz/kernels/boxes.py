@@ -80,9 +80,8 @@ def _promising_cells(class_head: Array, threshold: float) -> Array:
     rows, columns, classes = above.shape
     # numpy reduces slowly along a short last axis, so a few hits are better found in the flat array.
     if above.flags.c_contiguous and np.count_nonzero(above) <= rows * columns:
-        hit = np.zeros(rows * columns, bool)
-        hit[np.flatnonzero(above) // classes] = True
-        return np.flatnonzero(hit)
+        cells = np.flatnonzero(above) // classes
+        return np.concatenate([cells[:1], cells[1:][cells[1:] != cells[:-1]]])
     return np.flatnonzero(above.any(axis=2))
 
 

@@ -78,14 +78,15 @@ def _tables(
 
 def _look_up(planes: Array, tables: tuple[bytes, ...], target: Array) -> None:
     """Write planes of levels, [c, h, w], through their tables into the interleaved target."""
+    scratch = bytearray(planes[0].size)
+    levels = np.frombuffer(scratch, np.uint8).reshape(planes[0].shape)
     for channel, (plane, table) in enumerate(zip(planes, tables, strict=True)):
-        levels = plane.astype(np.uint8, order="C")
+        np.copyto(levels, plane, casting="unsafe")
         if table == _SHIFT_TABLE:
-            levels ^= 0x80
+            target[..., channel] = levels ^ 0x80
         else:
             # `translate` is twice as fast as `take`, which first widens every index to 8 bytes.
-            levels = np.frombuffer(bytearray(levels.data).translate(table), np.uint8).reshape(plane.shape)
-        target[..., channel] = levels
+            target[..., channel] = np.frombuffer(scratch.translate(table), np.uint8).reshape(plane.shape)
 
 
 def _paint_border(picture: Array, ys: slice, xs: slice, pixel: list[int]) -> None:
@@ -102,7 +103,7 @@ def _scaled_rgb_strips(
     down = partial(axis_taps, luma.shape[0], fit.height, ys.start - fit.top, height)
     across = partial(axis_taps, luma.shape[1], fit.width, xs.start - fit.left, width)
     # Chroma is read at the luma's own taps, as if each sample had been spread over its 2x2 pixels.
-    for strip in strips(height, max(width, luma.shape[1] // 3)):
+    for strip in strips(height, max(width, luma.shape[1] // 3) // 2):
         sample_chroma = partial(sample_strip, rows=down(subsampling=2), strip=strip)
         if chroma.strides[2] == 1:  # U and V lie side by side, so one gather fetches both
             pairs = sample_chroma(chroma, columns=across(subsampling=2, channels=2)).view("<u2")[..., 0]

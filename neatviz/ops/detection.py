@@ -48,20 +48,19 @@ class BoxDecode(ResultOp):
 
     def _pairs(self, inputs: Types) -> tuple[list[tuple[int, int]], bool]:
         """The inputs that are each grid's box and class heads, and whether their channels come first."""
-        found = ", ".join(map(str, inputs[:12]))
-        plain = all(head.dtype == "float32" and head.shape[:-3] in ((), (1,)) for head in inputs)
-        plain = plain and all(len(head.shape) >= 3 for head in inputs)
-        require(plain, f"float32 {_HEADS}", found, "Connect it to a detector's outputs.")
+        plain = all(
+            head.dtype == "float32" and len(head.shape) >= 3 and head.shape[:-3] in ((), (1,))
+            for head in inputs
+        )
         for first in (inputs[0].channels_first, not inputs[0].channels_first):
             grids: dict[tuple[int, ...], list[int]] = {}
             for index, head in enumerate(inputs):
                 grids.setdefault(head.shape[-2:] if first else head.shape[-3:-1], []).append(index)
             pairs = [(heads[0], heads[1]) for heads in grids.values() if len(heads) > 1]
-            if pairs and all(inputs[box].shape[-3 if first else -1] % 4 == 0 for box, _ in pairs):
+            if plain and pairs and all(inputs[box].shape[-3 if first else -1] % 4 == 0 for box, _ in pairs):
                 return pairs, first
-        raise InputError(
-            f"It needs {_HEADS}, but is given {found}.", "Give the box heads first.", key="inputs"
-        )
+        problem = f"It needs float32 {_HEADS}, but is given {', '.join(map(str, inputs[:12]))}."
+        raise InputError(problem, "Connect a detector's outputs, with the box heads first.", key="inputs")
 
     def infer(self, inputs: Types) -> Ports:
         self._pairs(inputs)

@@ -146,7 +146,12 @@ class Normalize(PictureOp):
         given = inputs[0]
         require(given.format not in YUV_FORMATS, "an rgb, bgr or gray picture", given, _TO_RGB)
         plain = given.dtype in ("uint8", "float32") and (given.is_picture or given.format is None)
-        require(plain and not given.tiling, "uint8 or float32 pixels", given, "Connect a picture.")
+        require(
+            plain and bool(given.shape) and not given.tiling,
+            "uint8 or float32 pixels",
+            given,
+            "Connect a picture.",
+        )
         channels = 1 if len(given.shape) < 3 else given.shape[self._channel_axis(given)]
         for figures in self.statistics:
             fix = "Give 'mean' and 'std' one figure, or one for each channel."
@@ -155,7 +160,7 @@ class Normalize(PictureOp):
 
     @staticmethod
     def _channel_axis(given: TensorType) -> int:
-        return -3 if given.channels_first else -1
+        return -3 if given.channels_first and len(given.shape) >= 3 else -1
 
     def run(self, call: Call) -> list[Array]:
         return [numeric.normalize(call.array, *self.statistics, self._channel_axis(call.type))]

@@ -14,7 +14,7 @@ from neatviz.ops.base import Call, Op, Ports, Types, Work, require
 
 
 def _sample_rate(given: TensorType) -> int:
-    fits = given.format == "audio" and given.dtype == "float32" and not given.tiling
+    fits = given.format == "audio" and given.dtype == "float32" and len(given.shape) == 2
     require(fits, "a float32 sound", given, "Connect a wav stage, or decode the sound first.")
     assert given.sample_rate
     return given.sample_rate
@@ -34,7 +34,8 @@ class Resample(AudioOp):
 
     def infer(self, inputs: Types) -> Ports:
         given = inputs[0]
-        samples = audio.resampled_length(given.shape[0], _sample_rate(given), self.sample_rate)
+        rate = _sample_rate(given)
+        samples = audio.resampled_length(given.shape[0], rate, self.sample_rate)
         return {"out": replace(given, shape=(samples, given.shape[1]), sample_rate=self.sample_rate)}
 
     def run(self, call: Call) -> list[Array]:

@@ -46,22 +46,15 @@ def _given_array(call: Call) -> Array | None:
 
 def _exactly(array: Array, wanted: TensorType) -> Array:
     """The array in the wanted type, provided that this only adds or drops axes of 1 and loses no values."""
-    found = f"{'×'.join(map(str, array.shape))} {array.dtype}"
-    misfit = InputError(
-        f"It needs an array of {'×'.join(map(str, wanted.shape))} {wanted.dtype}, but is given {found}.",
-        "Give it such an array, or change the stage to match.",
-    )
     dtype = numpy_dtype(wanted.dtype)
-    if [size for size in array.shape if size != 1] != [size for size in wanted.shape if size != 1]:
-        raise misfit
-    if array.dtype == dtype:
-        return array.reshape(wanted.shape)
-    if array.dtype.kind not in "biuf":
-        raise misfit
-    converted = array.astype(dtype)
-    if dtype.kind in "biu" and not np.array_equal(converted, array):
-        raise misfit
-    return converted.reshape(wanted.shape)
+    same_axes = [size for size in array.shape if size != 1] == [size for size in wanted.shape if size != 1]
+    if same_axes and (array.dtype == dtype or array.dtype.kind in "biuf"):
+        converted = array.astype(dtype, copy=False)
+        if converted is array or dtype.kind not in "biu" or np.array_equal(converted, array):
+            return converted.reshape(wanted.shape)
+    needed, found = (f"{'×'.join(map(str, each.shape))} {each.dtype}" for each in (wanted, array))
+    fix = "Give it such an array, or change the stage to match."
+    raise InputError(f"It needs an array of {needed}, but is given {found}.", fix)
 
 
 def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
