@@ -1,0 +1,134 @@
+"""What a lesson file may say. The format is a promise, so it is kept small."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from neatviz.analysis.lessons.figures import ROUTE_FIGURES
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.settings import AnyCase, OneOrMore, Settings
+
+FORMAT_VERSION = 1
+COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes")  # these show several variants at once
+GPU_PICTURES = ("waves", "thread", "occupancy", "turns", "coalescing", "ladder", "branch", "barrier")
+PICTURES = (
+    *COMPARING_PICTURES,
+    *("route", "waterfall", "pipeline", "platforms", "questions", "offload", "result"),
+    *GPU_PICTURES,
+)
+
+Value = bool | int | float | str
+Names = Annotated[tuple[str, ...], OneOrMore]
+Label = Annotated[str, Field(min_length=1, max_length=120)]
+
+
+class Control(Settings):
+    """A slider if its values are all numbers, and otherwise a choice."""
+
+    label: Label
+    sets: Names = Field(min_length=1, max_length=32, description="Dotted paths into the graph.")
+    values: tuple[Value, ...] = Field(min_length=2, max_length=16)
+    start: Value | None = Field(None, description="The first value unless given.")
+    only: Names = Field((), description="The variants that it changes; all unless given.")
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        if len(set(self.values)) < len(self.values):
+            raise InputError("A value is given twice.", "Keep one of them.", key="values")
+        if self.is_slider and max(abs(float(str(value))) for value in self.values) > 1e15:
+            raise InputError("A value is larger than 1e15.", "Use smaller ones.", key="values")
+        if self.start is not None and self.start not in self.values:
+            raise InputError(
+                f"It starts at {self.start}, which is not among its values.", "Add it.", key="start"
+            )
+        return self
+
+    @property
+    def is_slider(self) -> bool:
+        return all(type(value) in (int, float) for value in self.values)
+
+    @property
+    def first(self) -> Value:
+        return self.values[0 if self.start is None else self.values.index(self.start)]
+
+
+class Variant(Settings):
+    """The graph on its `platform`, then with the controls' values, then with `set`, then with its `pins`."""
+
+    label: Label
+    platform: str | dict[str, Any] | None = None
+    set: dict[str, Any] = Field(default_factory=dict, max_length=64, description="Dotted paths and values.")
+    pins: Annotated[Literal["fastest", "students"], AnyCase] | None = Field(
+        None, description="Each stage goes where it alone is fastest, or where the student chooses."
+    )
+
+
+class Exhibit(Settings):
+    """One of the lesson's pictures."""
+
+    show: Annotated[str, AnyCase]
+    title: str = Field("", max_length=40)
+    of: Names = Field((), description="Variants; all unless given.")
+    stage: str | None = Field(None, description="The stage to look at; the longest-running unless given.")
+    figure: Annotated[str, AnyCase] = Field("latency", description="What `bars` and `sweep` measure.")
+    set: dict[str, Any] = Field(default_factory=dict, max_length=64, description="For this picture alone.")
+    before_answer: bool = Field(False, description="Shown while the answer is hidden, too.")
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for key, name, known in (
+            ("show", self.show, PICTURES),
+            ("figure", self.figure, tuple(ROUTE_FIGURES)),
+        ):
+            if name not in known:
+                raise InputError(f"'{key}' cannot be '{name[:40]}'.", suggest(name, known), key=key)
+        return self
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.show.capitalize()
+
+
+def _as_exhibit(entry: Any) -> Any:
+    """Lets `bars` stand for `{show: bars}`."""
+    return {"show": entry} if isinstance(entry, str) else entry
+
+
+class LessonFile(Settings):
+    """A neatviz lesson file."""
+
+    neatviz_lesson: int = Field(description="The format version.")
+    title: Label
+    question: str = Field(min_length=1)
+    answer: str = Field(min_length=1)
+    explanation: str = ""
+    graph: dict[str, Any] = Field(description="What a graph file holds.")
+    controls: dict[str, Control] = Field(default_factory=dict, max_length=2)
+    variants: dict[str, Variant] = Field(min_length=1, max_length=8)
+    pictures: tuple[Annotated[Exhibit, BeforeValidator(_as_exhibit)], ...] = Field(
+        default_factory=lambda: (Exhibit(show="bars"),), min_length=1, max_length=12
+    )
+    claims: Names = Field((), max_length=64)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_version(cls, given: Any) -> Any:
+        """It comes before the keys are checked, since a later version may have others."""
+        version = given.get("neatviz_lesson") if isinstance(given, Mapping) else None
+        if version is None:
+            raise InputError("This is not a lesson.", f"Start it with 'neatviz_lesson: {FORMAT_VERSION}'.")
+        if version != FORMAT_VERSION:
+            problem = f"The lesson has format version {version}, and this neatviz reads {FORMAT_VERSION}."
+            raise InputError(problem, "Upgrade neatviz, or correct the version.", key="neatviz_lesson")
+        return given
+
+    @field_validator("controls", "variants")
+    @classmethod
+    def _check_spelling(cls, entries: dict[str, Any]) -> dict[str, Any]:
+        """These names go into placeholders, links and the names of exported files."""
+        for name in entries:
+            if not name.isidentifier() or len(name) > 40:
+                fix = "Use up to 40 letters, digits and underscores, starting with a letter."
+                raise InputError(f"'{name[:50]}' cannot be a name here.", fix, key=name)
+        return entries

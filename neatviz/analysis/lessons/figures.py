@@ -1,0 +1,101 @@
+"""The figures that a lesson may quote. A name is only ever looked up in these two tables."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms, format_number
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.platforms.gpu import GpuLaunch
+
+_FORMATS: dict[str, Callable[[float], str]] = {
+    "": format_number,
+    "ms": format_ms,
+    "bytes": format_bytes,
+    "fps": lambda fps: f"{format_number(fps)} frames a second",
+    "mJ": lambda energy: f"{format_number(energy)} mJ",
+    "share": lambda share: f"{format_number(100 * share)}%",
+}
+
+
+class UnavailableError(Exception):
+    """The figure has no value at this position of the controls, as when a launch cannot start."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    value: float | str
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return self.value if isinstance(self.value, str) else _FORMATS[self.unit](self.value)
+
+
+@dataclass(frozen=True)
+class RouteFigure:
+    title: str
+    unit: str
+    measure: Callable[[RouteGraph], float | None]
+
+    def of(self, route: RouteGraph) -> Quantity:
+        if (value := self.measure(route)) is None:
+            raise UnavailableError
+        return Quantity(value, self.unit)
+
+
+def _time_ms(route: RouteGraph, *, copying: bool) -> float:
+    return sum(step.cost.total_ns for step in route.steps if step.is_transfer == copying) / NS_PER_MS
+
+
+ROUTE_FIGURES = {
+    "latency": RouteFigure("Modelled time for one frame", "ms", lambda route: route.latency_ms),
+    "throughput": RouteFigure("Modelled throughput", "fps", lambda route: route.throughput_fps),
+    "copied": RouteFigure("Data copied for one frame", "bytes", lambda route: route.transfer_bytes),
+    "copies": RouteFigure("Copies for one frame", "", lambda route: sum(s.is_transfer for s in route.steps)),
+    "copy_time": RouteFigure(
+        "Modelled time spent copying", "ms", lambda route: _time_ms(route, copying=True)
+    ),
+    "work_time": RouteFigure(
+        "Modelled time spent computing", "ms", lambda route: _time_ms(route, copying=False)
+    ),
+    "setup": RouteFigure("Modelled set-up before the first frame", "ms", lambda route: route.setup_ms),
+    "energy": RouteFigure("Roughly estimated energy for one frame", "mJ", lambda route: route.energy_mj),
+    "bound": RouteFigure(
+        "Least time that the search proved",
+        "ms",
+        lambda route: route.bound if route.strategy == "latency" else None,
+    ),
+}
+
+
+def _launch(step: Step) -> GpuLaunch:
+    if step.cost.gpu is None:
+        raise UnavailableError
+    return step.cost.gpu
+
+
+def _size(route: RouteGraph, buffers: tuple[str, ...]) -> Quantity:
+    return Quantity(sum(route.buffer[name].size_bytes for name in buffers), "bytes")
+
+
+STEP_FIGURES: dict[str, Callable[[RouteGraph, Step], Quantity]] = {
+    "time": lambda route, step: Quantity(step.cost.total_ns / NS_PER_MS, "ms"),
+    "processor": lambda route, step: Quantity(step.resource),
+    "policy": lambda route, step: Quantity(step.segment_policy),
+    "reads": lambda route, step: _size(route, step.inputs),
+    "writes": lambda route, step: _size(route, step.outputs),
+    "blocks": lambda route, step: Quantity(_launch(step).blocks),
+    "waves": lambda route, step: Quantity(_launch(step).waves),
+    "occupancy": lambda route, step: Quantity(_launch(step).occupancy.share, "share"),
+    "coalescing": lambda route, step: Quantity(_launch(step).coalescing.efficiency, "share"),
+    "transactions": lambda route, step: Quantity(_launch(step).coalescing.transactions),
+}
+
+
+def step_of(route: RouteGraph, name: str) -> Step:
+    """The step with this id, or the one that a stage of this name was fused into."""
+    if step := route.step.get(name) or next((step for step in route.steps if name in step.stages), None):
+        return step
+    raise InputError(
+        f"There is no stage or step '{name}'.", suggest(name, [*route.graph.stages, *route.step])
+    )
