@@ -60,6 +60,7 @@ def dot_text(route: RouteGraph, options: DiagramOptions) -> str:
         node_attr={"shape": "box", "margin": "0.14,0.08", **font},
         edge_attr={"arrowsize": "0.8", **font},
     )
+    dot.attr(newrank="true")  # or the flow doubles back to keep each cluster compact
     for number, (name, members) in enumerate(_grouped(route, options).items()):
         band = {
             "label": label(one_line(name)),

@@ -17,6 +17,7 @@ from neatviz.simulator.timeline import Timeline
 
 _HEIGHT = 260
 _MOST_POINTS = 2_000
+_MOST_CORNERS = 300  # of a line; more would blur into a band
 _MOST_LINES = 8
 _MOST_RESOURCES = 40
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -77,7 +78,7 @@ def _thinned(times: Array, values: Array, most: int) -> tuple[list[float], list[
 
 
 def _level_line(name: str, level: Level, position: int, colour: str, unit: float = 1) -> Spec:
-    times, values = _thinned(level.times_ns, level.values / unit, _MOST_POINTS)
+    times, values = _thinned(level.times_ns, level.values / unit, _MOST_CORNERS)
     line = {"shape": "hv", "color": colour, "width": 1.5, "dash": _DASHES[position % len(_DASHES)]}
     return {
         "type": "scatter",
@@ -96,13 +97,13 @@ def _time_axis(timeline: Timeline, theme: str, what: str = "Time") -> Spec:
 
 
 def queue_figure(timeline: Timeline, theme: str) -> go.Figure:
-    """The steps with the longest queues."""
+    """The four steps with the longest queues. In a long run, each line follows its peaks."""
     route, levels = timeline.route, queue_levels(timeline)
     colours = resource_colours(route.platform, theme)
     longest = sorted((name for name in levels if levels[name].peak), key=lambda name: -levels[name].peak)
     lines = [
         _level_line(step_title(route, step), levels[step.id], position, colours[step.resource].line)
-        for position, step in enumerate(route.step[name] for name in longest[:_MOST_LINES])
+        for position, step in enumerate(route.step[name] for name in longest[: len(_DASHES)])
     ]
     peak = levels[longest[0]].peak if longest else 1
     counts = axis(theme, "Frames waiting", range=[0, peak * 1.08], **({"dtick": 1} if peak < 6 else {}))

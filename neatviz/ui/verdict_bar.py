@@ -28,9 +28,8 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_pro
         tone, line = _line(session, status)
         lead, colon, rest = line.partition(":") if ":" in line[:40] else ("", "", line)
         words = explained(rest, meanings(plan.route.platform if plan else None))
-        st.html(
-            f'<p class="nv-verdict" data-tone="{tone}" role="status"><span><b>{escape(lead)}{colon}</b>{words}</span></p>'
-        )
+        sentence = f"<span><b>{escape(lead)}{colon}</b>{words}</span>"
+        st.html(f'<p class="nv-verdict" data-tone="{tone}" role="status">{sentence}</p>')
         if plan:
             with st.container(key="hint", width="content"):
                 _strategy_hint(session, status.plan)

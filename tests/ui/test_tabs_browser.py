@@ -53,7 +53,8 @@ def test_a_bar_selects_its_step_and_export_downloads_what_it_previews(open_page)
             return [boxes[0].x + boxes[0].width / 2, boxes[0].y + boxes[0].height / 2];
         }"""
     )
-    page.mouse.move(x - 1, y)
+    page.mouse.move(x, y, steps=3)
+    plot.locator(".hovertext").wait_for()  # Plotly clicks only what it has hovered over
     page.mouse.click(x, y, delay=50)
     page.locator(f'{CANVAS} [data-stage="fit"][data-selected]').wait_for()
 

@@ -25,8 +25,17 @@ class FormField:
     low: float | None = None
     high: float | None = None
 
-    def holds(self, value: Any) -> bool:
-        """Whether the field's own widget can show the value. A file may hold anything."""
+    def widget_for(self, given: Any) -> Kind:
+        """The field's own kind where that can show the value, and else text. A file may hold anything."""
+        # A number box cannot be emptied again, so a number that may be left out is typed as text.
+        may_be_empty = self.default is None and not (self.required and given is not None)
+        return (
+            "yaml"
+            if (self.kind in ("integer", "number") and may_be_empty) or not self._holds(given)
+            else self.kind
+        )
+
+    def _holds(self, value: Any) -> bool:
         if value is None or self.kind == "yaml":
             return True
         if self.kind == "choice":
@@ -35,7 +44,8 @@ class FormField:
             return isinstance(value, bool if self.kind == "boolean" else str)
         if type(value) not in ((int,) if self.kind == "integer" else (int, float)):
             return False
-        low, high = (-_LARGEST_WHOLE if self.low is None else self.low), self.high or _LARGEST_WHOLE
+        low = -_LARGEST_WHOLE if self.low is None else self.low
+        high = _LARGEST_WHOLE if self.high is None else self.high
         return bool(low <= value <= high)
 
 
@@ -67,7 +77,16 @@ def _field(key: str, entry: dict[str, Any], required: bool) -> FormField:
 
 
 def value_text(value: Any) -> str:
-    return "" if value is None else one_line(value)
+    return "" if value is None else one_line(whole_if_possible(value))
+
+
+def whole_if_possible(value: Any) -> Any:
+    """30 for 30.0, as a person would write it."""
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_WHOLE
+        else value
+    )
 
 
 def read_value(key: str, text: str) -> Any:

@@ -1,0 +1,88 @@
+"""From an edit on the canvas until the route and the waterfall are both repainted, plan and verdict included.
+
+The peer is a page that only redraws a diagram and a chart of the same size. Each edit adds a stage, so no plan
+is ever found in a cache. Needs Chromium on PATH, or $NEATVIZ_CHROMIUM.
+"""
+
+import os
+import shutil
+import statistics
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import report
+from neatviz.ui.editor.links import LINK_KEY, pack_link
+from tests.components.driving import CANVAS, ROOT, ROUTE, Server, settle, stage
+
+TARGETS = {15: 2, 200: 3}
+ROUNDS = 11
+
+# Timed in the page: from the click to the frame after both drawings hold the new step.
+_TIME_CLICK = """async (button, [route, name]) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const hosts = [...document.querySelectorAll("*")].filter((element) => element.shadowRoot);
+    const viewer = hosts.map((host) => host.shadowRoot.querySelector(route)).find(Boolean);
+    const inRoute = () => [...viewer.querySelectorAll("g.node text")].some((text) => text.textContent === name);
+    const traces = () => document.querySelector(".js-plotly-plot")?._fullData ?? [];
+    const inChart = () => traces().some((trace) => trace.customdata?.flat().includes(name));
+    const start = performance.now();
+    button.click();
+    while (!(inChart() && inRoute()) && performance.now() - start < 60000) await frame();
+    await frame();
+    return (performance.now() - start) / 1000;
+}"""
+
+
+def pipeline(stages: int) -> str:
+    """A camera and a chain of tasks, each of which two processors can run: as many steps as stages."""
+    lines = ["run: {fps: 1}", "stages:", "  t0: {op: camera}"]
+    for index in range(1, stages):
+        times = f"{{A65: {1 + index % 3}, EV74: {1 + index % 4}}}"
+        lines.append(
+            f"  t{index}: {{op: task, inputs: t{index - 1}, time_ms: {times}, outputs: {{out: 1000}}}}"
+        )
+    return "\n".join(lines)
+
+
+def _open(browser: Browser, url: str) -> Page:
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.goto(url)
+    page.locator(f'{ROUTE}[data-settled="true"]').wait_for(timeout=120_000)
+    page.locator(".js-plotly-plot").wait_for(timeout=120_000)
+    return page
+
+
+def _medians(browser: Browser, our_url: str, peer_url: str, stages: int) -> list[float]:
+    ours = _open(browser, f"{our_url}/?{LINK_KEY}={pack_link(pipeline(stages))}")
+    peer = _open(browser, f"{peer_url}/?steps={stages}")
+    stage(ours, "t1").click()
+    settle(ours)
+    buttons = ours.locator(f'{CANVAS} [data-op="tap"]'), peer.get_by_role("button", name="Add")
+    times: list[list[float]] = [[], []]
+    for round_number in range(1, ROUNDS + 2):
+        name = f"tap_{round_number}" if round_number > 1 else "tap"
+        for button, record in zip(buttons, times, strict=True):
+            record.append(button.evaluate(_TIME_CLICK, [ROUTE, name]))
+            button.page.locator('[data-test-script-state="notRunning"]').wait_for()
+    ours.close()
+    peer.close()
+    return [statistics.median(record[1:]) for record in times]  # the first round warms both
+
+
+def main() -> None:
+    chromium = os.environ.get("NEATVIZ_CHROMIUM") or shutil.which("chromium")
+    with (
+        Server(ROOT / "app.py") as ours,
+        Server(Path(__file__).with_name("repaint_baseline.py")) as peer,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        for stages, target in TARGETS.items():
+            ours_s, peer_s = _medians(browser, ours.url, peer.url, stages)
+            report(f"Edit to repaint, {stages} stages", "redrawing alone", ours_s, peer_s, target)
+        browser.close()
+
+
+if __name__ == "__main__":
+    main()

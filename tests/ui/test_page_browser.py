@@ -1,0 +1,186 @@
+"""The page in Chromium, worked as a user would."""
+
+import re
+
+from playwright.sync_api import expect
+
+import neatviz
+from neatviz.analysis.verdict import judge
+from neatviz.ui.editor.links import pack_link
+from tests.components.driving import (
+    CANVAS,
+    ROOT,
+    ROUTE,
+    Server,
+    canvas_point,
+    centre,
+    click_op,
+    connect,
+    drag_op_in,
+    settle,
+    stage,
+    stage_names,
+)
+
+expect.set_options(timeout=30_000)
+
+DETECTOR = """
+stages:
+  camera: {op: camera}
+  color_convert: {op: color_convert, inputs: camera, format: rgb}
+  resize: {op: resize, inputs: color_convert, width: 640, height: 640}
+  normalize: {op: normalize, inputs: resize}
+  model: {op: model, inputs: normalize, preset: yolov8n}
+  box_decode: {op: box_decode, inputs: model}
+  output: {op: output, inputs: box_decode}
+"""
+
+
+def button(page, key):
+    return page.locator(f".st-key-{key} button:visible").first
+
+
+def choose_from_gallery(page, key):
+    button(page, "gallery").click()
+    button(page, key).click()
+    expect(page.locator(".st-key-gallery_cards")).to_be_hidden()
+    settle(page)
+
+
+def source(page):
+    page.get_by_role("tab", name="Source").click()
+    return page.locator(".st-key-source textarea")
+
+
+def field(page, key):
+    return page.locator(f'.st-key-inspector [class*="st-key-field-"][class*="-{key}-"] input')
+
+
+def enter(box, text, key="Enter"):
+    box.fill(text)
+    box.press(key)
+
+
+def test_a_graph_built_by_mouse_plans_like_its_file(open_page):
+    page = open_page()
+    choose_from_gallery(page, "blank")
+    expect(page.locator(f"{CANVAS} .first-move")).to_be_visible()
+    expected = neatviz.plan(neatviz.loads(DETECTOR))
+    ops = list(expected.graph.stages)
+    for index, op in enumerate(ops):
+        drag_op_in(page, op, canvas_point(page, 0.13 + index % 4 * 0.24, 0.3 + index // 4 * 0.4))
+    expect(page.locator(".nv-verdict")).to_contain_text("Unfinished")
+    for index in range(1, len(ops)):
+        connect(page, ops[index - 1], ops[index])
+    expect(page.locator(".nv-verdict")).to_have_text(judge(expected).line)
+    with page.expect_download() as download:
+        button(page, "download").click()
+    assert neatviz.plan(neatviz.loads(download.value.path().read_text())).to_dict() == expected.to_dict()
+
+
+def test_one_selection_serves_canvas_route_waterfall_and_inspector(open_page):
+    page = open_page()
+    on_canvas, on_route = page.locator(f"{CANVAS} [data-selected]"), page.locator(f"{ROUTE} [data-selected]")
+    stage(page, "net").click()
+    expect(on_route).to_contain_text("MLA")
+    expect(page.locator(".nv-step")).to_have_attribute("data-step", "net")
+
+    page.locator(f"{ROUTE} g.node", has_text="fit").click()
+    expect(on_canvas).to_have_count(3)
+    expect(page.locator(".nv-step")).to_have_attribute("data-step", "rgb")
+    button(page, "runner_up").click()
+    expect(page.locator(".nv-answer")).to_contain_text("On A65")
+
+    settle(page)
+    label = page.locator(".js-plotly-plot .ytick", has_text="boxes")
+    label.scroll_into_view_if_needed()
+    row = centre(label)[1]
+    bars = page.locator(".js-plotly-plot .bars .point path").evaluate_all(
+        "all => all.map(b => b.getBoundingClientRect())"
+    )
+    bar = max((bar for bar in bars if bar["top"] < row < bar["bottom"]), key=lambda bar: bar["width"])
+    page.mouse.click(bar["x"] + bar["width"] / 2, row, delay=50)
+    expect(on_canvas).to_have_attribute("data-stage", "boxes")
+    expect(on_route).to_contain_text("boxes")
+
+
+def test_edits_survive_undo_a_sample_a_reload_and_a_link(open_page):
+    page = open_page("?sample=doorbell")
+    stage(page, "fit").click()
+    enter(field(page, "label"), "**Mine** <b>")
+    expect(stage(page, "fit")).to_contain_text("**Mine** <b>")
+    button(page, "undo").click()
+    expect(field(page, "label")).to_have_value("")
+    button(page, "redo").click()
+    expect(field(page, "label")).to_have_value("**Mine** <b>")
+    settle(page)
+
+    page.reload()
+    expect(stage(page, "fit")).to_contain_text("Mine")
+    button(page, "share").click()
+    link = page.locator(".st-key-share_panel code").inner_text()
+    friend = open_page(link[link.index("?") :])
+    expect(stage(friend, "fit")).to_contain_text("Mine")
+    expect(source(friend)).to_have_value(re.compile("# These three"))
+
+    page.goto(link[: link.index("?")] + "?sample=intercom")
+    settle(page)
+    assert "mic" in stage_names(page)
+    page.reload()
+    settle(page)
+    choose_from_gallery(page, "earlier_0")
+    expect(stage(page, "fit")).to_contain_text("Mine")
+
+
+def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
+    with Server(ROOT / "app.py") as server, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/?sample=doorbell")
+        settle(page)
+        text = source(page)
+        typed = text.input_value().replace("{op: output, inputs: boxes}", "{op: output, inputs: boxes")
+        enter(text, typed, "Control+Enter")
+        expect(page.locator(".st-key-source_faults")).to_contain_text(re.compile(r"Line 1\d"))
+        stage(page, "boxes").click()
+        click_op(page, "tap")
+        settle(page)
+
+        server.stop()
+        server.start()
+        expect(button(page, "undo")).to_be_disabled()  # a new session
+        settle(page)
+        assert "tap" in stage_names(page)
+        expect(source(page)).to_have_value(typed)
+
+
+def test_fifty_quick_edits_all_arrive(open_page):
+    page = open_page("?graph=" + pack_link("stages:\n  cam: {op: camera}  # the porch\n"))
+    stage(page, "cam").click()
+    tap = page.locator(f'{CANVAS} [data-op="tap"]')
+    tap.evaluate(
+        """async tap => {
+            for (let count = 0; count < 50; count++) {
+                tap.click();
+                await new Promise(done => setTimeout(done, 30));
+            }
+        }"""
+    )
+    settle(page)
+    text = source(page).input_value()
+    assert "# the porch" in text
+    stages = neatviz.loads(text).stages
+    assert [each.inputs for each in stages.values()][1:] == [(name,) for name in stages][:-1]
+    assert len(stages) == 51
+
+
+def test_the_first_screen_is_whole_and_legible_on_a_small_window(open_page):
+    page = open_page(size=(1280, 720), theme="dark")
+    for selector in (".st-key-header", ".nv-verdict", CANVAS, ROUTE, ".st-key-inspector"):
+        box = page.locator(selector).bounding_box()
+        assert box["x"] + box["width"] <= 1280 and box["y"] + box["height"] <= 720, selector
+    assert page.locator(".st-key-header").bounding_box()["height"] < 50
+    small = page.locator(".stMain :is(p, li, dd, input, text, label)").evaluate_all(
+        """all => all.filter(each => each.checkVisibility() && each.textContent.trim())
+            .filter(each => parseFloat(getComputedStyle(each).fontSize) < 12).map(each => each.textContent)"""
+    )
+    assert small == []
