@@ -72,7 +72,8 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     search_slot = st.container(key="search")
     with st.container(key="body", horizontal=True, wrap=False, gap="xsmall"):
         with st.container(key="views", gap="xsmall"):
-            canvas(build_scene(editor, status, view and view.route, lines), partial(apply_gesture, editor))
+            scene = build_scene(editor, status, plan.route if plan else None, lines)
+            canvas(scene, partial(apply_gesture, editor))
             route_panel(session, view, is_stale=status.plan is None)
             tabs_slot = st.container(key="tabs")
         with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):

@@ -60,7 +60,7 @@ def _field(key: str, entry: dict[str, Any], required: bool) -> FormField:
     forms = [form for form in entry.get("anyOf", [entry]) if form.get("type") != "null"]
     facts = {**forms[0], **entry} if len(forms) == 1 else entry
     choices = tuple(facts.get("enum") or facts.get("examples") or ())
-    kind = facts.get("type") if facts.get("type") in ("boolean", "integer", "number", "string") else "yaml"
+    kind: Kind = facts["type"] if facts.get("type") in ("boolean", "integer", "number", "string") else "yaml"
     # Pydantic leaves a bound under its own name where a validator stands between it and the type.
     lows = [facts[name] for name in ("minimum", "exclusiveMinimum", "ge", "gt") if name in facts]
     highs = [facts[name] for name in ("maximum", "exclusiveMaximum", "le", "lt") if name in facts]

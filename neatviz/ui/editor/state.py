@@ -87,7 +87,7 @@ class Editor:
 
     def selected_steps(self, route: RouteGraph) -> list[Step]:
         """The step that was clicked, or else the one that does the most for each selected stage."""
-        if self.chosen_step in route.step and self.selection:
+        if self.chosen_step and self.chosen_step in route.step and self.selection:
             return [route.step[self.chosen_step]]
         steps = main_steps(route)
         return list({steps[name].id: steps[name] for name in self.selection if name in steps}.values())

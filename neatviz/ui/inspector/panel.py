@@ -31,7 +31,7 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
         if editor.notice:
             note(editor.notice, "error")
     if not selection:
-        graph_form(editor, view and view.route.platform, colours)
+        graph_form(editor, view.route.platform if view else None, colours)
         return
     steps = editor.selected_steps(view.route) if view else []
     # Whichever was clicked comes first. Each has its own place, so that neither is redrawn as the other.
