@@ -75,7 +75,8 @@ def main():
                 )
                 proved, gap = sum(route.optimal for route in routes), max(route.gap for route in routes)
                 print(
-                    f"{shape}, {count} stages, {strategy}: {proved} of 5 proved; widest gap {gap:.1%}; slowest {max(seconds):.2f} s"
+                    f"{shape}, {count} stages, {strategy}: {proved} of 5 proved; "
+                    f"widest gap {gap:.1%}; slowest {max(seconds):.2f} s"
                 )
     for seed in range(3):
         route, ours_s = timed_plan(fork_join(seed, 200))

@@ -99,6 +99,6 @@ def _laid_out(
 
 _LAYOUTS: tuple[list[type[Op]], ...] = ([Layout], [])
 _FORMS: list[tuple[list[type[Op]], Shortcut]] = [
-    *(([*front, Normalize, *layout, Quantize], _in_one_kernel) for front in _FRONTS for layout in _LAYOUTS),
-    *(([Normalize, *layout, last], _by_table) for layout in _LAYOUTS for last in (Quantize, Cast)),
+    ([*front, Normalize, *layout, Quantize], _in_one_kernel) for front in _FRONTS for layout in _LAYOUTS
 ]
+_FORMS += [([Normalize, *layout, last], _by_table) for layout in _LAYOUTS for last in (Quantize, Cast)]

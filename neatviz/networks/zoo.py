@@ -92,11 +92,11 @@ def _fetch_and_build(folder: str, report: Callable[[float], None]) -> bytes:
 
 def _silent_bar(report: Callable[[float], None]) -> Any:
     """A progress bar class for the hub that draws nothing and reports its fraction."""
-    from tqdm import tqdm  # type: ignore[import-untyped]
+    from tqdm import tqdm
 
     furthest = 0.0  # the hub may run two bars for one file
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):  # type: ignore[type-arg]  # generic in its stubs only
         n: float
 
         def __init__(self, **options: Any) -> None:
@@ -104,9 +104,9 @@ def _silent_bar(report: Callable[[float], None]) -> Any:
                 total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
             )
 
-        def update(self, n: float = 1) -> None:
+        def update(self, n: float | None = 1) -> None:
             nonlocal furthest
-            self.n += n
+            self.n += n or 0
             if self.total:
                 furthest = max(furthest, min(self.n / self.total, 1.0))
                 report(furthest)

@@ -78,7 +78,8 @@ class BoxDecode(ResultOp):
         heads = [head.array.reshape(head.array.shape[-3:]) for head in call.inputs]
         heads = [np.moveaxis(head, 0, -1) if channels_first else head for head in heads]
         framing = call.type.framing
-        rows, columns = max(heads[box].shape[:2] for box, _ in pairs)
+        grid = slice(-2, None) if channels_first else slice(-3, -1)
+        rows, columns = max(call.inputs[box].type.shape[grid] for box, _ in pairs)
         found = boxes.decode_yolo(
             [heads[box] for box, _ in pairs],
             [heads[classes] for _, classes in pairs],

@@ -152,11 +152,11 @@ def _solve_piece(piece: Problem, budget: float) -> Outcome:
 
 def solve_whole(problem: Problem, seed: Schedule | None, budget: float, *, limit_memory: bool) -> Outcome:
     """Look for a schedule that beats the seed. To prove that there is none proves the seed."""
-    fallback = seed and seed.placement
+    fallback = seed.placement if seed else None
     if budget <= 0 or not is_tractable(problem, timed=True):
         return Outcome(fallback)
     placed = PlacementModel(problem, limit_memory)
-    latency, unit = add_times(placed, seed and max(0, seed.latency_ns - 1))
+    latency, unit = add_times(placed, max(0, seed.latency_ns - 1) if seed else None)
     placed.model.minimize(latency)
     if seed:
         placed.hint(seed)

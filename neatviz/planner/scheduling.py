@@ -116,7 +116,7 @@ def try_schedule(
     problem: Problem, placement: Placement | None, *, limit_memory: bool = True
 ) -> Schedule | None:
     try:
-        return placement and schedule(problem, placement, limit_memory=limit_memory)
+        return schedule(problem, placement, limit_memory=limit_memory) if placement else None
     except StuckError:
         return None
 

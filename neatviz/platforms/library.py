@@ -14,8 +14,8 @@ from neatviz.graph.yaml_text import read_yaml
 from neatviz.platforms.figures import numbers_in
 from neatviz.platforms.spec import Platform, completed
 
-BUILT_IN = ("modalix", "cpu", "tesla-c870", "tesla-t4", "h100", "jetson-orin", "mali-t880")
-BUILT_IN += tuple(sorted({path.stem for path in Path(__file__).parent.glob("*.yaml")} - set(BUILT_IN)))
+_FIRST = ("modalix", "cpu", "tesla-c870", "tesla-t4", "h100", "jetson-orin", "mali-t880")
+BUILT_IN = (*_FIRST, *sorted({path.stem for path in Path(__file__).parent.glob("*.yaml")} - set(_FIRST)))
 _MAX_EXTENDS = 8
 _NO_FILES = NamedFiles()
 

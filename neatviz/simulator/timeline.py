@@ -61,7 +61,8 @@ class Timeline:
     @cached_property
     def latencies_ms(self) -> Array:
         """Of every frame that came out, from the time that it was due."""
-        return np.concatenate([trace.finish_ns - trace.due_ns for trace in self.traces]) / NS_PER_MS
+        elapsed_ns: Array = np.concatenate([trace.finish_ns - trace.due_ns for trace in self.traces])
+        return elapsed_ns / NS_PER_MS
 
     @property
     def latency_ms(self) -> dict[str, float]:
