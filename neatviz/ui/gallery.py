@@ -16,7 +16,7 @@ def gallery(session: Session) -> None:
     menu = st.popover("Samples", icon=":material/grid_view:", key="gallery", on_change="rerun")
     if not menu.open:
         return
-    with menu, st.container(key="gallery_cards", width=720, gap="xsmall"):
+    with menu, st.container(key="gallery_cards", width=920, gap="xsmall"):
         if earlier := _earlier_work(editor):
             note("Your earlier work", "heading")
             with st.container(horizontal=True, gap="xsmall"):
@@ -58,4 +58,5 @@ def _card(editor: Editor, key: str, title: str, sentence: str, work: Work) -> No
         editor.open(work)
         st.session_state["gallery"] = False
 
-    st.button(f"**{plain(title[:80])}** {plain(sentence)}", key=key, on_click=choose, width=354, wrap=True)
+    label = f"**{plain(title[:80])}** {plain(sentence)}"
+    st.button(label, key=key, on_click=choose, width="stretch", wrap=True)

@@ -13,6 +13,7 @@ from neatviz.graph.model import Graph
 from neatviz.render.palette import resource_colours
 from neatviz.ui import jobs
 from neatviz.ui.components.canvas import canvas
+from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.editor.actions import apply_gesture
 from neatviz.ui.editor.planning import Plan, Status, plan_and_judge
 from neatviz.ui.editor.scene import build_scene
@@ -63,8 +64,9 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     colours = resource_colours(view.route.platform, view.theme) if view else {}
     lines = {name: colour.line for name, colour in colours.items()}
 
-    header(session, view)
-    verdict_bar(session, status, plan, storage_problem)
+    with st.container(key="top"):
+        header(session, view)
+        verdict_bar(session, status, plan, storage_problem)
     with st.container(key="alerts"):
         _alerts(session)
         if not session.restored:
@@ -129,6 +131,7 @@ def _tabs(session: Session, status: Status, view: View | None) -> None:
     if view and any(step.cost.gpu for step in view.route.steps):
         panels["GPU"] = _gpu_tab
     names = [*panels, "Source"]
+    scroll_to_clicked_tabs()
     for name, tab in zip(names, st.tabs(names, key="tab", on_change="rerun"), strict=True):
         if not tab.open:
             continue

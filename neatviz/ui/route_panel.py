@@ -1,5 +1,7 @@
 """The route diagram, under the canvas."""
 
+from functools import partial
+
 import streamlit as st
 
 from neatviz.graph.errors import NeatvizError
@@ -7,9 +9,11 @@ from neatviz.render.route_diagram import DiagramOptions, node_ids, route_svg
 from neatviz.ui.components.route_viewer import route_viewer, route_width_px
 from neatviz.ui.session import Session
 from neatviz.ui.view import View
-from neatviz.ui.widgets import note
+from neatviz.ui.widgets import bound, note
 
 _USUAL_WIDTH_PX = 1000
+_DETAILS = {"overview": "Overview", "types": "Shapes and bytes", "buffers": "Buffers"}
+_GROUPS = {"none": "None", "processor": "By processor", "memory": "By memory"}
 
 
 def route_panel(session: Session, view: View | None, *, is_stale: bool) -> None:
@@ -39,8 +43,31 @@ def route_panel(session: Session, view: View | None, *, is_stale: bool) -> None:
             document_id=session.editor.work.document_id,
             selected=[nodes[step.id] for step in session.editor.selected_steps(view.route)],
         )
-        if is_stale:
-            note("Stale: this is the last good plan", "stale")
+        with st.container(key="route_corner", horizontal=True, wrap=False, width="content"):
+            _route_options(session)
+            if is_stale:
+                note("Stale: this is the last good plan", "stale")
+
+
+def _route_options(session: Session) -> None:
+    menu = st.popover("Detail and lanes", type="tertiary", key="route_options", on_change="rerun")
+    if not menu.open:
+        return
+
+    def choose(option: str, choice: str) -> None:
+        setattr(session, f"route_{option}", choice)
+        st.session_state[f"export_{option}"] = choice  # the Export dialog starts from what is on the screen
+
+    for label, option, choices in (("Detail", "detail", _DETAILS), ("Lanes", "group", _GROUPS)):
+        value = getattr(session, f"route_{option}")
+        menu.segmented_control(
+            label,
+            choices,
+            default=value,
+            required=True,
+            format_func=choices.__getitem__,
+            **bound(f"route_{option}", value, partial(choose, option)),
+        )
 
 
 def _drawing(view: View, options: DiagramOptions) -> str:

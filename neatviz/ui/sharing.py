@@ -37,7 +37,7 @@ def share_menu(work: Work) -> None:
             note(f"{too_long} Send the graph file instead.", "warning")
         else:
             note("This link holds the whole graph, comments included. Nothing is stored on the server.")
-            st.code(link, language=None, wrap_lines=True, height=120)
+            st.code(link, language=None)
             if re.match(r"https?://(localhost|127\.|\[::1\])", address):
                 note("It points at this computer: others can open it if they run neatviz on the same port.")
         if work.draft is not None:

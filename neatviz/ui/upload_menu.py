@@ -16,7 +16,7 @@ from neatviz.ui.widgets import note, uploader
 def upload_menu(session: Session) -> None:
     with (
         st.popover("Open", icon=":material/folder_open:", key="open", on_change="rerun"),
-        st.container(width=380),
+        st.container(key="open_panel", width=380),
     ):
         label = (
             "A graph, a platform, an ONNX or MPK model, an exported SVG or PNG, or files that the graph names"

@@ -17,10 +17,6 @@ from neatviz.ui.editor.planning import Plan, Status
 from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.session import Session
 from neatviz.ui.text import plain
-from neatviz.ui.widgets import bound
-
-_DETAILS = {"overview": "Overview", "types": "Shapes and bytes", "buffers": "Buffers"}
-_GROUPS = {"none": "None", "processor": "By processor", "memory": "By memory"}
 
 
 def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_problem: str | None) -> None:
@@ -34,7 +30,6 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_pro
             with st.container(key="hint", width="content"):
                 _strategy_hint(session, status.plan)
             _small_print(plan.route, [*filter(None, [storage_problem]), *_unsaved(session)])
-            _route_options(session)
 
 
 def _line(session: Session, status: Status) -> tuple[str, str]:
@@ -67,27 +62,13 @@ def _small_print(route: RouteGraph, own_warnings: list[str]) -> None:
     label += "" if route.optimal is None else ", proved optimal" if route.optimal else ", not proved"
     label += f" · :orange[{counted(len(warnings), 'warning')}]" if warnings else ""
     paragraphs = [("warning", text) for text in warnings[:20]]
-    paragraphs += [("line", text) for text in (headline(route), proof(route), source) if text]
+    paragraphs += [
+        ("line", text) for text in (f"One stream alone: {headline(route)}", proof(route), source) if text
+    ]
     with st.popover(label, type="tertiary", key="small_print"):
         st.html(
             "".join(f'<p class="nv-{kind}">{explained(text, known)}</p>' for kind, text in paragraphs),
             width=420,
-        )
-
-
-def _route_options(session: Session) -> None:
-    menu = st.popover("Route view", type="tertiary", key="route_options", on_change="rerun")
-    if not menu.open:
-        return
-    for label, name, choices in (("Detail", "route_detail", _DETAILS), ("Lanes", "route_group", _GROUPS)):
-        value = getattr(session, name)
-        menu.segmented_control(
-            label,
-            choices,
-            default=value,
-            required=True,
-            format_func=choices.__getitem__,
-            **bound(name, value, lambda choice, name=name: setattr(session, name, choice)),  # type: ignore[misc]
         )
 
 

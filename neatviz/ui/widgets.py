@@ -17,7 +17,15 @@ def bound(name: str, value: Any, on_edit: Callable[[Any], object]) -> dict[str, 
     if st.session_state.get(f"{name}-{versions.get(name, 0)}", value) != value:
         versions[name] = versions.get(name, 0) + 1
     key = f"{name}-{versions.get(name, 0)}"
-    return {"key": key, "on_change": lambda: on_edit(st.session_state[key])}
+
+    def on_change() -> None:
+        # A message sent just as a widget left the page still holds its value, which Streamlit takes for news.
+        nonlocal value
+        if (entered := st.session_state.get(key, value)) != value:
+            on_edit(entered)
+            value = entered
+
+    return {"key": key, "on_change": on_change}
 
 
 def uploader(label: str, name: str, on_files: Callable[[dict[str, bytes]], object], **options: Any) -> None:

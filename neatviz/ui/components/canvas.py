@@ -74,7 +74,7 @@ def canvas(
     key: str = "canvas",
     height_px: int | None = None,
 ) -> None:
-    """Draw the editor, by default a third of the window high and never under 280 px.
+    """Draw the editor, by default at least 280 px high, and higher for a graph that needs it.
 
     `on_edits` is a Streamlit callback: it runs before the script, once for each gesture, in order. To refuse
     a gesture, leave the graph as it is and set `Scene.notice`. Streamlit may stop a run at any use of

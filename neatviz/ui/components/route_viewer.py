@@ -25,7 +25,7 @@ def route_viewer(
     key: str = "route",
     height_px: int | None = None,
 ) -> None:
-    """Draw the viewer, by default a third of the window high and never under 280 px.
+    """Draw the viewer, by default at least 280 px high, and higher for a diagram that needs it.
 
     `svg` goes into the page as it is, so it must be our own drawing, never a user's file. Each step is a
     `g.node` with an `id`. `on_select(id)` is a Streamlit callback. The diagram is kept fitted until the user

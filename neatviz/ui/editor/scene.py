@@ -5,7 +5,8 @@ from functools import cache
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.model import Graph, Stage, split_reference
-from neatviz.graph.units import counted
+from neatviz.graph.tensor import TensorType, opaque_type
+from neatviz.graph.units import counted, format_bytes
 from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE, find_op
 from neatviz.ops.inference import Typing
@@ -87,4 +88,8 @@ def _badge(graph: Graph, stage: Stage) -> str:
 def _edge_text(source: str, port: str | None, typing: Typing) -> str:
     outputs = typing.stages[source].outputs if source in typing.stages else {}
     carried = [given for name, given in outputs.items() if port in (None, name)]
-    return counted(len(carried), "tensor") if len(carried) > 1 else "".join(map(str, carried))
+    return counted(len(carried), "tensor") if len(carried) > 1 else "".join(map(_short, carried))
+
+
+def _short(given: TensorType) -> str:
+    return format_bytes(given.size_bytes) if given == opaque_type(given.size_bytes) else str(given)

@@ -50,7 +50,7 @@ def _legend(platform: Platform | None, colours: Mapping[str, str]) -> str:
 
     policies = {policy: f"A segment policy: the buffer {meaning}." for policy, meaning in POLICIES.items()}
     terms = f'<details class="nv-fold"><summary>Terms</summary>{listing(TERMS | policies, "terms")}</details>'
-    if platform is None:
+    if platform is None or not any(each.about for each in platform.processors.values()):
         return terms
     processors = {chip(name, colours): each.about for name, each in platform.processors.items()}
     return (

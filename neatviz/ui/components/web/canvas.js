@@ -17,6 +17,8 @@ function makeCanvas() {
   });
   const frame = new Frame({
     kind: "canvas",
+    title: ["Graph", "the stages that you draw"],
+    tallest: "48vh",
     label: "Graph editor. Press the question mark for its keys.",
     sidebar: palette.element,
     tools: [

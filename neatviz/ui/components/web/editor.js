@@ -70,7 +70,7 @@ export class Editor {
     this.positions = this.#layout.positions(this.graph, this.#columns, holdStill);
     this.draw();
     const moved = !holdStill && JSON.stringify([...this.positions]) !== before;
-    if (this.view.following && (refit || moved)) this.view.fit();
+    if (this.view.following && (refit || moved)) this.frame.fit();
 
     this.firstMove.hidden = this.graph.stages.size > 0;
     this.messages.showFaults(this.graph);

@@ -5,6 +5,7 @@ import { Viewport } from "./viewport.js";
 
 const ZOOM_STEP = 1.25;
 const PAN_STEP_PX = 80;
+const BORDERS_PX = 2;
 const VIEW_HELP = [
   ["Drag, Alt+arrows", "Pan"],
   ["Ctrl+wheel, + −", "Zoom"],
@@ -14,14 +15,20 @@ const VIEW_HELP = [
 
 export class Frame {
   #focused = null;
+  #tallest;
 
-  /** `tools` are [name, label, action], and `help` is [keys, meaning]; both come before the frame's own. */
-  constructor({ kind, label, sidebar, tools = [], help, onResize }) {
+  /**
+   * `title` is [name, meaning]. `tools` are [name, label, action], and `help` is [keys, meaning]; both come
+   * before the frame's own. `tallest` is the CSS height up to which the panel grows to hold its content.
+   */
+  constructor({ kind, title, label, sidebar, tools = [], help, tallest, onResize }) {
+    this.#tallest = tallest;
     this.world = html("div", { class: "world" });
     this.area = html(
       "div",
       { class: "area", tabindex: 0, role: "application", "aria-label": label },
       this.world,
+      html("div", { class: "title" }, html("b", {}, title[0]), title[1]),
     );
     this.view = new Viewport(this.area, this.world);
     this.help = html(
@@ -65,6 +72,13 @@ export class Frame {
     parent.append(this.root);
     if (this.view.alone) this.panel.showPopover();
     if (document.activeElement === document.body) this.#focused?.focus({ preventScroll: true });
+  }
+
+  /** Make room for the content, unless the page has set a height, and fit the view to it. */
+  fit() {
+    const wanted = `min(${Math.ceil(this.view.heightNeeded) + BORDERS_PX}px, ${this.#tallest})`;
+    this.root.style.minHeight = this.root.style.height ? "" : wanted;
+    this.view.fit();
   }
 
   focus() {

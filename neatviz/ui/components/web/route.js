@@ -20,6 +20,8 @@ class RouteViewer {
   constructor() {
     this.frame = new Frame({
       kind: "route",
+      title: ["Route", "the steps that really run"],
+      tallest: "70vh",
       label: "Route diagram. Press the question mark for its keys.",
       help: [
         ["Arrows", "Go from step to step"],
@@ -44,7 +46,7 @@ class RouteViewer {
     this.frame.attach(parentElement, data.height);
     const isNew = data.document_id !== before.document_id;
     if (data.svg !== before.svg) this.#load(data.svg);
-    if (isNew || (data.svg !== before.svg && this.view.following)) this.view.fit();
+    if (isNew || (data.svg !== before.svg && this.view.following)) this.frame.fit();
 
     const selected = data.selection.ids.filter((id) => this.#steps.has(id));
     this.#highlight(selected);

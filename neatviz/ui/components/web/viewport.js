@@ -2,6 +2,7 @@
 import { followDrag } from "./dom.js";
 
 export const VIEW_MARGIN_PX = 8;
+const TITLE_PX = 16; // a fit keeps clear of the panel's title
 const [MIN_SCALE, MAX_SCALE] = [0.03, 4];
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -34,15 +35,19 @@ export class Viewport {
     this.#show();
   }
 
+  get heightNeeded() {
+    return TITLE_PX + this.bounds.height * this.legibleScale + 2 * VIEW_MARGIN_PX;
+  }
+
   /** Centre the content, or show its start where it does not fit at the `smallest` scale. */
   fit(smallest = this.legibleScale) {
     const { x, y, width, height } = this.bounds;
-    const [roomX, roomY] = [this.area.clientWidth, this.area.clientHeight];
+    const [roomX, roomY] = [this.area.clientWidth, this.area.clientHeight - TITLE_PX];
     const whole = Math.min((roomX - 2 * VIEW_MARGIN_PX) / width, (roomY - 2 * VIEW_MARGIN_PX) / height);
     this.scale = Math.max(Math.min(whole, this.alone ? 1.4 : 1), smallest);
     const lead = (room, size) => (size <= room ? (room - size) / 2 : VIEW_MARGIN_PX);
     this.x = lead(roomX, width * this.scale) - x * this.scale;
-    this.y = lead(roomY, height * this.scale) - y * this.scale;
+    this.y = TITLE_PX + lead(roomY, height * this.scale) - y * this.scale;
     this.following = smallest === this.legibleScale;
     this.#show();
   }

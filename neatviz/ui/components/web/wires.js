@@ -103,7 +103,7 @@ function textLines(lines, x, room) {
 }
 
 /** Ways to write an edge's text, best first: at several places along a channel, or astride a curve. */
-function textPlacings({ edge: { text }, start, end, legs }) {
+function textPlacings({ edge: { text }, start, end, legs, joins }) {
   if (!text) return [[]];
   if (legs) {
     const { x, y, width } = legs[1];
@@ -112,9 +112,10 @@ function textPlacings({ edge: { text }, start, end, legs }) {
   const room = end[0] - start[0] - 12;
   const [first, ...rest] = ruler.measureText(text).width <= room - 16 ? [text] : text.split(" ");
   const [x, bend] = [(start[0] + end[0]) / 2, Math.abs(end[1] - start[1])];
-  // Text clears a slight bend, and keeps to one end of a steep one.
+  // Text clears a slight bend, and keeps to the end of a steep one that has fewer edges.
   const lift = bend < TEXT_HEIGHT ? bend / 2 : 0;
-  const levels = bend < TEXT_HEIGHT ? [(start[1] + end[1]) / 2] : [end[1], start[1], (start[1] + end[1]) / 2];
+  const middle = (start[1] + end[1]) / 2;
+  const levels = bend < TEXT_HEIGHT ? [middle] : joins ? [start[1], middle] : [end[1], start[1], middle];
   return levels.map((y) => {
     const lines = [
       [first, y - 9 - lift],
@@ -142,8 +143,9 @@ function courses(graph, positions, obstacles) {
     const span = spanned(start, end);
     const steep = span.height > Math.max(span.width / 2, STAGE_HEIGHT);
     if (curveIsClear(start, end, obstacles) && !(steep && reach(edge) > 1)) {
-      const forks = steep && counts.get(edge.target) === 1;
-      return { edge, start, end, path: forks ? fork(start, end) : curve(start, end), boxes: [span] };
+      const joins = counts.get(edge.target) > 1;
+      const path = steep && !joins ? fork(start, end) : curve(start, end);
+      return { edge, start, end, joins, path, boxes: [span] };
     }
     const { points, legs } = channelCourse(start, end, [stageBox(from), stageBox(to)], obstacles, usedRuns);
     usedRuns.push(...legs);
