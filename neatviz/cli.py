@@ -277,6 +277,45 @@ def import_model(
     print(f"Wrote {output}, with {len(graph.stages)} stages.")
 
 
+@commands.command()
+def lesson(
+    source: Annotated[
+        str | None, typer.Argument(metavar="[NAME|FILE]", help="A lesson's name or number, or a lesson file.")
+    ] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", metavar="CONTROL=VALUE", help="Move one of its controls.")
+    ] = None,
+    pins: Annotated[
+        list[str] | None, typer.Option("--pin", metavar="STAGE=PROCESSOR", help="A student's choice.")
+    ] = None,
+    folder: Annotated[Path | None, typer.Option("-o", "--output", help="A folder for its pictures.")] = None,
+    format: Annotated[str, typer.Option(help="svg, png or pdf.")] = "svg",
+    theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
+    check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
+) -> None:
+    """List the lessons, or print one and write its pictures."""
+    from neatviz.analysis.lessons.planning import tell
+    from neatviz.analysis.lessons.reading import load_lesson
+    from neatviz.ui.lessons import command
+
+    if source is None:
+        print(command.lesson_list())
+        return
+    chosen = load_lesson(source)
+    position = command.chosen_position(
+        chosen, _pairs("--set", values, "side=512"), _pairs("--pin", pins, "sum=GPU")
+    )
+    telling = tell(chosen, position)
+    print(command.check_everywhere(chosen) if check else command.telling_text(chosen, position, telling))
+    _warn(*telling.problems)
+    if folder:
+        from neatviz.ui.lessons.saving import save_pictures
+
+        written, left_out = save_pictures(chosen, position, folder, format, theme)
+        print("", *(f"Wrote {path}" for path in written), sep="\n")
+        _warn(*left_out)
+
+
 def main() -> None:
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
     # A label may hold letters that the terminal's encoding lacks.

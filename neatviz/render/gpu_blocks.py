@@ -5,7 +5,7 @@ import math
 from neatviz.graph.units import counted
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
-from neatviz.render.gpu_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 
 _MOST_SLOTS = 256
 _MOST_UNITS = 132
@@ -52,11 +52,11 @@ def occupancy_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     pitch, rise = INNER / across, min(40, 96 / math.ceil(drawn / across))
     for cell in range(drawn):
         block = cell * slots // drawn // held.warps_per_block
-        x, y = MARGIN + cell % across * pitch, 174 + cell // across * rise
+        x, top = MARGIN + cell % across * pitch, 174 + cell // across * rise
         fill, colour = ("pale_blue", "text") if block % 2 else ("blue", "paper")
-        sketch.box(x, y, pitch - 2, rise - 2, fill if block < held.blocks else "empty")
+        sketch.box(x, top, pitch - 2, rise - 2, fill if block < held.blocks else "empty")
         if block < held.blocks and across == 16:
-            sketch.text(x + pitch / 2 - 1, y + rise / 2 - 1, str(block), colour, "middle")
+            sketch.text(x + pitch / 2 - 1, top + rise / 2 - 1, str(block), colour, "middle")
     meaning = (
         "filled, with its block's number" if across == 16 else "filled; the shade changes with the block"
     )
@@ -65,7 +65,7 @@ def occupancy_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         f"A compute unit holds {counted(held.blocks, 'block')} of {counted(held.warps_per_block, runner(gpu))} "
         f"at once, which fills {held.warps:,} of its {slots:,} slots. It runs out of {limited_by(gpu, run)} first."
     )
-    return Picture("Occupancy", caption, sketch.svg(300))
+    return sketch.picture("Occupancy", caption, 300)
 
 
 def waves_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
@@ -97,7 +97,7 @@ def waves_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         f"{counted(run.waves, 'wave')}; the last is {last / (units * each):.0%} full. "
         "Each block stays on one compute unit, and no order among blocks is promised."
     )
-    return Picture("Blocks on compute units", caption, sketch.svg(54 + len(shown) * rise))
+    return sketch.picture("Blocks on compute units", caption, 54 + len(shown) * rise)
 
 
 def _stack(sketch: Sketch, place: tuple[float, float, float, float], filled: int, room: int) -> None:
@@ -134,22 +134,22 @@ def thread_picture(gpu: Gpu, run: GpuLaunch, theme: str, thread: int | None = No
         y += 60
     block_at, local_at = _unravel(block, run.grid), _unravel(local, run.launch.block)
     sketch.text(MARGIN, y - 14, "CUDA", "muted")
-    sketch.text(72, y - 14, "blockIdx × blockDim + threadIdx", code=True)
+    sketch.text(72, y - 14, "blockIdx × blockDim + threadIdx")
     sketch.text(MARGIN, y + 5, "OpenCL", "muted")
-    sketch.text(72, y + 5, "group_id × local_size + local_id = global_id", code=True)
+    sketch.text(72, y + 5, "group_id × local_size + local_id = global_id")
     for axis, (at, across, within) in enumerate(
         zip([*block_at, 0], run.launch.block, local_at, strict=False)
     ):
         y += 22
         sketch.text(MARGIN, y + 8, "xyz"[axis], "muted")
         sum_shown = f"{at:,} × {across:,} + {within:,} = {at * across + within:,}"
-        sketch.text(72, y + 8, sum_shown, "orange", size=16, bold=True, code=True)
+        sketch.text(72, y + 8, sum_shown, "orange", size=16, bold=True)
     caption = "Every thread runs the same kernel, and works out from its indices which element is its own."
     if spare := run.blocks * size - run.threads:
         caption += (
             f" The grid has {counted(spare, 'thread')} too many, which must check their index and stop."
         )
-    return Picture("One thread's indices", caption, sketch.svg(y + 24))
+    return sketch.picture("One thread's indices", caption, y + 24)
 
 
 def example_thread(run: GpuLaunch) -> int:

@@ -9,7 +9,8 @@ from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.costs import peak_rates
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu, Platform
-from neatviz.render.gpu_sketch import INNER, MARGIN, WIDTH, Picture, Sketch, short
+from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.text import shorten
 
 _REGISTER_BYTES = 4
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, WIDTH - MARGIN, 26, 256
@@ -36,7 +37,7 @@ def ladder_picture(route: RouteGraph, step: Step, gpu: Gpu, run: GpuLaunch, them
         rate = (platform.host_memory == "pageable" and link.pageable_gb_per_s) or link.gb_per_s
         over = f"at {format_number(rate)} GB/s" if rate else "by a copy"
         rungs.append(
-            ("Host memory", f"{_capacity(platform, host)}, reached {over} over {short(link.name, 24)}")
+            ("Host memory", f"{_capacity(platform, host)}, reached {over} over {shorten(link.name, 140)}")
         )
         if rate and bandwidth:
             caption += (
@@ -55,7 +56,7 @@ def ladder_picture(route: RouteGraph, step: Step, gpu: Gpu, run: GpuLaunch, them
         sketch.box((WIDTH - width) / 2, y, width, 56, fill, edge)
         sketch.text(WIDTH / 2, y + 18, name, anchor="middle", size=16, bold=True)
         sketch.text(WIDTH / 2, y + 39, figures, anchor="middle")
-    return Picture("The memory ladder", caption.strip(), sketch.svg(4 + 70 * len(rungs)))
+    return sketch.picture("The memory ladder", caption.strip(), 4 + 70 * len(rungs))
 
 
 def _application_memory(platform: Platform) -> str | None:
@@ -132,7 +133,7 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
         corner = place(roof.ridge, roof.peak)
         sketch.line([place(start, start * roof.gb_per_s), corner, (_RIGHT, corner[1])], colour, 2.5)
         sketch.text(
-            _RIGHT, corner[1] - 10, f"{short(roof.processor, 10)} {format_number(roof.peak)}", colour, "end"
+            _RIGHT, corner[1] - 10, f"{shorten(roof.processor, 70)} {format_number(roof.peak)}", colour, "end"
         )
     taken: list[tuple[float, float]] = []
     for label, point in points.items():
@@ -146,11 +147,11 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
         sketch.text(
             x + (6 if crowded else 4),
             below,
-            short(label, 26),
+            shorten(label, 170),
             anchor="end" if crowded else "start",
             bold=True,
         )
-    return Picture("Roofline", _roofline_caption(list(points.values())), sketch.svg(300))
+    return sketch.picture("Roofline", _roofline_caption(list(points.values())), 300)
 
 
 def _ceiling(point: RooflinePoint) -> float:

@@ -6,7 +6,7 @@ from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
 from neatviz.render.gpu_blocks import runner
-from neatviz.render.gpu_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 
 _MOST_THREADS = 64
 _MOST_ROWS = 16
@@ -60,7 +60,7 @@ def coalescing_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         caption += (
             " This GPU merges only aligned reads in thread order; any other pattern is served one by one."
         )
-    return Picture("Coalescing", caption, sketch.svg(300))
+    return sketch.picture("Coalescing", caption, 300)
 
 
 def turns_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
@@ -107,7 +107,7 @@ def turns_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         f"While one {name} waits for memory another runs, and switching costs nothing. It takes about {needed:,} "
         f"to cover a wait, and this launch gives a compute unit {resident:,}."
     )
-    return Picture(f"{name.capitalize()}s take turns", caption, sketch.svg(bottom + 56))
+    return sketch.picture(f"{name.capitalize()}s take turns", caption, bottom + 56)
 
 
 def branch_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
@@ -150,7 +150,7 @@ def branch_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         caption = "All of a warp's threads go the same way, so the branch costs nothing."
     if gpu.warp_size == 1:
         caption = "This GPU has no warps: each thread follows its own path, so a branch holds up no other."
-    return Picture(title, caption, sketch.svg(bottom + 14))
+    return sketch.picture(title, caption, bottom + 14)
 
 
 def barrier_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
@@ -177,4 +177,4 @@ def barrier_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         f"which over {counted(run.waves, 'wave')} cost {format_ms(waited_ms)} a launch. "
         "Blocks cannot wait for each other: that takes a new launch."
     )
-    return Picture("A barrier", caption, sketch.svg(bottom + 34))
+    return sketch.picture("A barrier", caption, bottom + 34)

@@ -1,5 +1,6 @@
 """What a lesson file may say. The format is a promise, so it is kept small."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -10,17 +11,24 @@ from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.settings import AnyCase, OneOrMore, Settings
 
 FORMAT_VERSION = 1
-COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes")  # these show several variants at once
+# These show several variants at once, and the others one at a time.
+COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes", "waterfall", "pipeline")
 GPU_PICTURES = ("waves", "thread", "occupancy", "turns", "coalescing", "ladder", "branch", "barrier")
 PICTURES = (
     *COMPARING_PICTURES,
-    *("route", "waterfall", "pipeline", "platforms", "questions", "offload", "result"),
+    *("setting", "route", "platforms", "questions", "offload", "result"),
     *GPU_PICTURES,
 )
 
 Value = bool | int | float | str
 Names = Annotated[tuple[str, ...], OneOrMore]
 Label = Annotated[str, Field(min_length=1, max_length=120)]
+
+
+def shown_value(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, str) else f"{value:,}"
 
 
 class Control(Settings):
@@ -51,6 +59,14 @@ class Control(Settings):
     @property
     def first(self) -> Value:
         return self.values[0 if self.start is None else self.values.index(self.start)]
+
+    def value_named(self, text: str) -> Value | None:
+        """The value that a link or a command names, with or without commas between its thousands."""
+        wanted = text.strip().lower()
+        for value in self.values:
+            if wanted in (str(value).lower(), shown_value(value).lower()):
+                return value
+        return None
 
 
 class Variant(Settings):
@@ -87,7 +103,14 @@ class Exhibit(Settings):
 
     @property
     def heading(self) -> str:
-        return self.title or self.show.capitalize()
+        return (
+            self.title or (self.figure if self.show == "bars" else self.show).replace("_", " ").capitalize()
+        )
+
+    @property
+    def slug(self) -> str:
+        """Its name in links and in the names of exported files."""
+        return re.sub(r"\W+", "_", self.heading.lower()).strip("_") or self.show
 
 
 def _as_exhibit(entry: Any) -> Any:

@@ -1,49 +1,45 @@
-"""A lesson's state as the query of a link. Links outlive lessons, so a value that no longer fits is ignored."""
+"""What a lesson shows, as the query of a link. Links outlive lessons, so whatever no longer fits is ignored.
 
-import base64
-import zlib
+    ?lesson=offload&set.side=512&pin.sum=GPU&answer=1&picture=six_steps&of=mul_gpu&step=mul_gpu.work&present=1
+
+These keys must keep their meaning for good.
+"""
+
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+from neatviz.analysis.lessons.document import Exhibit
 from neatviz.analysis.lessons.planning import Position
-from neatviz.analysis.lessons.reading import MAX_LESSON_BYTES, Lesson
-from neatviz.graph.errors import InputError
-from neatviz.graph.files import decode_text
+from neatviz.analysis.lessons.reading import Lesson
 
 VALUE_PREFIX, PIN_PREFIX = "set.", "pin."
+ANSWER, PICTURE, VARIANT, STEP, PRESENT = "answer", "picture", "of", "step", "present"
+
+
+@dataclass(frozen=True)
+class Showing:
+    position: Position
+    revealed: bool
+    exhibits: tuple[Exhibit, ...]  # those that may be seen now
+    exhibit: Exhibit
+    variant: str  # for a picture that shows one at a time
 
 
 def position_in(lesson: Lesson, query: Mapping[str, str]) -> Position:
-    values = tuple(
-        (
-            name,
-            {str(value): value for value in control.values}.get(
-                query.get(VALUE_PREFIX + name, ""), control.first
-            ),
-        )
-        for name, control in lesson.file.controls.items()
-    )
+    values = []
+    for name, control in lesson.file.controls.items():
+        value = control.value_named(query.get(VALUE_PREFIX + name, ""))
+        values.append((name, control.first if value is None else value))
     pins = ((key.removeprefix(PIN_PREFIX), pin) for key, pin in query.items() if key.startswith(PIN_PREFIX))
-    return Position(values, tuple(sorted(pins)))
+    return Position(tuple(values), tuple(sorted(pins)))
 
 
-def position_query(position: Position) -> dict[str, str]:
-    values = {VALUE_PREFIX + name: str(value) for name, value in position.values}
-    return values | {PIN_PREFIX + step: processor for step, processor in position.pins}
-
-
-def packed(text: str) -> str:
-    return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
-
-
-def unpacked(carried: str) -> str:
-    damaged = InputError(
-        "The lesson in this link is cut short or damaged.", "Ask for the link, or its file, again."
-    )
-    unpacker = zlib.decompressobj()
-    try:
-        data = unpacker.decompress(base64.urlsafe_b64decode(carried + "=="), MAX_LESSON_BYTES + 1)
-    except (ValueError, zlib.error):
-        raise damaged from None
-    if not unpacker.eof:
-        raise damaged
-    return decode_text(data)
+def showing_in(lesson: Lesson, query: Mapping[str, str]) -> Showing:
+    revealed, exhibits = query.get(ANSWER) == "1", lesson.file.pictures
+    if not revealed:
+        setting = Exhibit(show="setting", of=tuple(lesson.file.variants)[:1])
+        exhibits = tuple(each for each in exhibits if each.before_answer) or (setting,)
+    exhibit = next((each for each in exhibits if each.slug == query.get(PICTURE)), exhibits[0])
+    variants = lesson.variants_of(exhibit)
+    variant = next((name for name in variants if name == query.get(VARIANT)), variants[0])
+    return Showing(position_in(lesson, query), revealed, exhibits, exhibit, variant)

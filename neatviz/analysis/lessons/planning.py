@@ -1,12 +1,12 @@
 """A lesson at one position of its controls: its plans, its words with the numbers filled in, and its claims."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import product
 from typing import Any
 
-from neatviz.analysis.lessons.document import Value
+from neatviz.analysis.lessons.document import Value, shown_value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES, Quantity, UnavailableError, step_of
 from neatviz.analysis.lessons.reading import Lesson, at_key
 from neatviz.analysis.lessons.wording import Amount, Claim, Either, Name, Part
@@ -29,6 +29,11 @@ class Position:
     def moved(self, control: str, value: Value) -> "Position":
         return replace(self, values=tuple((dict(self.values) | {control: value}).items()))
 
+    def processor_for(self, step: str, able: Collection[str]) -> str:
+        """The student's choice, or the first that can run the step."""
+        chosen = dict(self.pins).get(step, "")
+        return chosen if chosen in able else next(iter(able))
+
 
 @dataclass(frozen=True)
 class Telling:
@@ -41,6 +46,11 @@ class Telling:
     broken_claims: tuple[str, ...]
     pin_choices: Mapping[str, tuple[str, ...]]  # the steps that students pin, and their processors
 
+    @property
+    def problems(self) -> tuple[str, ...]:
+        broken = (f"The lesson's claim does not hold here: {claim}" for claim in self.broken_claims)
+        return *self.refusals, *broken
+
 
 def start_position(lesson: Lesson) -> Position:
     return Position(tuple((name, control.first) for name, control in lesson.file.controls.items()))
@@ -50,12 +60,6 @@ def every_position(lesson: Lesson) -> Iterator[Position]:
     controls = lesson.file.controls
     for values in product(*(control.values for control in controls.values())):
         yield Position(tuple(zip(controls, values, strict=True)))
-
-
-def shown_value(value: Value) -> str:
-    return (
-        str(value).lower() if isinstance(value, bool) else value if isinstance(value, str) else f"{value:,}"
-    )
 
 
 def outcome(
@@ -80,8 +84,7 @@ def _planned(lesson: Lesson, name: str, position: Position, last: Mapping[str, A
             if variant.pins == "fastest":
                 processor = min(times_ns, key=times_ns.__getitem__)
             else:
-                chosen = dict(position.pins).get(step.id)
-                processor = chosen if chosen in times_ns and chosen else next(iter(times_ns))
+                processor = position.processor_for(step.id, times_ns)
             graph = pin_step(graph, step, processor)
         return Alternative(variant.label, plan(graph))
     except NeatvizError as error:
@@ -183,7 +186,7 @@ class Sweep:
     label: str
     values: tuple[float, ...]
     current: float
-    curves: Mapping[str, tuple[Quantity | None, ...]]  # by the variant's label
+    curves: Mapping[str, tuple[float | None, ...]]  # by the variant's label
 
 
 def sweep(
@@ -192,10 +195,9 @@ def sweep(
     key, control = next(item for item in lesson.file.controls.items() if item[1].is_slider)
     values = sorted(control.values, key=float)
 
-    def measured(name: str, value: Value) -> Quantity | None:
+    def measured(name: str, value: Value) -> float | None:
         route = outcome(lesson, name, position.moved(key, value), last).route
-        amount = route and ROUTE_FIGURES[figure].measure(route)
-        return Quantity(amount, ROUTE_FIGURES[figure].unit) if isinstance(amount, int | float) else None
+        return ROUTE_FIGURES[figure].measure(route) if route else None
 
     curves = {lesson.file.variants[name].label: tuple(measured(name, at) for at in values) for name in names}
     return Sweep(control.label, tuple(map(float, values)), float(dict(position.values)[key]), curves)

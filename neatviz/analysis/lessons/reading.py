@@ -62,10 +62,16 @@ def at_key(origin: Origin, *path: str) -> Iterator[None]:
         raise origin.locate(InputError(place + error.problem, error.fix), *map(str.lower, path)) from None
 
 
+def lesson_text(text: str) -> str:
+    """The text as an editor on any system would show it, provided that it is not too long."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    check_size("The lesson", len(text.encode(errors="replace")), MAX_LESSON_BYTES)
+    return text
+
+
 def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES) -> Lesson:
     """Paths in its graph reach only `files` and the bundled models."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    check_size("The lesson", len(text.encode(errors="replace")), MAX_LESSON_BYTES)
+    text = lesson_text(text)
     origin = Origin(text, name)
     try:
         document, lines = read_yaml(text)
@@ -130,6 +136,10 @@ def _check_graphs(lesson: Lesson) -> None:
                 checked(lesson.variant_graph(name, {key: control.first}, {}))
     for index, exhibit in enumerate(file.pictures):
         with at_key(origin, "pictures", str(index)):
+            if exhibit.slug in (earlier.slug for earlier in file.pictures[:index]):
+                raise InputError(
+                    f"Two pictures are called '{exhibit.heading}'.", "Give this one its own 'title'."
+                )
             if exhibit.show == "sweep" and not any(control.is_slider for control in file.controls.values()):
                 raise InputError("A sweep needs a slider.", "Add a control whose values are numbers.")
             for name in lesson.variants_of(exhibit):
@@ -153,11 +163,18 @@ def bundled_lesson(name: str) -> Lesson:
     return read_lesson(decode_text(path.read_bytes()), path.name)
 
 
+def bundled_name(given: str) -> str:
+    """The name that a number, or a name in any case or with hyphens, stands for."""
+    numbered = {str(number): name for number, name in enumerate(lesson_paths(), 1)}
+    return numbered.get(given.strip(), given.strip().lower().replace("-", "_"))
+
+
 def load_lesson(source: str) -> Lesson:
     """A lesson file, or a bundled lesson by its name or number."""
     if not os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        numbered = {str(number): name for number, name in enumerate(lesson_paths(), 1)}
-        return bundled_lesson(numbered.get(source, source.lower().replace("-", "_")))
+        if source.lower().endswith((".yaml", ".yml")):
+            raise InputError(f"The file '{source[:200]}' was not found.", "Check the path.")
+        return bundled_lesson(bundled_name(source))
     path = Path(source)
     check_size(path.name, path.stat().st_size, 2 * MAX_LESSON_BYTES)  # line ends and a mark may yet come off
     files = FolderFiles(path.parent.absolute())

@@ -24,7 +24,7 @@ def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
     for first in range(0, len(pictures), 2):
         for column, (name, picture) in zip(st.columns(2, gap="medium"), pictures[first:], strict=False):
             with column:
-                markup.figure(picture.svg, picture.title, picture.title, picture.caption)
+                markup.figure(picture)
                 if name == "thread":
                     st.number_input("Follow thread", 0, last, example_thread(run), key=key, width=200)
     markup.paragraphs("\n".join(["How these set its time", *step.cost.arithmetic()]), "arithmetic")

@@ -8,14 +8,17 @@ from pathlib import Path
 
 import streamlit as st
 
+from neatviz.render.lesson_sketch import Picture
+from neatviz.render.svg import svg_text
+
 
 @cache
 def web_file(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
-def add_styles(name: str) -> None:
-    st.html(f"<style>{web_file(name)}</style>")
+def add_styles(*names: str) -> None:
+    st.html(f"<style>{''.join(map(web_file, names))}</style>")
 
 
 def paragraphs(text: str, style: str) -> None:
@@ -24,10 +27,14 @@ def paragraphs(text: str, style: str) -> None:
     st.html(f'<div class="nv-{style}">{lines}</div>')
 
 
-def figure(svg: str, description: str, title: str = "", caption: str = "") -> None:
-    heading = f"<h4>{escape(title)}</h4>" if title else ""
-    image = f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
-    st.html(f'<figure class="nv-figure">{heading}{image}<figcaption>{escape(caption)}</figcaption></figure>')
+def figure_html(title: str, caption: str, data: bytes = b"", mime: str = "") -> str:
+    image = f'<img alt="{escape(title)}" src="data:{mime};base64,{b64encode(data).decode()}">' if data else ""
+    parts = f"<h4>{escape(title)}</h4>{image}<figcaption>{escape(caption)}</figcaption>"
+    return f'<figure class="nv-figure">{parts}</figure>'
+
+
+def figure(picture: Picture) -> None:
+    st.html(figure_html(picture.title, picture.caption, svg_text(picture.drawing).encode(), "image/svg+xml"))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

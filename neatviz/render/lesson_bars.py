@@ -1,0 +1,184 @@
+"""A lesson's variants side by side: as bars of one figure, and as lanes on one time axis."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity
+from neatviz.analysis.what_if import Alternative
+from neatviz.graph.units import format_bytes, format_ms, format_number
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.render.bar_looks import Look, bar_look
+from neatviz.render.chart_data import Chart, pipeline_chart, time_basis, waterfall_chart
+from neatviz.render.diagram_content import step_time, step_title
+from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
+from neatviz.render.palette import resource_colours, series_colour, transfer_colour
+from neatviz.render.text import text_width
+from neatviz.simulator.timeline import simulate
+
+Variants = Mapping[str, Alternative]
+_PLOT_HEIGHT = 290
+_FIGURE_PX = 17
+_LANE_NAMES_PX = 78
+_MOST_FRAMES = 6
+
+
+def step_name(route: RouteGraph, step: Step) -> str:
+    if not step.is_transfer:
+        return step_title(route, step)
+    return f"copy {step.owner} to {route.buffer[step.outputs[0]].memory}"
+
+
+def _routes(variants: Variants) -> list[RouteGraph]:
+    return [each.route for each in variants.values() if each.route]
+
+
+def _step_look(route: RouteGraph, step: Step, theme: str) -> Look:
+    if step.is_transfer:
+        return bar_look("transfer", transfer_colour(theme), theme)
+    return bar_look("compute", resource_colours(route.platform, theme)[step.resource], theme)
+
+
+def _step_looks(variants: Variants, theme: str) -> list[tuple[str, Look]]:
+    looks = {
+        "copy" if step.is_transfer else step.resource: _step_look(route, step, theme)
+        for route in _routes(variants)
+        for step in route.steps
+        if step.cost.total_ns
+    }
+    return sorted(looks.items(), key=lambda entry: (entry[0] == "copy", entry[0]))
+
+
+def _labelled_bar(sketch: Sketch, place: tuple[float, ...], look: Look, labels: Sequence[str]) -> None:
+    x, y, width, height = place
+    sketch.bar(x, y, width, height, look)
+    size = min(TYPE_PX, height - 2)
+    label = next((label for label in labels if text_width(label, size) + 6 <= width), "")
+    if label and size >= 10:
+        if look.hatch:
+            length = text_width(label, size) + 4
+            sketch.box(x + (width - length) / 2, y + (height - size) / 2, length, size, look.fill)
+        sketch.text(x + width / 2, y + height / 2, label, look.ink, "middle", size=size)
+
+
+def bars_picture(variants: Variants, figure: str, theme: str) -> Picture:
+    """A bar for each variant. A bar of latency is made of its steps."""
+    sketch, measured = Sketch(theme), ROUTE_FIGURES[figure]
+    values = {name: measured.measure(each.route) for name, each in variants.items() if each.route}
+    texts = {name: str(Quantity(value, measured.unit)) for name, value in values.items() if value is not None}
+    room = INNER - 10 - max((text_width(text, _FIGURE_PX, bold=True) for text in texts.values()), default=0)
+    scale = room / (max(filter(None, values.values()), default=0) or 1)
+    rise = max(44, min(76, _PLOT_HEIGHT / len(variants)))
+    height = min(38, rise - 27)
+    for row, (name, each) in enumerate(variants.items()):
+        top, value = 22 + row * rise, values.get(name)
+        sketch.text(MARGIN, top - 11, each.name, size=15, room=INNER)
+        if each.route is None or value is None:
+            sketch.text(
+                MARGIN, top + height / 2, each.summary or "It has no value here.", "orange", room=INNER
+            )
+            continue
+        if figure == "latency":
+            _steps_bar(sketch, name, each.route, (top, height, scale), theme)
+        else:
+            copying = figure in ("copied", "copies", "copy_time")
+            colour = transfer_colour(theme) if copying else series_colour(2, theme)
+            look = bar_look("transfer" if copying else "compute", colour, theme)
+            sketch.bar(MARGIN, top, value * scale, height, look)
+        sketch.text(MARGIN + value * scale + 8, top + height / 2, texts[name], size=_FIGURE_PX, bold=True)
+    bottom, caption = 22 + (len(variants) - 1) * rise + height + 4, f"{measured.title}."
+    if figure == "latency":
+        bottom = sketch.legend(bottom + 16, _step_looks(variants, theme))
+        caption = f"Time for one frame, {time_basis(*_routes(variants))}. Steps that overlap are stacked."
+    return sketch.picture(measured.title, caption, bottom)
+
+
+def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float, ...], theme: str) -> None:
+    top, height, px_per_ms = place
+    ends_ns: list[int] = []  # when each lane is next free
+    placed = []
+    for step in (step for step in route.steps if step.cost.total_ns):
+        lane = next((lane for lane, end_ns in enumerate(ends_ns) if end_ns <= step.start_ns), len(ends_ns))
+        # A link's latency holds nothing, so the next copy may follow in the same lane.
+        ends_ns[lane : lane + 1] = [step.start_ns + step.cost.busy_ns]
+        placed.append((step, lane))
+    for step, lane in placed:
+        rise, title = height / len(ends_ns), step_name(route, step)
+        span = (
+            MARGIN + step.start_ms * px_per_ms,
+            top + lane * rise,
+            (step.end_ms - step.start_ms) * px_per_ms,
+        )
+        labels = [title, step.id]
+        if step.is_transfer:
+            size = format_bytes(route.buffer[step.outputs[0]].size_bytes)
+            labels = [f"copy {size}", size, "copy"]
+        with sketch.pickable((name, step.id), f"{title}: {step_time(step)}"):
+            _labelled_bar(sketch, (*span, rise), _step_look(route, step, theme), labels)
+
+
+def waterfall_picture(variants: Variants, theme: str) -> Picture:
+    def chart_of(route: RouteGraph) -> tuple[Chart, str]:
+        return waterfall_chart(route, theme, "processor"), format_ms(route.latency_ms)
+
+    return _lanes_picture(
+        variants, chart_of, theme, "One frame", "Each processor and link, during one frame."
+    )
+
+
+def pipeline_picture(variants: Variants, theme: str) -> Picture:
+    def chart_of(route: RouteGraph) -> tuple[Chart, str]:
+        rate = f"{format_number(route.throughput_fps)} frames a second" if route.throughput_fps else ""
+        return pipeline_chart(simulate(route), theme, frames=_MOST_FRAMES), rate
+
+    return _lanes_picture(variants, chart_of, theme, "Frames in flight", "Bars are numbered by frame.")
+
+
+def _lanes_picture(
+    variants: Variants,
+    chart_of: Callable[[RouteGraph], tuple[Chart, str]],
+    theme: str,
+    title: str,
+    caption: str,
+) -> Picture:
+    sketch = Sketch(theme)
+    charts = {name: chart_of(each.route) for name, each in variants.items() if each.route}
+    busy = {
+        name: [bar for bar in chart.bars if bar.kind in ("compute", "transfer") and bar.end_ms > bar.start_ms]
+        for name, (chart, _) in charts.items()
+    }
+    rows = {name: sorted({bar.row for bar in bars}) for name, bars in busy.items()}
+    rise = max(16, min(40, (_PLOT_HEIGHT - 28 * len(variants)) / (sum(map(len, rows.values())) or 1)))
+    end_ms = max((chart.end_ms for chart, _ in charts.values()), default=1)
+    left, y = MARGIN + _LANE_NAMES_PX, 0.0
+    px_per_ms = (WIDTH - MARGIN - left) / end_ms
+    for name, each in variants.items():
+        chart, figure = charts.get(name, (None, "no route"))
+        sketch.text(MARGIN, y + 12, each.name, bold=True, room=INNER - text_width(figure, 16, True) - 10)
+        sketch.text(WIDTH - MARGIN, y + 12, figure, anchor="end", size=16, bold=True)
+        tops = {row: y + 24 + index * rise for index, row in enumerate(rows.get(name, ()))}
+        y += 28 + len(tops) * rise
+        if chart is None:
+            continue
+        for row, top in tops.items():
+            label = chart.rows[row].label
+            sketch.text(left - 8, top + rise / 2 - 1, label, "muted", "end", room=_LANE_NAMES_PX - 4)
+            sketch.box(left, top, WIDTH - MARGIN - left, rise - 2, "empty")
+        for bar in busy[name]:
+            span = (left + bar.start_ms * px_per_ms, tops[bar.row], (bar.end_ms - bar.start_ms) * px_per_ms)
+            labels = [label.partition(":to_")[0] for label in bar.inside]
+            with sketch.pickable((name, bar.step), "\n".join(bar.hover)):
+                _labelled_bar(sketch, (*span, rise - 2), bar_look(bar.kind, bar.colour, theme), labels)
+    sketch.line([(left, y), (WIDTH - MARGIN, y)], "muted")
+    sketch.text(left - 14, y + 14, "ms", "muted", "end")
+    for tick in round_ticks(end_ms):
+        x = left + tick * px_per_ms
+        sketch.line([(x, y), (x, y + 4)], "muted")
+        sketch.text(x, y + 14, f"{tick:,.6g}", "muted", "middle" if x < WIDTH - 30 else "end")
+    return sketch.picture(title, f"{caption} Times are {time_basis(*_routes(variants))}.", y + 24)
+
+
+def round_ticks(end: float) -> list[float]:
+    """Three to six round numbers from 0 up to `end`."""
+    power = 10.0 ** math.floor(math.log10(end / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= end / 5.999)
+    return [index * step for index in range(int(end / step) + 1)]

@@ -1,0 +1,103 @@
+"""What a lesson asks about, with no answer in it: the stages, and the machine that must run them."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+import networkx as nx
+
+from neatviz.graph.model import Graph
+from neatviz.graph.units import format_bytes, format_number
+from neatviz.planner.route import RouteGraph
+from neatviz.platforms.costs import transfer_cost
+from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
+from neatviz.render.palette import resource_colours
+from neatviz.render.text import text_width, wrap
+
+_MOST_PARTS = 6  # of each kind in the machine
+
+
+def setting_picture(route: RouteGraph, theme: str) -> Picture:
+    sketch = Sketch(theme)
+    sketch.text(MARGIN, 10, "The work", "muted", bold=True)
+    y = _draw_stages(sketch, route.graph, 24)
+    sketch.text(MARGIN, y + 18, f"The machine: {route.platform.name}", "muted", bold=True, room=INNER)
+    y = _draw_machine(sketch, route, theme, y + 34)
+    caption = "A processor reads only the memories that it is joined to. Anything else must be copied first."
+    return sketch.picture("The setting", caption, y)
+
+
+def _draw_stages(sketch: Sketch, graph: Graph, top: float) -> float:
+    readers: nx.DiGraph[str] = nx.DiGraph()
+    readers.add_nodes_from(graph.stages)
+    readers.add_edges_from((name, source) for name, stage in graph.stages.items() for source in stage.sources)
+    columns = list(nx.topological_generations(readers))  # from the right, so each stage is near its readers
+    most = max(map(len, columns))
+    rise = 50 if most <= 2 else 28
+    pitch, height = min(190, (INNER + 18) / len(columns)), most * rise
+    width = max(pitch - 44, min(pitch * 0.81, 110))
+    last_left = (WIDTH + pitch * (len(columns) - 1) - width) / 2
+    places: dict[str, tuple[float, float]] = {}
+    for index, column in enumerate(columns):
+        column.sort(key=lambda name: fmean([places[each][1] for each in readers.predecessors(name)] or [0]))
+        for row, name in enumerate(column):
+            places[name] = last_left - index * pitch, top + (row + 0.5) * height / len(column)
+    for reader, source in readers.edges:
+        (x, y), (from_x, from_y) = places[reader], places[source]
+        sketch.arrow([(from_x + width, from_y), (x - 1, y + max(-7, min(7, (from_y - y) / 4)))])
+    for name, (x, y) in places.items():
+        stage = graph.stages[name]
+        sketch.box(x, y - rise / 2 + 3, width, rise - 6, "empty", "rule")
+        lines = wrap(stage.label or name, width - 6, TYPE_PX, bold=True, most=2 if rise == 50 else 1)
+        shows_op = len(lines) == 1 and rise == 50 and not stage.label and stage.op != name
+        for row, line in enumerate(lines):
+            middle = y + 17 * (row - (len(lines) + shows_op - 1) / 2)
+            sketch.text(x + width / 2, middle, line.strip(), anchor="middle", bold=True)
+        if shows_op:
+            sketch.text(x + width / 2, y + 9, stage.op, "muted", "middle", size=12, room=width - 4)
+    return top + height
+
+
+def _spread(names: list[str]) -> Mapping[str, float]:
+    return {name: MARGIN + (index + 0.5) * INNER / len(names) for index, name in enumerate(names)}
+
+
+def _draw_machine(sketch: Sketch, route: RouteGraph, theme: str, top: float) -> float:
+    platform, colours = route.platform, resource_colours(route.platform, theme)
+    able = {option.processor for step in route.steps for option in step.options if option.cost}
+    processors = _spread([name for name in platform.processors if name in able][:_MOST_PARTS])
+    reached = {memory for name in processors for memory in platform.processors[name].memories}
+    memories = _spread([name for name in platform.memories if name in reached][:_MOST_PARTS])
+    width = min(190, INNER / max(len(processors), len(memories)) - 16)
+    for name, x in processors.items():
+        own = [memories[memory] for memory in platform.processors[name].memories if memory in memories]
+        for to_x in own:
+            sketch.line(
+                [(x + (to_x - x) / 12, top + 36), (to_x + (x - to_x) / 12, top + 64)], colours[name].line, 2
+            )
+        sketch.box(x - width / 2, top, width, 36, colours[name].fill, colours[name].line)
+        sketch.text(x, top + 18, name, anchor="middle", size=17, bold=True, room=width - 6)
+    for name, x in memories.items():
+        capacity_bytes = platform.memories[name].capacity_bytes
+        label = f"{name}, {format_bytes(capacity_bytes)}" if capacity_bytes else name
+        sketch.box(x - width / 2, top + 64, width, 30, colours[name].fill, colours[name].line)
+        sketch.text(x, top + 79, label, anchor="middle", room=width - 6)
+    floor = y = top + 94
+    links = [link for link in platform.links if sum(name in memories for name in link.between) > 1]
+    for index, link in enumerate(links[:_MOST_PARTS]):
+        first, *others = ends = [memories[name] for name in link.between if name in memories]
+        y += 24
+        # Later links lie further out, so that none crosses another.
+        outward = {x: x + (index - 0.5) * (20 if x > fmean(ends) else -20) * (len(links) > 1) for x in ends}
+        for source, target in [(first, x) for x in others] + [(others[0], first)] * (not link.one_way):
+            way = [
+                (outward[source], floor + 6 * (not link.one_way)),
+                (outward[source], y),
+                (outward[target], y),
+            ]
+            sketch.arrow([*way, (outward[target], floor + 1)], "orange", 2.5)
+        rate = transfer_cost(platform, link, 1).terms[0].rate
+        label = f"{link.name}, {format_number(rate)} GB/s" if rate else link.name
+        middle = fmean(sorted(ends)[:2])
+        room = min(text_width(label, TYPE_PX, bold=True), 2 * min(middle, WIDTH - middle))
+        sketch.text(middle, y - 11, label, "orange", "middle", bold=True, room=room)
+    return y + 6

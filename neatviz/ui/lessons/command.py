@@ -1,0 +1,76 @@
+"""`neatviz lesson`: a lesson in the terminal, and its pictures as files. It never imports Streamlit."""
+
+from collections.abc import Mapping
+from textwrap import fill
+
+from neatviz.analysis.lessons.document import shown_value
+from neatviz.analysis.lessons.planning import (
+    Position,
+    Telling,
+    broken_claims,
+    every_position,
+    start_position,
+    tell,
+)
+from neatviz.analysis.lessons.reading import Lesson, bundled_lesson, lesson_paths
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.units import aligned, counted
+
+_COLUMNS = 100
+
+
+def lesson_list() -> str:
+    names = enumerate(lesson_paths(), 1)
+    return "\n".join(
+        aligned([(str(number), name, bundled_lesson(name).file.title) for number, name in names])
+    )
+
+
+def chosen_position(lesson: Lesson, values: Mapping[str, str], pins: Mapping[str, str]) -> Position:
+    """Unlike a link, a command is refused if it names something that the lesson lacks."""
+    position, controls = start_position(lesson), lesson.file.controls
+    for name, text in values.items():
+        if name not in controls:
+            raise InputError(f"The lesson has no control '{name}'.", suggest(name, controls))
+        if (value := controls[name].value_named(text)) is None:
+            fix = f"Choose from: {', '.join(map(str, controls[name].values))}."
+            raise InputError(f"The control '{name}' has no value '{text}'.", fix)
+        position = position.moved(name, value)
+    choices = tell(lesson, position).pin_choices if pins else {}
+    for step, processor in pins.items():
+        if step not in choices:
+            raise InputError(f"The lesson does not let you pin '{step}'.", suggest(step, choices))
+        if processor not in choices[step]:
+            raise InputError(f"'{step}' cannot run on '{processor}'.", suggest(processor, choices[step]))
+    return Position(position.values, tuple(sorted(pins.items())))
+
+
+def telling_text(lesson: Lesson, position: Position, telling: Telling) -> str:
+    controls = lesson.file.controls
+    settings = [(f"--set {name}={value}", controls[name].label) for name, value in position.values]
+    for step, able in telling.pin_choices.items():
+        settings.append((f"--pin {step}={position.processor_for(step, able)}", " or ".join(able)))
+    parts = ["\n  ".join([lesson.file.title, *aligned(settings)])]
+    for heading, text in (
+        ("Question", telling.question),
+        ("Answer", telling.answer),
+        ("Explanation", telling.explanation),
+    ):
+        lines = [
+            fill(line, _COLUMNS, initial_indent="  ", subsequent_indent="  ") for line in text.splitlines()
+        ]
+        parts += [heading + "\n" + "\n\n".join(lines)] if lines else []
+    return "\n\n".join(parts)
+
+
+def check_everywhere(lesson: Lesson) -> str:
+    """Says what was checked, or raises for the first claim that fails at some position of the controls."""
+    positions = list(every_position(lesson))
+    for position in positions:
+        if broken := broken_claims(lesson, position):
+            where = ", ".join(f"{name} = {shown_value(value)}" for name, value in position.values)
+            problem = f"The claim '{broken[0]}' does not hold{f' at {where}' if where else ''}."
+            error = InputError(problem, "Mend it, or narrow it with 'when'.")
+            raise lesson.origin.locate(error, "claims", str(lesson.file.claims.index(broken[0])))
+        tell(lesson, position)  # its placeholders may name a step that only some positions have
+    return f"Checked {counted(len(lesson.claims), 'claim')} at {counted(len(positions), 'position')}: none fails."

@@ -1,0 +1,148 @@
+"""One of a lesson's pictures, at one position of its controls. The page and the command line share this."""
+
+from dataclasses import dataclass
+
+from neatviz.analysis.lessons.document import COMPARING_PICTURES, GPU_PICTURES, Exhibit
+from neatviz.analysis.lessons.figures import step_of
+from neatviz.analysis.lessons.planning import Position, outcome, sweep
+from neatviz.analysis.lessons.reading import Lesson
+from neatviz.analysis.what_if import Alternative, on_every_platform
+from neatviz.executor.execution import execute
+from neatviz.graph.errors import InputError, NoRouteError
+from neatviz.ops.base import Tensor
+from neatviz.planner.describing import provenance
+from neatviz.planner.route import RouteGraph, Step
+from neatviz.render.gpu_memory import roofline_picture, roofline_point
+from neatviz.render.gpu_step import step_pictures
+from neatviz.render.lesson_bars import Variants, bars_picture, pipeline_picture, waterfall_picture
+from neatviz.render.lesson_setting import setting_picture
+from neatviz.render.lesson_sketch import Picture
+from neatviz.render.lesson_sweep import sweep_picture
+from neatviz.render.lesson_tables import bytes_picture, offload_picture, questions_picture
+from neatviz.render.route_diagram import DiagramOptions, node_ids, route_drawing
+from neatviz.ui.workers.previews import Preview, preview
+
+_ROUTE_WIDTH_PX = 560
+_PREVIEW_SIDE = 480
+_MOST_PREVIEWS = 6
+
+
+@dataclass(frozen=True)
+class Previews:
+    """What each stage gave in a real run."""
+
+    by_stage: dict[str, Preview]
+    caption: str
+
+
+def variants_shown(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str) -> Variants:
+    names = lesson.variants_of(exhibit) if exhibit.show in COMPARING_PICTURES else (variant,)
+    return {name: outcome(lesson, name, position, exhibit.set) for name in names}
+
+
+def draw(
+    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
+) -> Picture | Previews:
+    """Raises a NeatvizError that says why, where there is nothing to draw."""
+    variants = variants_shown(lesson, exhibit, position, variant)
+    match exhibit.show:
+        case "bars":
+            return bars_picture(variants, exhibit.figure, theme)
+        case "sweep":
+            curves = sweep(lesson, tuple(variants), position, exhibit.figure, exhibit.set)
+            return sweep_picture(curves, exhibit.figure, theme)
+        case "waterfall":
+            return waterfall_picture(variants, theme)
+        case "pipeline":
+            return pipeline_picture(variants, theme)
+        case "roofline":
+            return _roofline(variants, exhibit, theme)
+        case "bytes":
+            return bytes_picture(_tensors_read(variants, exhibit), theme)
+    return _draw_one(variant, _route(variants[variant]), exhibit, theme)
+
+
+def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Picture | Previews:
+    if exhibit.show in GPU_PICTURES:
+        return _inside_step(route, exhibit, theme)
+    match exhibit.show:
+        case "setting":
+            return setting_picture(route, theme)
+        case "questions":
+            return questions_picture(name, route, theme)
+        case "result":
+            return _results(route)
+        case "platforms":
+            plans = {each.name: each for each in on_every_platform(route.graph)}
+            picture = bars_picture(plans, exhibit.figure, theme)
+            return Picture(picture.title, picture.caption, picture.drawing)  # its steps are no variant's
+        case "offload":
+            if offload := offload_picture(name, route, theme):
+                return offload
+            raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
+    options = DiagramOptions(theme=theme, detail="overview", width_px=_ROUTE_WIDTH_PX, caption=False)
+    picks = {node: (name, step) for step, node in node_ids(route).items()}
+    return Picture("The route", provenance(route), route_drawing(route, options), picks)
+
+
+def _route(variant: Alternative) -> RouteGraph:
+    if variant.route is None:
+        raise NoRouteError(f"There is nothing to draw, since '{variant.name}' has no route here.")
+    return variant.route
+
+
+def _step(route: RouteGraph, exhibit: Exhibit) -> Step:
+    if exhibit.stage:
+        return step_of(route, exhibit.stage)
+    return max(route.steps, key=lambda step: (not step.is_transfer, step.cost.total_ns))
+
+
+def _inside_step(route: RouteGraph, exhibit: Exhibit, theme: str) -> Picture:
+    step = _step(route, exhibit)
+    if not (pictures := step_pictures(route, step, theme)):
+        raise InputError(
+            f"'{step.id}' does not run on a GPU here.", "Pin it to one, or name another 'stage'."
+        )
+    if exhibit.show not in pictures:
+        setting = "'branches' above 1" if exhibit.show == "branch" else "some 'barriers'"
+        raise InputError(f"'{step.id}' has no {exhibit.show}.", f"Give its 'launch' {setting}.")
+    return pictures[exhibit.show]
+
+
+def _roofline(variants: Variants, exhibit: Exhibit, theme: str) -> Picture:
+    routes = {each.name: each.route for each in variants.values() if each.route}
+    points = {label: roofline_point(route, _step(route, exhibit)) for label, route in routes.items()}
+    if not (placed := {label: point for label, point in points.items() if point}):
+        raise InputError(
+            "No step here has both modelled arithmetic and memory traffic.", "Name another 'stage'."
+        )
+    return roofline_picture(placed, theme)
+
+
+def _tensors_read(variants: Variants, exhibit: Exhibit) -> dict[str, Tensor]:
+    """The tensor that the stage is given in the graph, and then what it really reads in each variant."""
+    tensors: dict[str, Tensor] = {}
+    for each in variants.values():
+        route = _route(each)
+        step, results = _step(route, exhibit), execute(route, inspect=True)
+        if not step.inputs or step.inputs[0] not in results.buffers:
+            raise InputError(f"'{step.id}' reads nothing that can be computed.", "Name another 'stage'.")
+        sources = route.graph.stages[step.owner].sources
+        if not tensors:
+            given = [tensor for (stage, _), tensor in results.stage_outputs.items() if stage in sources]
+            tensors |= {f"{tensor.type.dtype}, as given": tensor for tensor in given[:1]}
+        tensors[each.name] = results.buffers[step.inputs[0]]
+    return tensors
+
+
+def _results(route: RouteGraph) -> Previews:
+    results = execute(route, inspect=True)
+    made = [
+        step for step in route.steps if not step.is_transfer and set(step.outputs[:1]) & set(results.buffers)
+    ]
+    shown = {}
+    for step in made[-_MOST_PREVIEWS:]:
+        tensor = results.buffers[step.outputs[0]]
+        shown[f"{step.id}: {'×'.join(map(str, tensor.type.shape))}"] = preview(tensor, _PREVIEW_SIDE)
+    stops = "".join(f" It stopped at '{step}': {reason}." for step, reason in results.stopped.items())
+    return Previews(shown, f"One frame, really computed in numpy along this route.{stops}")

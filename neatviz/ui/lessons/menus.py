@@ -1,0 +1,104 @@
+"""The top row of a lesson: the way to other lessons and to the editor, its link, and its file."""
+
+import re
+from collections.abc import Callable, Mapping
+from html import escape
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from neatviz.analysis.lessons.links import ANSWER, PICTURE, PRESENT, STEP, VALUE_PREFIX, VARIANT
+from neatviz.analysis.lessons.reading import lesson_paths
+from neatviz.graph.model import Graph
+from neatviz.ui.editor.links import MAX_LINK_CHARACTERS
+from neatviz.ui.lessons import address
+from neatviz.ui.lessons.own import own_lesson_form
+from neatviz.ui.lessons.slides import Slide
+from neatviz.ui.text import plain
+from neatviz.ui.widgets import note
+
+
+def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *, presenting: bool) -> None:
+    names = list(lesson_paths())
+    title = f"{names.index(name) + 1}. {slide.file.title}" if name in names else slide.file.title
+    with st.container(key="lesson_top", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if not presenting:
+            all_lessons = {address.LESSON_KEY: ""}
+            st.button(
+                "Lessons", "lesson_list", on_click=address.go_to, args=(all_lessons,), icon=":material/apps:"
+            )
+        st.html(f'<h1 class="nv-title">{escape(title)}</h1>')
+        if name in names:
+            _neighbours(names, names.index(name), {PRESENT: "1"} if presenting else {})
+        if not presenting:
+            _link_menu(slide)
+            _editor_menu(slide.graphs, open_in_editor)
+            _file_menu(slide)
+        st.button(
+            "Leave" if presenting else "Present",
+            "lesson_present",
+            on_click=address.change,
+            args=({PRESENT: None if presenting else "1"},),
+            icon=":material/close:" if presenting else ":material/present_to_all:",
+        )
+
+
+def _neighbours(names: list[str], index: int, kept: Mapping[str, str]) -> None:
+    for label, icon, other in (("Previous", "chevron_left", index - 1), ("Next", "chevron_right", index + 1)):
+        st.button(
+            label,
+            f"lesson_{label.lower()}",
+            on_click=address.go_to,
+            args=({address.LESSON_KEY: names[other % len(names)], **kept},),
+            icon=f":material/{icon}:",
+            disabled=not 0 <= other < len(names),
+        )
+
+
+def _link_menu(slide: Slide) -> None:
+    menu = st.popover("Link", icon=":material/link:", key="lesson_link", on_change="rerun")
+    if not menu.open:
+        return
+    # Every value is spelt out, so that the link gives the same numbers if the lesson's start is changed.
+    query = st.query_params.to_dict() | {
+        VALUE_PREFIX + key: str(at) for key, at in slide.showing.position.values
+    }
+    with menu, st.container(key="lesson_link_panel", width=440):
+        if slide.showing.revealed and not st.toggle("Open with the answer shown", key="lesson_link_answers"):
+            query = {
+                key: value for key, value in query.items() if key not in (ANSWER, PICTURE, VARIANT, STEP)
+            }
+        link = f"{st.context.url or ''}?{urlencode(query)}"
+        carried = "the lesson itself, " * (address.TEXT_KEY in query)
+        note(f"This link holds {carried}the controls and any pins. All who open it get the same numbers.")
+        st.code(link, language=None, wrap_lines=True, height=120)
+        if len(link) > MAX_LINK_CHARACTERS:
+            note(
+                f"Links past {MAX_LINK_CHARACTERS:,} characters often get cut. Send the file too.", "warning"
+            )
+
+
+def _editor_menu(graphs: Mapping[str, Graph], open_in_editor: Callable[[Graph], None]) -> None:
+    with st.popover("Open in the editor", icon=":material/edit:", key="lesson_editor", disabled=not graphs):
+        for index, (label, graph) in enumerate(graphs.items()):
+            st.button(
+                plain(label), f"lesson_open_{index}", on_click=open_in_editor, args=(graph,), width="stretch"
+            )
+
+
+def _file_menu(slide: Slide) -> None:
+    menu = st.popover("File", icon=":material/description:", key="lesson_file", on_change="rerun")
+    if not menu.open:
+        return
+    stem = re.sub(r"\W+", "_", slide.file.title.lower()).strip("_")[:60] or "lesson"
+    with menu, st.container(key="lesson_file_panel", width=760):
+        st.download_button(
+            "Download this lesson",
+            slide.text,
+            f"{stem}.yaml",
+            "application/yaml",
+            key="lesson_download",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        own_lesson_form(slide.text)

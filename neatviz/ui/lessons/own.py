@@ -1,0 +1,39 @@
+"""A lecturer's own lesson, uploaded or typed. It goes into the address, and nothing is kept on the server."""
+
+import streamlit as st
+
+from neatviz.analysis.lessons.reading import lesson_text
+from neatviz.graph.errors import InputError
+from neatviz.graph.files import decode_text
+from neatviz.ui.editor.links import pack_link
+from neatviz.ui.lessons import address
+from neatviz.ui.widgets import note, uploader
+
+_FAULT = "lesson_upload_fault"
+
+
+def own_lesson_form(text: str) -> None:
+    """`text` is what the box starts with."""
+    uploader("Open a lesson file", "lesson_upload", _receive, max_upload_size=1)
+    if fault := st.session_state.pop(_FAULT, None):
+        note(fault, "error")
+    key = f"lesson_text_{hash(text)}"
+    with st.form("lesson_form", border=False):
+        st.text_area("Or type or paste its text", text, key=key, height=300)
+        st.form_submit_button(
+            "Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit"
+        )
+
+
+def _receive(files: dict[str, bytes]) -> None:
+    _open(*files.values())
+
+
+def _open(given: bytes | str) -> None:
+    try:
+        text = lesson_text(given if isinstance(given, str) else decode_text(given))
+    except InputError as error:
+        st.session_state[_FAULT] = str(error)
+        return
+    st.session_state["lesson_file"] = False  # closes the menu
+    address.go_to({address.LESSON_KEY: address.OWN, address.TEXT_KEY: pack_link(text)})

@@ -1,0 +1,74 @@
+"""A lesson's pictures as files, so that slides can be made again."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from neatviz.analysis.lessons.document import COMPARING_PICTURES, shown_value
+from neatviz.analysis.lessons.planning import Position
+from neatviz.analysis.lessons.reading import Lesson
+from neatviz.graph.errors import InputError, NeatvizError, suggest
+from neatviz.graph.files import write_file
+from neatviz.render.captions import Caption, captioned
+from neatviz.render.lesson_sketch import WIDTH, Picture
+from neatviz.render.palette import THEMES
+from neatviz.render.svg import svg_text
+from neatviz.ui.lessons.exhibits import Previews, draw
+
+_FORMATS = ("svg", "png", "pdf")
+
+
+def save_pictures(
+    lesson: Lesson, position: Position, folder: Path, format: str, theme: str
+) -> tuple[list[Path], list[str]]:
+    """Gives the files that it wrote, and why any picture was left out."""
+    format, theme = format.lower(), theme.lower()
+    for option, choice, known in (("format", format, _FORMATS), ("theme", theme, tuple(THEMES))):
+        if choice not in known:
+            raise InputError(f"There is no {option} '{choice[:80]}'.", suggest(choice, known))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"The folder '{folder}' cannot be made: {error.strerror}.", "Check the path."
+        ) from None
+    settings = [
+        f"{lesson.file.controls[name].label}: {shown_value(value)}." for name, value in position.values
+    ]
+    written, left_out = [], []
+    for exhibit in lesson.file.pictures:
+        variants, comparing = lesson.variants_of(exhibit), exhibit.show in COMPARING_PICTURES
+        for variant in variants[:1] if comparing else variants:
+            stem = exhibit.slug if comparing else f"{exhibit.slug}-{variant}"
+            try:
+                shown = draw(lesson, exhibit, position, variant, theme)
+            except NeatvizError as error:
+                left_out.append(f"'{stem}' is left out. {error.message}")
+                continue
+            if isinstance(shown, Previews):
+                files = dict(_preview_files(shown, stem))
+            else:
+                subtitle = lesson.file.title if comparing else lesson.file.variants[variant].label
+                caption = Caption(shown.title, subtitle, (), [shown.caption, " ".join(settings)])
+                files = {f"{stem}.{format}": _figure(shown, caption, format, theme)}
+            for name, data in files.items():
+                write_file(folder / name, data)
+                written.append(folder / name)
+    return written, left_out
+
+
+def _figure(picture: Picture, caption: Caption, format: str, theme: str) -> bytes:
+    drawing = captioned(picture.drawing, caption, THEMES[theme], WIDTH)
+    if format == "svg":
+        return svg_text(drawing).encode()
+    from neatviz.render.painting import paint
+
+    return paint(drawing, format)
+
+
+def _preview_files(previews: Previews, stem: str) -> Iterator[tuple[str, bytes]]:
+    """These are pixels, so they keep their own format."""
+    for title, shown in previews.by_stage.items():
+        if shown.picture:
+            stage = re.sub(r"\W+", "_", title.rpartition(":")[0])[:60]
+            yield f"{stem}-{stage}.{shown.picture.mime.removeprefix('image/')}", shown.picture.data

@@ -1,0 +1,69 @@
+"""All that the page shows of a lesson, worked out from its address. It can be made in a worker process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from neatviz.analysis.lessons.document import COMPARING_PICTURES, LessonFile
+from neatviz.analysis.lessons.links import STEP, Showing, showing_in
+from neatviz.analysis.lessons.planning import Telling, outcome, tell
+from neatviz.analysis.lessons.reading import Lesson, read_lesson
+from neatviz.graph.errors import NeatvizError
+from neatviz.graph.model import Graph
+from neatviz.render.diagram_content import step_time
+from neatviz.render.lesson_bars import step_name
+from neatviz.render.lesson_sketch import Picture
+from neatviz.ui.lessons.exhibits import Previews, draw, variants_shown
+
+
+@dataclass(frozen=True)
+class Slide:
+    text: str
+    file: LessonFile
+    showing: Showing
+    telling: Telling
+    picture: Picture | Previews | str  # or why there is none
+    choices: tuple[str, ...]  # the variants to choose from, where the picture shows one at a time
+    steps: Mapping[str, str]  # whose arithmetic can be shown: labels, by 'variant.step'
+    arithmetic: tuple[str, ...]
+    graphs: Mapping[str, Graph]  # for the editor: the variants that have a route, by their labels
+
+
+def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
+    showing = showing_in(lesson, query)
+    exhibit, position = showing.exhibit, showing.position
+    picture: Picture | Previews | str
+    try:
+        picture = draw(lesson, exhibit, position, showing.variant, theme)
+    except NeatvizError as error:
+        picture = error.message
+    steps, arithmetic = {}, []
+    has_steps = isinstance(picture, Picture) and picture.picks
+    for name, each in variants_shown(lesson, exhibit, position, showing.variant).items() if has_steps else ():
+        for step in each.route.steps if each.route else ():
+            if each.route and step.cost.total_ns:
+                key = f"{name}.{step.id}"
+                steps[key] = f"{each.name}: {step_name(each.route, step)}, {step_time(step)}"
+                arithmetic += step.cost.arithmetic() if key == query.get(STEP) else []
+    planned = (outcome(lesson, name, position) for name in lesson.file.variants)
+    return Slide(
+        lesson.text,
+        lesson.file,
+        showing,
+        tell(lesson, position),
+        picture,
+        () if exhibit.show in COMPARING_PICTURES else lesson.variants_of(exhibit),
+        steps,
+        tuple(arithmetic),
+        {each.name: each.route.graph for each in planned if each.route},
+    )
+
+
+def own_slide(text: str, query: Mapping[str, str], theme: str) -> Slide:
+    """For a lesson that came by link or upload. It reaches the bundled models, and no other file."""
+    return make_slide(_own_lesson(text), query, theme)
+
+
+@lru_cache(maxsize=8)
+def _own_lesson(text: str) -> Lesson:
+    return read_lesson(text)
