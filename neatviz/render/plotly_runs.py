@@ -18,6 +18,7 @@ from neatviz.simulator.timeline import Timeline
 _HEIGHT = 260
 _MOST_POINTS = 2_000
 _MOST_CORNERS = 300  # of a line; more would blur into a band
+_PEAKS = 50  # stand for a longer line; few enough that each spans several frames
 _MOST_LINES = 8
 _MOST_RESOURCES = 40
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -49,11 +50,11 @@ def utilization_figure(timeline: Timeline, theme: str) -> go.Figure:
         "marker": {"color": [colours[name].line for name in names]},
         "text": [
             ("<1%" if 0 < shares[name] < 0.005 else f"{shares[name]:.0%}").replace("<", "&lt;")
-            + (", the busiest" if name == timeline.bottleneck else "")
+            + (", busiest" if name == timeline.bottleneck else "")
             for name in names
         ],
-        "textposition": ["inside" if shares[name] > 0.6 else "outside" for name in names],
-        "insidetextanchor": "start",
+        "textposition": "outside",
+        "cliponaxis": False,
         "constraintext": "none",
         "hoverinfo": "skip",
     }
@@ -67,6 +68,7 @@ def utilization_figure(timeline: Timeline, theme: str) -> go.Figure:
         ),
         yaxis=row_axis(theme, [resource_name(route, name) for name in names]),
         showlegend=False,
+        margin={"l": 8, "r": 84, "t": 30, "b": 8},  # for the text after a full bar
         **(limit_line(100 * (1 - headroom), f"{headroom:.0%} headroom", theme, True) if headroom else {}),
     )
 
@@ -78,7 +80,10 @@ def _thinned(times: Array, values: Array, most: int) -> tuple[list[float], list[
 
 
 def _level_line(name: str, level: Level, position: int, colour: str, unit: float = 1) -> Spec:
-    times, values = _thinned(level.times_ns, level.values / unit, _MOST_CORNERS)
+    is_long = len(level.times_ns) > _MOST_CORNERS
+    times, values = _thinned(level.times_ns, level.values / unit, _PEAKS if is_long else _MOST_CORNERS)
+    if is_long:
+        times, values = [*times, int(level.times_ns[-1]) / NS_PER_MS], [*values, values[-1]]
     line = {"shape": "hv", "color": colour, "width": 1.5, "dash": _DASHES[position % len(_DASHES)]}
     return {
         "type": "scatter",

@@ -76,7 +76,7 @@ def figure(traces: Sequence[Spec], theme: str, height: float, **layout: Any) -> 
         "showlegend": True,
         "legend": legend(theme),
         "hoverlabel": {"font": font, "bgcolor": look.paper, "bordercolor": look.soft_ink, "align": "left"},
-        "modebar": {"bgcolor": CLEAR, "color": look.soft_ink, "activecolor": look.ink},
+        "modebar": {"bgcolor": look.paper, "color": look.soft_ink, "activecolor": look.ink},
     }
     # Plotly's checks take ten times as long as the rest, on every edit. The tests run them instead.
     return go.Figure({"data": list(traces), "layout": shared | layout}, _validate=False)

@@ -77,7 +77,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             scene = build_scene(editor, status, plan.route if plan else None, lines)
             canvas(scene, partial(apply_gesture, editor))
             route_panel(session, view, is_stale=status.plan is None)
-            tabs_slot = st.container(key="tabs")
+            tabs_slot = st.container(key="tabs", gap=None)
         with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
             inspector(session, status, view, lines)
     with tabs_slot:  # last, since a tab may wait for a long job

@@ -56,6 +56,10 @@ def settle(page):
     page.locator(f'{idle} {CANVAS}[data-settled="true"]').wait_for(timeout=PATIENCE_S * 1000)
 
 
+def button(page, key):
+    return page.locator(f".st-key-{key} button:visible").first
+
+
 def stage(page, name):
     return page.locator(f'{CANVAS} [data-stage="{name}"]')
 

@@ -1,8 +1,11 @@
 """One server for all of the page's browser tests, and tabs on it."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.components.driving import PATIENCE_S, ROOT, Server, settle
+
+expect.set_options(timeout=PATIENCE_S * 1000)
 
 
 @pytest.fixture(scope="session")

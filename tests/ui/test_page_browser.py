@@ -12,6 +12,7 @@ from tests.components.driving import (
     ROOT,
     ROUTE,
     Server,
+    button,
     canvas_point,
     centre,
     click_op,
@@ -21,8 +22,6 @@ from tests.components.driving import (
     stage,
     stage_names,
 )
-
-expect.set_options(timeout=30_000)
 
 DETECTOR = """
 stages:
@@ -36,10 +35,6 @@ stages:
 """
 
 
-def button(page, key):
-    return page.locator(f".st-key-{key} button:visible").first
-
-
 def choose_from_gallery(page, key):
     button(page, "gallery").click()
     button(page, key).click()
@@ -49,16 +44,39 @@ def choose_from_gallery(page, key):
 
 def source(page):
     page.get_by_role("tab", name="Source").click()
-    return page.locator(".st-key-source textarea")
+    text = page.locator(".st-key-source textarea").first
+    expect(text).to_have_value(re.compile("stages"))  # it is empty for a moment
+    return text
 
 
 def field(page, key):
-    return page.locator(f'.st-key-inspector [class*="st-key-field-"][class*="-{key}-"] input')
+    """The first, since one that undo has replaced lingers until the run ends."""
+    return page.locator(f'.st-key-inspector [class*="st-key-field-"][class*="-{key}-"] input').first
 
 
 def enter(box, text, key="Enter"):
     box.fill(text)
     box.press(key)
+
+
+def click_bar(page, step):
+    """Click the longest of a step's bars in the waterfall."""
+    settle(page)
+    page.locator(".js-plotly-plot .point path").first.wait_for(state="attached")
+    point = page.locator(".js-plotly-plot").evaluate(
+        """(plot, step) => {
+            plot.scrollIntoView({block: "end"});
+            const bars = [...plot.querySelectorAll(".barlayer .trace")].flatMap(trace =>
+                [...trace.querySelectorAll(".point")].filter(bar =>
+                    trace.__data__[0].trace.customdata[bar.__data__.i][0] === step));
+            const [box] = bars.map(bar => bar.getBoundingClientRect()).sort((a, b) => b.width - a.width);
+            return [box.x + box.width / 2, box.y + box.height / 2];
+        }""",
+        step,
+    )
+    page.mouse.move(*point, steps=3)
+    page.locator(".js-plotly-plot .hovertext").wait_for()  # Plotly clicks only what it has hovered over
+    page.mouse.click(*point)
 
 
 def test_a_graph_built_by_mouse_plans_like_its_file(open_page):
@@ -91,16 +109,9 @@ def test_one_selection_serves_canvas_route_waterfall_and_inspector(open_page):
     button(page, "runner_up").click()
     expect(page.locator(".nv-answer")).to_contain_text("On A65")
 
-    settle(page)
-    label = page.locator(".js-plotly-plot .ytick", has_text="boxes")
-    label.scroll_into_view_if_needed()
-    row = centre(label)[1]
-    bars = page.locator(".js-plotly-plot .bars .point path").evaluate_all(
-        "all => all.map(b => b.getBoundingClientRect())"
-    )
-    bar = max((bar for bar in bars if bar["top"] < row < bar["bottom"]), key=lambda bar: bar["width"])
-    page.mouse.click(bar["x"] + bar["width"] / 2, row, delay=50)
-    expect(on_canvas).to_have_attribute("data-stage", "boxes")
+    click_bar(page, "boxes")
+    expect(page.locator(".nv-step")).to_have_attribute("data-step", "boxes")
+    expect(on_canvas).to_have_text([re.compile("^boxes")])
     expect(on_route).to_contain_text("boxes")
 
 
@@ -157,14 +168,10 @@ def test_fifty_quick_edits_all_arrive(open_page):
     page = open_page("?graph=" + pack_link("stages:\n  cam: {op: camera}  # the porch\n"))
     stage(page, "cam").click()
     tap = page.locator(f'{CANVAS} [data-op="tap"]')
-    tap.evaluate(
-        """async tap => {
-            for (let count = 0; count < 50; count++) {
-                tap.click();
-                await new Promise(done => setTimeout(done, 30));
-            }
-        }"""
-    )
+    tap.evaluate("entry => entry.scrollIntoView({block: 'nearest'})")
+    point = centre(tap)
+    for _ in range(50):  # as fast as the mouse goes, with no wait for Python's answers
+        page.mouse.click(*point)
     settle(page)
     text = source(page).input_value()
     assert "# the porch" in text

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 _STYLE = f"<style>{Path(__file__).with_name('tabs.css').read_text(encoding='utf-8')}</style>"
-_CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
+_NEEDLESS_TOOLS = ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"]
+_CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": _NEEDLESS_TOOLS}
 
 
 def choice(label: str, options: Mapping[Value, str], key: str, *, labelled: bool = False) -> Value:

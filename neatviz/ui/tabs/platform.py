@@ -131,7 +131,7 @@ def _figures(view: View, platform: Platform, figures: list[Figure], original: Ma
     part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
     if refusal := st.session_state.pop(_REFUSAL, None):
         st.error(plain(refusal))
-    with st.container(gap="xxsmall"):
+    with st.container(key="platform_figures", gap=None):
         for name, figure in parts[part]:
             if not name.startswith("operators."):
                 _figure_row(view, name, figure, original.get(figure.path, figure.value))

@@ -32,7 +32,7 @@ _SMALL_CHARTS = (
         ("latency", "Latency", "from when a frame is due"),
     ),
     (
-        ("queues", "Queues", "frames waiting for each step"),
+        ("queues", "Queues", "frames waiting for each step; in a long run, the peaks"),
         ("memory", "Memory in use", "all frames in flight"),
     ),
 )
@@ -104,10 +104,8 @@ def _assumed_panel(view: View) -> None:
     result = outcome("Varying the assumed figures", robustness, view.route, key=view.plan_key)
     if result is None:
         return
-    verdict = result.verdict
-    tell = (
-        st.info if verdict is None or verdict.fits is None else st.success if result.survives else st.warning
-    )
+    fits = result.verdict.fits if result.verdict else None
+    tell = st.success if fits else st.info if fits is None or result.survives else st.warning
     tell(plain(result.line))
     graph = view.route.graph
     assumed = [

@@ -18,7 +18,7 @@ function makeCanvas() {
   const frame = new Frame({
     kind: "canvas",
     title: ["Graph", "the stages that you draw"],
-    tallest: "48vh",
+    tallest: "56vh",
     label: "Graph editor. Press the question mark for its keys.",
     sidebar: palette.element,
     tools: [

@@ -85,6 +85,8 @@ export class Palette {
       html("span", {}, entry.summary),
     );
     node.addEventListener("pointerdown", (press) => press.button === 0 && this.onPress(press, entry));
+    // A screen reader clicks without a press.
+    node.addEventListener("click", (click) => click.detail === 0 && this.onChoose(entry));
     this.#shown.push({ entry, node });
     return node;
   }

@@ -45,9 +45,9 @@ function roundedPath(points) {
   return `M${points[0].join(" ")}${corners.join("")}L${points.at(-1).join(" ")}`;
 }
 
-/** A branch turns off at once, which leaves the gap between the columns free for text. */
-function fork(start, end) {
-  const turn = start[0] + 8;
+/** A branch turns off at once, and joins at the last, which leaves the gap between the columns free for text. */
+function elbow(start, end, joins) {
+  const turn = joins ? end[0] - 16 : start[0] + 8;
   return roundedPath([start, [turn, start[1]], [turn, end[1]], end]);
 }
 
@@ -109,9 +109,11 @@ function textPlacings({ edge: { text }, start, end, legs, joins }) {
     const { x, y, width } = legs[1];
     return [0.5, 0.3, 0.7].map((share) => textLines([[text, y]], x + width * share, width - 16));
   }
-  const room = end[0] - start[0] - 12;
+  const bend = Math.abs(end[1] - start[1]);
+  const right = joins && bend >= TEXT_HEIGHT ? end[0] - 12 : end[0];
+  const room = right - start[0] - 12;
   const [first, ...rest] = ruler.measureText(text).width <= room - 16 ? [text] : text.split(" ");
-  const [x, bend] = [(start[0] + end[0]) / 2, Math.abs(end[1] - start[1])];
+  const x = (start[0] + right) / 2;
   // Text clears a slight bend, and keeps to the end of a steep one that has fewer edges.
   const lift = bend < TEXT_HEIGHT ? bend / 2 : 0;
   const middle = (start[1] + end[1]) / 2;
@@ -132,6 +134,7 @@ function textPlacings({ edge: { text }, start, end, legs, joins }) {
 function courses(graph, positions, obstacles) {
   const counts = inputCounts(graph);
   const layers = layersOf(graph);
+  const isAloneInLayer = (name) => [...layers.values()].filter((at) => at === layers.get(name)).length === 1;
   const usedRuns = [];
   // Edges that skip layers choose last, and so go round the main chain.
   const reach = (edge) => layers.get(edge.target) - layers.get(edge.source);
@@ -144,7 +147,9 @@ function courses(graph, positions, obstacles) {
     const steep = span.height > Math.max(span.width / 2, STAGE_HEIGHT);
     if (curveIsClear(start, end, obstacles) && !(steep && reach(edge) > 1)) {
       const joins = counts.get(edge.target) > 1;
-      const path = steep && !joins ? fork(start, end) : curve(start, end);
+      // Edges that join different stages of one column would share a line, and could not be told apart.
+      const square = steep && (!joins || isAloneInLayer(edge.target));
+      const path = square ? elbow(start, end, joins) : curve(start, end);
       return { edge, start, end, joins, path, boxes: [span] };
     }
     const { points, legs } = channelCourse(start, end, [stageBox(from), stageBox(to)], obstacles, usedRuns);

@@ -1,0 +1,290 @@
+"""The editor without a browser: gestures, history, autosave, links, and which files a graph may read."""
+
+import json
+import shutil
+
+import pytest
+from PIL import Image
+
+import neatviz
+from neatviz.graph.errors import InputError
+from neatviz.graph.limits import MAX_TEXT_BYTES
+from neatviz.graph.model import RunSettings
+from neatviz.loading import bundled_folder, read_text
+from neatviz.ui.components.edits import Add, Connect, Duplicate, Move, Redo, Remove, Select, Splice, Undo
+from neatviz.ui.editor import actions
+from neatviz.ui.editor.actions import apply_gesture
+from neatviz.ui.editor.autosave import (
+    MAX_KEPT_FILE_BYTES,
+    Autosave,
+    files_left_out,
+    read_autosave,
+    write_autosave,
+)
+from neatviz.ui.editor.fields import form_fields, read_value
+from neatviz.ui.editor.links import pack_link, unpack_link
+from neatviz.ui.editor.opening import graph_in_address, read_launched, restore
+from neatviz.ui.editor.own_files import own_files, with_files
+from neatviz.ui.editor.planning import Plans
+from neatviz.ui.editor.scene import build_scene
+from neatviz.ui.editor.state import Editor
+from neatviz.ui.editor.uploads import receive
+from neatviz.ui.editor.work import Work, blank_graph, sample_graphs, with_source
+
+SPLIT_NET = bundled_folder("sample_graphs") / "split_net.onnx"
+
+# Released formats. These two must open for good: add new ones beside them, and never change them.
+LINK_1 = (
+    "1.eNrLS8xNtVIIyC9KzlB43tfyctoiruKSxPTUYisuBYXkxFwrher8AisQK7UosVZBQVmhJCNVIa0oP69EISU_vwioKr-0BKoKyCoo"
+    "LdFRyMwDUsVgXbVcAOgwIq8"
+)
+AUTOSAVE_1 = r"""
+{"autosave": 1, "launched": "abc",
+ "work": {"document": {"neatviz": 1, "platform": "chip.yaml", "stages": {"cam": {"op": "camera"}},
+                       "layout": {"cam": [10, 20]}},
+          "text": "platform: chip.yaml\nstages:\n  cam: {op: camera}  # the front door\nlayout: {cam: [10, 20]}\n",
+          "draft": "stages: [", "own_platform": null, "files": {"chip.yaml": "ZXh0ZW5kczogY3B1Cg=="}},
+ "earlier": [{"document": {"neatviz": 1, "name": "Old", "platform": "modalix", "stages": {"mic": {"op": "wav"}}},
+              "text": "name: Old\nstages: {mic: {op: wav}}", "draft": null, "own_platform": {"extends": "h100"},
+              "files": {}}]}
+"""
+
+
+def sample(name="doorbell"):
+    return Work(sample_graphs()[name])
+
+
+def edited_sample():
+    return actions.set_key(sample(), "fit", "label", "Mine")
+
+
+def test_a_gesture_is_one_undo_step_and_selecting_is_none():
+    editor = Editor(sample())
+    apply_gesture(editor, [Select(("net",))])
+    assert not editor.past
+    apply_gesture(editor, [Add("look", "tap", None, None), Splice("look", "net", 0), Select(("look",))])
+    assert [editor.graph.stages[name].inputs for name in ("look", "net")] == [("norm",), ("look",)]
+    apply_gesture(editor, [Undo()])
+    assert editor.work.text == sample().text and editor.selection == ()
+    apply_gesture(editor, [Redo()])
+    assert editor.selection == ("look",)
+
+
+def test_a_new_edit_ends_redo():
+    editor = Editor(sample())
+    apply_gesture(editor, [Duplicate(("fit",))])
+    (copy,) = editor.selection
+    assert copy != "fit" and editor.graph.stages[copy].params == editor.graph.stages["fit"].params
+    apply_gesture(editor, [Undo()])
+    apply_gesture(editor, [Remove(("result",))])
+    apply_gesture(editor, [Redo()])
+    assert not {copy, "result"} & editor.graph.stages.keys()
+
+
+def test_a_refused_gesture_changes_nothing_and_says_why():
+    editor = Editor(sample())
+    apply_gesture(editor, [Add("look", "tap", None, "net"), Connect("look", None, "rgb")])
+    assert "cycle" in editor.notice
+    assert editor.work.same_as(sample()) and not editor.past
+
+
+def test_a_new_stage_fits_its_input_when_connected_unless_the_user_has_set_it():
+    editor = Editor(Work(read_text("stages: {cam: {op: camera, width: 320, height: 240, format: rgb}}")))
+    for name in ("fitted", "mine"):
+        apply_gesture(editor, [Add(name, "resize", (0, 0), None)])
+    editor.attempt(lambda work: actions.set_key(work, "mine", "width", 100))
+    apply_gesture(editor, [Connect("cam", None, "fitted"), Connect("cam", None, "mine")])
+    assert [editor.graph.stages[name].params["width"] for name in ("fitted", "mine")] == [224, 100]
+
+
+def test_comments_survive_moving_renaming_and_settings():
+    editor = Editor(sample())
+    apply_gesture(editor, [Move({"rgb": (5, 6)})])
+    assert editor.attempt(lambda work: actions.rename(work, "rgb", "colour"))
+    assert editor.attempt(lambda work: actions.set_setting(work, "run.fps", None))
+    assert "# These three" in editor.work.text
+    graph = read_text(editor.work.text)
+    assert (graph.stages["fit"].inputs, graph.layout, graph.run.fps) == (
+        ("colour",),
+        {"colour": (5, 6)},
+        None,
+    )
+
+
+def test_the_platform_switch_comes_back_to_the_users_own():
+    heft = sample("heft_paper")
+    away = actions.set_platform(heft, "cpu")
+    assert actions.set_platform(away, actions.custom_platform(away)).graph.platform == heft.graph.platform
+
+
+def test_fields_are_typed_as_in_the_file():
+    assert [read_value("key", text) for text in ("", " 1, 2 ", "A65: 1, EV74: 2")] == [
+        None,
+        [1, 2],
+        {"A65": 1, "EV74": 2},
+    ]
+    with pytest.raises(InputError, match="'key' cannot be"):
+        read_value("key", "[1")
+    streams = form_fields(RunSettings)["streams"]
+    assert [streams.widget_for(given) for given in (4, "four", -1)] == ["integer", "yaml", "yaml"]
+
+
+def test_an_unfinished_graph_marks_its_stage_and_keeps_the_last_good_plan():
+    editor, plans = Editor(sample()), Plans()
+    good = plans.shown(editor.work, plans.status(editor.graph))
+    apply_gesture(editor, [Move({"cam": (1, 2)})])
+    assert plans.status(editor.graph).key == good.key
+    editor.attempt(lambda work: actions.set_key(work, "fit", "width", 100))
+    status = plans.status(editor.graph)
+    assert status.plan is None and plans.shown(editor.work, status).key == good.key
+    assert [box.name for box in build_scene(editor, status, good.route, {}).stages if box.error] == ["net"]
+    editor.open(Work(read_text("stages: {lone: {op: tap}}")))
+    assert plans.shown(editor.work, plans.status(editor.graph)) is None
+
+
+def test_opening_puts_edited_work_aside_but_not_an_untouched_sample():
+    editor = Editor(edited_sample())
+    editor.open(sample("intercom"))
+    editor.open(Work(blank_graph()))
+    assert [work.text for work in editor.earlier] == [edited_sample().text]
+
+
+def test_saved_work_replaces_the_opening_sample_but_waits_behind_a_link():
+    saved = read_autosave(write_autosave(Autosave(edited_sample())))
+    plain, linked = Editor(sample()), Editor(sample("intercom"))
+    restore(plain, saved, None, asked_for=False)
+    restore(linked, saved, None, asked_for=True)
+    assert plain.work.text == edited_sample().text
+    assert "mic" in linked.graph.stages and linked.earlier == [saved.work]
+    linked.undo()
+    assert linked.work.text == edited_sample().text
+
+
+def test_saved_edits_never_hide_a_launched_file_that_has_changed(tmp_path):
+    path = tmp_path / "graph.yaml"
+    path.write_text("stages: {first: {op: camera}}")
+    saved = Autosave(edited_sample(), launched=read_launched(str(path)).fingerprint)
+    for stage, shown in (("first", "cam"), ("second", "second")):
+        path.write_text(f"stages: {{{stage}: {{op: camera}}}}")
+        launched = read_launched(str(path))
+        editor = Editor(Work(launched.graph))
+        restore(editor, saved, launched, asked_for=False)
+        assert shown in editor.graph.stages
+
+
+@pytest.mark.parametrize("name", sample_graphs())
+def test_every_sample_comes_back_from_its_link_and_its_autosave(name):
+    work = sample(name)
+    assert Work(graph_in_address({"graph": pack_link(work.text)})).same_as(work)
+    assert read_autosave(write_autosave(Autosave(work))).work.same_as(work)
+
+
+def test_a_link_of_version_1_opens():
+    graph = graph_in_address({"graph": LINK_1})
+    assert (graph.name, graph.stages["out"].inputs) == ("Porch 玄関", ("cam",))
+    assert "# the front door" in Work(graph).text
+
+
+def test_an_autosave_of_version_1_opens():
+    saved = read_autosave(AUTOSAVE_1)
+    assert (saved.launched, saved.work.draft, saved.work.graph.layout) == (
+        "abc",
+        "stages: [",
+        {"cam": (10, 20)},
+    )
+    assert "# the front door" in saved.work.text
+    assert list(neatviz.plan(saved.work.graph).platform.processors) == ["CPU"]  # from the file that it kept
+    assert [(work.title, work.own_platform) for work in saved.earlier] == [("Old", {"extends": "h100"})]
+
+
+def test_a_link_cut_anywhere_or_with_a_letter_changed_is_called_damaged():
+    cut = [LINK_1[:end] for end in range(len(LINK_1))]
+    for link in (*cut, LINK_1.replace("xNtV", "xMtV"), "1.玄関", LINK_1[2:]):
+        with pytest.raises(InputError, match="This link is damaged"):
+            unpack_link(link)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"graph": "2" + LINK_1[1:]}, "has version 2"),
+        ({"graph": pack_link("#" * (MAX_TEXT_BYTES + 1))}, "unpacks to more than the limit"),
+        ({"graph": pack_link("stages: [")}, "The graph in this link cannot be read"),
+        ({"sample": "dorbell"}, "no sample 'dorbell'.*doorbell"),
+    ],
+)
+def test_an_address_that_cannot_be_opened_says_why(query, message):
+    with pytest.raises(InputError, match=message):
+        graph_in_address(query)
+
+
+@pytest.mark.parametrize(
+    "text", [AUTOSAVE_1[:200], AUTOSAVE_1.replace('"autosave": 1', '"autosave": 2'), "[]"]
+)
+def test_a_damaged_or_newer_autosave_says_so(text):
+    with pytest.raises(InputError, match="cannot be read"):
+        read_autosave(text)
+
+
+def test_autosave_leaves_out_large_files_and_names_them():
+    graph = read_text("stages: {a: {op: image, path: small.png}, b: {op: image, path: large.png}}")
+    graph = with_files(
+        graph, {"small.png": b"s", "large.png": bytes(MAX_KEPT_FILE_BYTES), "unused.png": b"u"}
+    )
+    assert files_left_out(graph) == ["large.png"]
+    assert own_files(read_autosave(write_autosave(Autosave(Work(graph)))).work.graph) == {"small.png": b"s"}
+
+
+def test_an_upload_opens_a_model_and_a_bad_one_is_refused():
+    work = receive(sample(), {"mine.onnx": SPLIT_NET.read_bytes()})
+    assert "TVM" in {step.processor for step in neatviz.plan(work.graph).steps}
+    with pytest.raises(InputError, match=r"mine\.onnx"):
+        receive(work, {"mine.onnx": SPLIT_NET.read_bytes()[:100]})
+    with pytest.raises(InputError, match=r"No stage names 'cat\.jpg'"):
+        receive(work, {"cat.jpg": b""})
+
+
+NAMING_A_FILE = {
+    "photo.png": "stages: {photo: {op: image, path: PATH}}",
+    "net.onnx": "stages: {x: {op: input, shape: [1, 3, 96, 96], dtype: float32},"
+    " net: {op: model, inputs: x, onnx: PATH}}",
+    "chip.yaml": "{platform: PATH, stages: {cam: {op: camera}}}",
+    "base.yaml": "{platform: {extends: PATH}, stages: {cam: {op: camera}}}",
+}
+
+
+def each_way_into_the_page(text):
+    yield graph_in_address({"graph": pack_link(text)})
+    yield with_source(sample(), text).graph
+    yield receive(sample(), {"graph.yaml": text.encode()}).graph
+    yield read_autosave(write_autosave(Autosave(Work(neatviz.loads(text))))).work.graph
+    editor = Editor(sample())
+    editor.open(Work(neatviz.loads(text)))  # as a lesson does, with a graph that could read the disk
+    yield editor.graph
+
+
+@pytest.mark.parametrize("name", NAMING_A_FILE)
+def test_no_graph_opened_in_the_page_reads_the_servers_files(name, tmp_path, monkeypatch):
+    Image.new("RGB", (8, 8)).save(tmp_path / "photo.png")
+    shutil.copy(SPLIT_NET, tmp_path / "net.onnx")
+    for platform in ("chip.yaml", "base.yaml"):
+        (tmp_path / platform).write_text("extends: cpu")
+    monkeypatch.chdir(tmp_path)
+    for path in (name, str(tmp_path / name), f"../{tmp_path.name}/{name}"):
+        text = NAMING_A_FILE[name].replace("PATH", json.dumps(path))
+        assert Plans().status(neatviz.loads(text)).plan  # outside the page, the file is found
+        for graph in each_way_into_the_page(text):
+            assert "was not found" in Plans().status(graph).error.message
+
+
+def test_a_launched_file_brings_the_files_that_it_names_and_not_their_neighbours(tmp_path):
+    for name in ("named.png", "neighbour.png"):
+        Image.new("RGB", (8, 8)).save(tmp_path / name)
+    (tmp_path / "graph.yaml").write_text("stages: {photo: {op: image, path: named.png}}")
+    work = Work(read_launched(str(tmp_path / "graph.yaml")).graph)
+    assert Plans().status(work.graph).plan
+    for other in (
+        actions.set_key(work, "photo", "path", "neighbour.png"),
+        with_source(work, work.text.replace("named", "neighbour")),
+    ):
+        assert "was not found" in Plans().status(other.graph).error.message
