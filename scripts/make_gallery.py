@@ -1,4 +1,4 @@
-"""Makes the figures of docs/gallery.md again: `python scripts/make_gallery.py`."""
+"""Makes the figures of docs/gallery.md again: `python -m scripts.make_gallery`."""
 
 from pathlib import Path
 

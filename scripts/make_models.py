@@ -1,7 +1,7 @@
 """Write the two small models in sample_graphs/. Their weights are designed, so nothing is trained.
 
 Both know the objects of the generated scene by their colour, and nothing else. Run it as
-`python scripts/make_models.py`; the same bytes come out every time.
+`python -m scripts.make_models`; the same bytes come out every time.
 """
 
 from pathlib import Path

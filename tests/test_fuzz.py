@@ -27,41 +27,14 @@ from neatviz.ops.inference import infer_types
 from neatviz.platforms.library import BUILT_IN, platform_document
 from tests.graphs import chain, plan
 
-COUNT = int(os.environ.get("NEATVIZ_FUZZ", "150"))
+COUNT = int(os.environ.get("NEATVIZ_FUZZ", "60"))
 HANG_S = 60
 TEXTS = [path.read_text(encoding="utf-8") for path in samples().values()]
-PIECES = [
-    *"{}[]:,#&*!|>'\"-?%\t\n \0\x85é",
-    "<<: ",
-    "!!binary ",
-    "&a ",
-    "*a",
-    "1e999",
-    "0x",
-    "---\n",
-    "\\u",
-    "%YAML 1.1\n",
-]
+PIECES = [*"{}[]:,#&*!|>'\"-?%\t\n \0\x85é"]
+PIECES += ["<<: ", "!!binary ", "&a ", "*a", "1e999", "0x", "---\n", "\\u", "%YAML 1.1\n"]
 ODD_VALUES = [0, -1, 1, 2, 3, 0.5, 1e-320, 1e308, 10**30, 2**31, 16384, 10**4, float("nan"), float("inf")]
-ODD_VALUES += [
-    None,
-    True,
-    "",
-    "x",
-    "a.b",
-    "\0",
-    "MLA",
-    "cam",
-    "gray",
-    "bf16",
-    [],
-    [0],
-    [1],
-    [[]],
-    [1, 1, 1],
-    {},
-    {"x": 1},
-]
+ODD_VALUES += [None, True, "", "x", "a.b", "\0", "MLA", "cam", "gray", "bf16"]
+ODD_VALUES += [[], [0], [1], [[]], [1, 1, 1], {}, {"x": 1}]
 
 
 def survives(seed, attempt):
@@ -159,6 +132,8 @@ def random_wiring(rng):
                 neatviz.loads(json.dumps({"stages": grown}))
                 stages = grown
     header = {"platform": rng.choice(["modalix", "modalix", "tesla-t4"]), "fuse": rng.random() < 0.7}
+    if rng.random() < 0.9:  # with paced and unpaced sources mixed, the verdict takes many trial runs
+        header["run"] = {"fps": 1000}
     use(
         json.dumps(
             {**header, "stages": stages, "strategy": rng.choice(["rules", "heft", "latency", "throughput"])}

@@ -26,7 +26,12 @@ def judge(route: RouteGraph, timeline: Timeline | None = None) -> Verdict:
         return _without_rate(route)
     timeline = timeline or trial(route, run.streams)
     latency_ms = timeline.latency_ms["max"] if timeline else route.latency_ms
-    most = most_streams(route, run.headroom, run.max_latency_ms)
+    rate_alone = not run.headroom and not run.max_latency_ms
+    most = (
+        timeline.max_streams
+        if timeline and rate_alone
+        else most_streams(route, run.headroom, run.max_latency_ms)
+    )
     rates = " and ".join(format_number(flow.fps) for flow in find_flows(route) if flow.fps)
     asked = f"{counted(run.streams, 'stream')} at {rates} fps"
     limiter = route.step[demand.slow_step].resource if demand.slow_step else demand.first_to_run_out

@@ -80,8 +80,12 @@ def decode_text(data: bytes) -> str:
 def write_file(path: Path, data: bytes) -> None:
     """Write the whole file, or leave any old one untouched."""
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".neatviz-") as folder:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".neatviz-") as folder:
             Path(folder, "new").write_bytes(data)
-            Path(folder, "new").replace(path)
+            Path(folder, "new").replace(target)
     except OSError as error:
         raise InputError(f"'{path}' cannot be written: {error.strerror}.", "Check the path.") from None

@@ -26,6 +26,11 @@ def _as_list(value: Any) -> Any:
     return value if value is None or isinstance(value, list | tuple) else [value]
 
 
+def _as_list_of_lists(value: Any) -> Any:
+    """Lets [0, 1] stand for [[0, 1]]."""
+    return [value] if isinstance(value, list) and value and not isinstance(value[0], list | dict) else value
+
+
 def _refuse_truth_value(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("a number is needed")
@@ -34,6 +39,7 @@ def _refuse_truth_value(value: Any) -> Any:
 
 AnyCase = BeforeValidator(fold_case)
 OneOrMore = BeforeValidator(_as_list)
+OneOrMoreLists = BeforeValidator(_as_list_of_lists)
 Numeric = BeforeValidator(_refuse_truth_value)
 Count = Annotated[int, Field(ge=1, le=2**31), Numeric]
 Milliseconds = Annotated[float, Field(ge=0, le=MAX_TIME_MS), Numeric]

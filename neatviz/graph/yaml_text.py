@@ -58,21 +58,29 @@ def read_yaml(
 ) -> tuple[Any, dict[KeyPath, int]]:
     """The data, and each key's line. Keys, and values where `is_text`, stay as typed: `01` is not 1."""
     root = compose(text)
+    if root is not None and _expanded_size(root, {}) > MAX_VALUES:
+        raise InputError(f"The text expands to more than {MAX_VALUES:,} values.", "Use fewer aliases.")
     reader = _Reader(is_text)
     return (None if root is None else reader.read(root, ())), reader.lines
+
+
+def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
+    """The values that a node stands for, counted without expanding its aliases."""
+    if id(node) not in sizes:
+        sizes[id(node)] = 1  # ends the count at an alias inside its own anchor, which the reader refuses
+        if not isinstance(node, ScalarNode):
+            items = [value for _, value in node.value] if isinstance(node, MappingNode) else node.value
+            sizes[id(node)] += sum(_expanded_size(item, sizes) for item in items)
+    return sizes[id(node)]
 
 
 class _Reader:
     def __init__(self, is_text: Callable[[KeyPath], bool]) -> None:
         self.is_text = is_text
         self.lines: dict[KeyPath, int] = {}
-        self.values = 0
         self.scalars = YAML(typ="safe", pure=True).constructor
 
     def read(self, node: Node, path: KeyPath, depth: int = 0) -> Any:
-        self.values += 1
-        if self.values > MAX_VALUES:
-            raise InputError(f"The text expands to more than {MAX_VALUES:,} values.", "Use fewer aliases.")
         if depth > MAX_NESTING:
             raise InputError(_TOO_DEEP, "Check for an alias inside its own anchor.", line=_line(node))
         if isinstance(node, MappingNode):

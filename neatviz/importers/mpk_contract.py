@@ -19,7 +19,7 @@ from pydantic import (
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_PORTS, MAX_STAGES, MAX_TENSOR_BYTES
-from neatviz.graph.settings import Numeric, OneOrMore, Shape
+from neatviz.graph.settings import Numeric, OneOrMore, OneOrMoreLists, Shape
 from neatviz.graph.tensor import ITEM_BYTES
 from neatviz.importers.strict_json import COMPILE_AGAIN
 
@@ -54,11 +54,6 @@ def _dtype_name(given: Any) -> str:
     return name
 
 
-def _one_or_more_lists(given: Any) -> Any:
-    """Lets [1, 2] stand for [[1, 2]]."""
-    return [given] if isinstance(given, list) and given and isinstance(given[0], int | float) else given
-
-
 def _pair_as_mapping(given: Any) -> Any:
     is_pair = isinstance(given, list) and len(given) == 2
     return {"scale": given[0], "zero_point": given[1]} if is_pair else given
@@ -73,7 +68,7 @@ Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # listing every fault
 Name = Annotated[str, Field(max_length=2000)]
 DTypeName = Annotated[str, BeforeValidator(_dtype_name)]
 DTypeNames = Annotated[Many[DTypeName], OneOrMore]
-Shapes = Annotated[Many[Shape], BeforeValidator(_one_or_more_lists)]
+Shapes = Annotated[Many[Shape], OneOrMoreLists]
 
 
 class _Record(BaseModel):
@@ -123,7 +118,7 @@ class Params(Quantization):
     output_types: Many[ModuleType] = ()
     channel_params: Annotated[
         Many[Annotated[Quantization, BeforeValidator(_pair_as_mapping)]],
-        BeforeValidator(_one_or_more_lists),
+        OneOrMoreLists,
     ] = ()
     num_bits: Literal[8, 16, 32] = 8
     rounding: Name = Field("TONEAREST", validation_alias=AliasChoices("rounding", "round_off"))

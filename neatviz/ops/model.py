@@ -10,7 +10,7 @@ from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import Resolver, open_file
 from neatviz.graph.limits import MAX_PORTS
 from neatviz.graph.model import safe_name
-from neatviz.graph.settings import AnyCase, Count, Shape, fold_case
+from neatviz.graph.settings import AnyCase, Count, OneOrMoreLists, Shape, fold_case
 from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, Framing, TensorType
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.ops.base import Op, Ports, Types, require
@@ -25,12 +25,7 @@ def _short_dtype(dtype: Any) -> Any:
     return "bf16" if fold_case(dtype) == "bfloat16" else fold_case(dtype)
 
 
-def _one_or_more_lists(value: Any) -> Any:
-    """Lets [0, 1] stand for [[0, 1]]."""
-    return [value] if isinstance(value, list) and value and not isinstance(value[0], list) else value
-
-
-Ranges = Annotated[tuple[Range, ...], BeforeValidator(_one_or_more_lists)]
+Ranges = Annotated[tuple[Range, ...], OneOrMoreLists]
 
 
 def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -68,7 +63,7 @@ class Model(Op):
     )
     gmacs: float | None = Field(None, ge=0, le=1e6, description="Billions of multiply-adds a frame.")
     params_m: float | None = Field(None, ge=0, le=1e6, description="Millions of weights.")
-    output_shapes: Annotated[tuple[Shape, ...], BeforeValidator(_one_or_more_lists)] = Field(
+    output_shapes: Annotated[tuple[Shape, ...], OneOrMoreLists] = Field(
         (), max_length=MAX_PORTS, description="Of a described model, channels last."
     )
     dtype: Annotated[Literal["int8", "bf16"], BeforeValidator(_short_dtype)] = Field(

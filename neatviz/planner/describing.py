@@ -50,12 +50,13 @@ def provenance(route: "RouteGraph") -> str:
 
 
 def alternatives(step: "Step") -> list[str]:
-    """For each other processor: the step's time there, or why it cannot run there."""
-    return [
-        f"{option.processor}: {format_ms(option.cost.total_ns / NS_PER_MS) if option.cost else option.refusal}"
-        for option in step.options
-        if option.processor != step.resource
-    ]
+    """The step's time on each other processor, or why it cannot run there. Like answers share a line."""
+    answers: dict[str, list[str]] = {}
+    for option in sorted(step.options, key=lambda option: option.cost is None):
+        if option.processor != step.resource:
+            answer = format_ms(option.cost.total_ns / NS_PER_MS) if option.cost else option.refusal
+            answers.setdefault(answer, []).append(option.processor)
+    return [f"{', '.join(processors)}: {answer}" for answer, processors in answers.items()]
 
 
 def describe(route: "RouteGraph", explain: bool, warnings: bool) -> str:

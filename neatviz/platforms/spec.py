@@ -23,8 +23,10 @@ def _empty_for_none(entries: Any) -> Any:
     return {name: entry or {} for name, entry in entries.items()} if isinstance(entries, Mapping) else entries
 
 
+Unlimited, Free = _word_for_none("unlimited"), _word_for_none("free")
+Empty = BeforeValidator(_empty_for_none)
 Rate = Annotated[float, Field(ge=1e-9, le=1e12), Numeric]
-Lanes = Annotated[Annotated[Count, Field(le=1024)] | None, _word_for_none("unlimited")]
+Lanes = Annotated[Annotated[Count, Field(le=1024)] | None, Unlimited]
 Names = Annotated[tuple[str, ...], OneOrMore]
 Kind = Annotated[str, AnyCase]
 Role = Annotated[Literal["default", "source", "model_input", "model_output"], AnyCase]
@@ -44,11 +46,11 @@ class Link(Settings):
     between: Names = Field(min_length=2, description="It joins any two of these memories.")
     gb_per_s: Rate | None = None
     pageable_gb_per_s: Rate | None = Field(None, description="The speed when host_memory is pageable.")
-    latency_ms: Milliseconds = 0
+    latency_ms: Milliseconds = Field(0, description="A wait that every transfer adds, holding nothing.")
     lanes: Lanes = Field(1, description="Transfers at once, both directions together.")
     one_way: bool = Field(False, description="Carries only from the first memory to the others.")
     by: str | None = Field(None, description="The processor that does the copying, in one of its own lanes.")
-    nj_per_byte: float = Field(0, ge=0, le=1e9)
+    nj_per_byte: float = Field(0, ge=0, le=1e9, description="For the estimate of energy.")
 
     def carries(self, source: str, target: str) -> bool:
         starts = self.between[:1] if self.one_way else self.between
@@ -105,12 +107,12 @@ class FittedRange(Settings):
 class Processor(Settings):
     about: str = ""
     memories: Names = Field((), description="Those it reads and writes, best first. All unless given.")
-    lanes: Lanes = 1
-    runs: dict[Kind, Annotated[Rate | None, _word_for_none("free")]] | None = Field(
+    lanes: Lanes = Field(1, description="Steps that it runs at once.")
+    runs: dict[Kind, Annotated[Rate | None, Free]] | None = Field(
         None, description="Each kind of work it can do, in billions of operations a second, or 'free'."
     )
     gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
-    weights_gb_per_s: Rate | None = None
+    weights_gb_per_s: Rate | None = Field(None, description="How fast it reads weights, if not as above.")
     input_tile_bytes: Rate | None = Field(
         None, description="Weights are read again for each such part of the input."
     )
@@ -118,12 +120,12 @@ class Processor(Settings):
     overlaps: bool = Field(False, description="Arithmetic and memory traffic overlap: the longer counts.")
     overhead_ms: Milliseconds = Field(0, description="Busy time that every step or launch adds.")
     dispatch_ms: Milliseconds = Field(0, description="A wait that every step adds, holding nothing.")
-    dispatched_by: str | None = None
+    dispatched_by: str | None = Field(None, description="The processor on whose row the wait is drawn.")
     setup_ms: Milliseconds = Field(0, description="Once, before the first frame, if it is used at all.")
     step_setup_ms: Milliseconds = Field(0, description="Once for each step: allocating and compiling.")
     watts: float = Field(0, ge=0, le=1e6, description="While one lane is busy; on a GPU, for each unit.")
     operators: dict[str, OperatorRule] | None = Field(None, description="The ONNX operators it accepts.")
-    fitted: FittedRange | None = None
+    fitted: FittedRange | None = Field(None, description="A model outside this range gets a warning.")
     gpu: Gpu | None = None
 
     def can_run(self, kind: str) -> bool:
@@ -136,12 +138,8 @@ class Platform(Settings):
     neatviz: Literal[1] = 1
     name: str = "custom"
     about: str = ""
-    processors: Annotated[dict[str, Processor], BeforeValidator(_empty_for_none)] = Field(
-        min_length=1, max_length=64
-    )
-    memories: Annotated[dict[str, Memory], BeforeValidator(_empty_for_none)] = Field(
-        default_factory=dict, max_length=64
-    )
+    processors: Annotated[dict[str, Processor], Empty] = Field(min_length=1, max_length=64)
+    memories: Annotated[dict[str, Memory], Empty] = Field(default_factory=dict, max_length=64)
     links: tuple[Link, ...] = Field((), max_length=2016)
     prefer: dict[Kind, Names] = Field(default_factory=dict, description="For each kind of work, best first.")
     lands_in: dict[Kind, str] = Field(default_factory=dict, description="Where each kind of source writes.")

@@ -1,0 +1,60 @@
+import pytest
+
+import neatviz
+from neatviz.graph.files import NamedFiles
+from neatviz.loading import samples
+from neatviz.platforms.figures import platform_figures
+from neatviz.platforms.library import BUILT_IN, built_in_text, load_platform, platform_document
+from neatviz.platforms.switching import switch_platform
+from tests.graphs import graph
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_built_in_figure_has_a_source(name):
+    for figure in platform_figures(platform_document(name)):
+        assert figure.basis in ("published", "fitted", "assumed") and len(figure.source) > 10, figure.path
+
+
+@pytest.mark.parametrize("sample", samples())
+def test_any_sample_plans_on_any_platform_and_comes_back(sample):
+    original = neatviz.load(sample, strategy="rules")
+    for name in BUILT_IN:
+        switched = switch_platform(original, name)
+        assert neatviz.plan(switched).platform.name == name
+        assert switch_platform(switched, original.platform) == original
+
+
+def test_extends_changes_one_figure_and_marks_it_as_given():
+    changed = {"extends": "modalix", "links": {"a65 copy": {"gb_per_s": 1}}, "processors": {"APU": None}}
+    platform = load_platform(changed | {"prefer": {"audio": None}})
+    assert (platform.links[0].gb_per_s, platform.links[0].by) == (1, "A65")
+    assert set(platform.processors) == set(load_platform("modalix").processors) - {"APU"}
+    given = [
+        figure.path for figure in platform_figures(platform_document(changed)) if figure.basis == "given"
+    ]
+    assert given == ["links.0.gb_per_s"]
+
+
+def test_a_platform_file_saved_on_windows_is_the_same_platform():
+    text = "\ufeff\n" + built_in_text("modalix").replace("processors:", "Processors:  ").replace("\n", "\r\n")
+    assert load_platform("mine.yaml", NamedFiles({"mine.yaml": text.encode()})) == load_platform("modalix")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("processors:\n  P: {memories: [mm]}\nmemories: {m: {}}", 2, "no memory 'mm'"),
+        ("processors:\n  P: {}\n  P: {}", 3, "twice"),
+        ("processors:\n  P:\n    lanes: 0", 3, "lanes"),
+        ("processors:\n  P:\n    runs: {pictures: 1}", 3, "picture"),
+    ],
+)
+def test_a_fault_in_a_platform_file_gives_that_file_and_line(text, line, words):
+    with pytest.raises(neatviz.InputError, match=words) as caught:
+        graph({"t": {"op": "task", "time_ms": 1}}, {"chip.yaml": text.encode()}, platform="chip.yaml")
+    assert (caught.value.file, caught.value.line) == ("chip.yaml", line)
+
+
+def test_a_platform_that_extends_itself_is_refused():
+    with pytest.raises(neatviz.InputError, match="extends itself"):
+        load_platform("loop.yaml", NamedFiles({"loop.yaml": b"extends: loop.yaml"}))

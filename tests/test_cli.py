@@ -1,0 +1,115 @@
+"""The command line, as real processes."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import neatviz
+from neatviz.loading import samples
+
+TOO_SMALL = """
+platform: {processors: {P: {}}, memories: {m: {capacity_bytes: 10}}}
+stages:
+  big: {op: task, time_ms: 1, outputs: {out: 1000}}
+"""
+
+
+@pytest.fixture
+def command(tmp_path):
+    def run(*arguments, status=0, **env):
+        done = subprocess.run(
+            [sys.executable, "-m", "neatviz", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | env,
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+        return done
+
+    return run
+
+
+def test_a_plan_is_the_same_in_every_process_and_in_python(command):
+    arguments = "plan", "heft_paper", "--json", "--strategy", "latency"
+    first, second = (command(*arguments, PYTHONHASHSEED=seed).stdout for seed in "12")
+    assert first == second
+    assert json.loads(first) == neatviz.plan(neatviz.load("heft_paper", strategy="latency")).to_dict()
+
+
+def test_set_reads_yaml_and_reaches_the_platform(command):
+    changes = "stages.fit.pin=A65", "platform.processors.MLA.dispatch_ms=100", "run={streams: 2}"
+    route = json.loads(
+        command("plan", "eight_cameras", "--json", *(f"--set={each}" for each in changes)).stdout
+    )
+    assert next(step for step in route["steps"] if "fit" in step["stages"])["processor"] == "A65"
+    assert 100 < route["latency_ms"] < 200
+
+
+def test_another_platform_sets_a_pin_aside_with_a_warning(command):
+    done = command("plan", "eight_cameras", "--json", "--set", "stages.fit.pin=A65", "--platform", "TESLA-T4")
+    assert json.loads(done.stdout)["platform"] == "tesla-t4"
+    assert "A65" in done.stderr
+
+
+def test_simulate_leads_with_the_verdict(command):
+    assert command("simulate", "eight_cameras").stdout.startswith("Fits: 8 streams at 30 fps")
+    figures = json.loads(command("simulate", "eight_cameras", "--json", "--set", "run.streams=9").stdout)
+    assert (figures["fits"], figures["max_streams"], figures["bottleneck"]) == (False, 8, "Decoder")
+    assert figures["frames_in"] == figures["frames_out"] + figures["dropped"] == 1800
+
+
+def test_run_reads_a_picture_and_overwrites_its_results(command, tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    (tmp_path / "out.npz").write_text("old")
+    (tmp_path / "g.yaml").write_text(
+        "stages:\n a: {op: input, shape: [6, 8, 3], dtype: uint8, format: rgb}\n"
+        " b: {op: color_convert, inputs: a, format: bgr}\n file: {op: output, inputs: [a, b]}\n"
+    )
+    command("run", "g.yaml", "--input", "a=in.png", "-o", "out.npz")
+    saved = np.load(tmp_path / "out.npz")
+    np.testing.assert_array_equal(saved["file.0"], pixels)
+    np.testing.assert_array_equal(saved["file.1"], pixels[..., ::-1])
+
+
+def test_an_imported_model_is_found_from_another_folder(command, tmp_path):
+    (tmp_path / "graphs").mkdir()
+    (tmp_path / "mine.onnx").write_bytes(samples()["doorbell"].with_name("split_net.onnx").read_bytes())
+    command("import", "mine.onnx", "-o", "graphs/g.yaml")
+    route = neatviz.plan(neatviz.load(tmp_path / "graphs/g.yaml"))
+    assert [step.processor for step in route.steps if step.op == "model"] == ["MLA", "TVM", "MLA"]
+
+
+def test_compare_takes_a_figure_and_names_what_moved(command):
+    command("export", "eight_cameras", "--set", "stages.boxes.pin=A65", "-o", "after.svg")
+    changes = json.loads(command("compare", "eight_cameras", "after.svg", "--json").stdout)["changes"]
+    assert {"kind": "moved", "name": "boxes", "detail": "from EV74 to A65"} in changes
+
+
+def test_no_route_is_status_1(command, tmp_path):
+    (tmp_path / "g.yaml").write_text(TOO_SMALL)
+    done = command("plan", "g.yaml", status=1)
+    assert not done.stdout
+    assert "1 kB" in done.stderr and "10 B" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("plan doorbel", "doorbell"),
+        ("plan eight_cameras --set fuse", "has no '='"),
+        ("plan eight_cameras --set stages.fit.width=0", "stage 'fit'"),
+        ("plan eight_cameras --strategy fastest", "throughput"),
+        ("run eight_cameras --input cam=absent.png", "absent.png"),
+        ("export eight_cameras -o absent/route.svg", "cannot be written"),
+    ],
+)
+def test_bad_input_is_status_2(command, arguments, words):
+    assert words in command(*arguments.split(), status=2).stderr
