@@ -16,7 +16,7 @@ from neatviz.graph.limits import MAX_TEXT_BYTES
 from neatviz.graph.model import Graph
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
 from neatviz.ops.inference import checked_stages
-from neatviz.platforms.library import graph_platform, platform_document
+from neatviz.platforms.library import graph_platform, load_platform, platform_document
 from neatviz.platforms.switching import switch_platform
 
 
@@ -71,6 +71,7 @@ def load(
     if platform:
         # Its path is relative to where the user stands and not to the graph, so a file is taken in whole.
         is_file = bool(Path(platform).suffix)
+        load_platform(platform, FolderFiles(Path()))  # so that a fault is given with that file's own line
         graph = switch_platform(
             graph, platform_document(platform, FolderFiles(Path())) if is_file else platform
         )

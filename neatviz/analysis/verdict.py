@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from neatviz.graph.units import counted, format_bytes, format_ms, format_number
+from neatviz.planner.describing import resource_name
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.capacity import Demand, keeps_rate, most_streams, stream_demand, trial
 from neatviz.simulator.flows import find_flows
@@ -48,11 +49,6 @@ def judge(route: RouteGraph, timeline: Timeline | None = None) -> Verdict:
         spare = f" with {run.headroom:.0%} to spare" if run.headroom else ""
         room = f"Room for {most:,}{spare}; {cause}."
     return Verdict(True, f"Fits: {asked}, {format_ms(latency_ms)} a frame. {room}", most, limiter, latency_ms)
-
-
-def resource_name(route: RouteGraph, name: str | None) -> str:
-    is_memory = name in route.platform.memories and name not in route.platform.processors
-    return f"{name} bandwidth" if is_memory else str(name)
 
 
 def _miss(

@@ -10,7 +10,7 @@ from pydantic import Field
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_NESTING, MAX_STAGES
 from neatviz.graph.model import Graph, Origin, RunSettings, Stage, check_name
-from neatviz.graph.settings import AnyCase, Settings, fold_case, fold_keys
+from neatviz.graph.settings import AnyCase, FormatVersion, Settings, fold_case, fold_keys
 from neatviz.graph.yaml_text import KeyPath, read_yaml
 
 FORMAT_VERSION = 1
@@ -20,7 +20,7 @@ COMMON_KEYS = frozenset(Stage.model_fields) - {"params"}
 class Header(Settings):
     """A neatviz graph file."""
 
-    neatviz: Literal[1] = Field(1, description="The format version.")
+    neatviz: FormatVersion = Field(1, description="The format version.")
     name: str = ""
     description: str = Field("", description="A sentence for the gallery.")
     platform: str | dict[str, Any] = Field("modalix", description="A built-in name, a path or a mapping.")

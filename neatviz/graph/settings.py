@@ -41,6 +41,7 @@ AnyCase = BeforeValidator(fold_case)
 OneOrMore = BeforeValidator(_as_list)
 OneOrMoreLists = BeforeValidator(_as_list_of_lists)
 Numeric = BeforeValidator(_refuse_truth_value)
+FormatVersion = Annotated[int, Field(ge=1, le=1)]
 Count = Annotated[int, Field(ge=1, le=2**31), Numeric]
 Milliseconds = Annotated[float, Field(ge=0, le=MAX_TIME_MS), Numeric]
 FrameRate = Annotated[float, Field(ge=0.001, le=1e6), Numeric]

@@ -19,6 +19,11 @@ from neatviz.graph.limits import MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES
 KeyPath = tuple[str, ...]
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"The text is nested more than {MAX_NESTING} levels deep."
+# What comes along with text copied from a web page.
+_PASTED = (
+    (r"^```", "it is inside a Markdown fence", "Remove the lines of backticks."),
+    (r"(^ *|:)\xa0", "there is a no-break space where a space is needed", "Replace them all with spaces."),
+)
 
 
 @lru_cache(maxsize=16)
@@ -43,6 +48,11 @@ def compose(text: str) -> Node | None:
 
 
 def _syntax_error(error: MarkedYAMLError, text: str) -> InputError:
+    for pattern, cause, mend in _PASTED:
+        if found := re.search(pattern, text, re.MULTILINE):
+            return InputError(
+                f"This is not valid YAML: {cause}.", mend, line=text.count("\n", 0, found.start()) + 1
+            )
     mark = error.problem_mark or error.context_mark
     fix = "Check the indentation, brackets and quotes there."
     if error.context_mark and error.context_mark.line != mark.line:

@@ -9,11 +9,16 @@ if TYPE_CHECKING:
     from neatviz.planner.route import RouteGraph, Step
 
 
+def resource_name(route: "RouteGraph", name: str | None) -> str:
+    is_memory = name in route.platform.memories and name not in route.platform.processors
+    return f"{name} bandwidth" if is_memory else str(name)
+
+
 def headline(route: "RouteGraph") -> str:
     """Latency, throughput and transfers in one line."""
     rate = "no limit on its rate"
     if route.throughput_fps:
-        rate = f"up to {format_number(route.throughput_fps)} fps, limited by {route.bottleneck}"
+        rate = f"up to {format_number(route.throughput_fps)} fps, limited by {resource_name(route, route.bottleneck)}"
     transfers = counted(sum(step.is_transfer for step in route.steps), "transfer")
     copies = (
         f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"

@@ -29,6 +29,12 @@ _FOLLOWS = {
 _AFTER_MODEL = ("view", "detessellate", "dequantize")
 _BEFORE_MODEL = ("picture", "quantize", "tessellate")
 
+# How Neat's documentation spells the fused steps.
+NEAT_NAMES = {
+    name.lower(): name for name in ("Preproc", "QuantTess", "CastTess", "DetessDequant", "DetessCast")
+}
+NEAT_NAMES["box_decode"] = "BoxDecode"
+
 
 def fuse(program: Program, platform: Platform, enabled: bool) -> list[Group]:
     fusion = _Fusion(program.operations, platform)

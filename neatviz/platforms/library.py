@@ -11,8 +11,9 @@ from neatviz.graph.files import NamedFiles, Resolver, decode_text, open_file
 from neatviz.graph.model import Graph, Origin
 from neatviz.graph.settings import fold_case, fold_keys
 from neatviz.graph.yaml_text import read_yaml
+from neatviz.platforms.completing import completed
 from neatviz.platforms.figures import numbers_in
-from neatviz.platforms.spec import Platform, completed
+from neatviz.platforms.spec import Platform
 
 _FIRST = ("modalix", "cpu", "tesla-c870", "tesla-t4", "h100", "jetson-orin", "mali-t880")
 BUILT_IN = (*_FIRST, *sorted({path.stem for path in Path(__file__).parent.glob("*.yaml")} - set(_FIRST)))

@@ -1,15 +1,23 @@
 """What a platform file may say. Whatever it does not mention costs nothing and has no limit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.errors import InputError
 from neatviz.graph.model import Launch
-from neatviz.graph.settings import AnyCase, Count, Milliseconds, Numeric, OneOrMore, Settings, fold_case
+from neatviz.graph.settings import (
+    AnyCase,
+    Count,
+    FormatVersion,
+    Milliseconds,
+    Numeric,
+    OneOrMore,
+    Settings,
+    fold_case,
+)
 from neatviz.networks.splitting import OperatorRule
-from neatviz.ops.base import WORK_KINDS
 
 ACCELERATOR_KINDS = ("int8_network", "bf16_network")
 
@@ -135,7 +143,7 @@ class Processor(Settings):
 class Platform(Settings):
     """A neatviz platform file."""
 
-    neatviz: Literal[1] = 1
+    neatviz: FormatVersion = 1
     name: str = "custom"
     about: str = ""
     processors: Annotated[dict[str, Processor], Empty] = Field(min_length=1, max_length=64)
@@ -171,54 +179,3 @@ class Platform(Settings):
         """The memory whose bandwidth an access uses, and that bandwidth, if it has a limit."""
         owner = self.memories[memory].part_of or memory
         return (owner, limit) if (limit := self.memories[owner].gb_per_s) else None
-
-
-def completed(platform: Platform) -> Platform:
-    """The platform with what it left out filled in, and every name that it uses checked."""
-    named = [memory for processor in platform.processors.values() for memory in processor.memories]
-    memories = platform.memories or dict.fromkeys(named or ["memory"], Memory())
-    processors = {
-        name: processor.model_copy(update={"memories": processor.memories or tuple(memories)})
-        for name, processor in platform.processors.items()
-    }
-    links, taken = [], {*processors, *memories}
-    for index, link in enumerate(platform.links):
-        if link.name in taken:
-            raise InputError(
-                f"The name '{link.name}' is used twice.", "Rename the link.", key=f"links.{index}"
-            )
-        name = link.name or "-".join(link.between)
-        links.append(link.model_copy(update={"name": f"{name} {index + 1}" if name in taken else name}))
-        taken.add(links[-1].name)
-    platform = platform.model_copy(
-        update={"memories": memories, "processors": processors, "links": tuple(links)}
-    )
-    _check_names(platform)
-    return platform
-
-
-def _check_names(platform: Platform) -> None:
-    def check(names: Iterable[str | None], known: Iterable[str], what: str, key: str) -> None:
-        for name in names:
-            if name is not None and name not in known:
-                raise InputError(f"In '{key}': there is no {what} '{name}'.", suggest(name, known), key=key)
-
-    memories, processors = platform.memories, platform.processors
-    for name, processor in processors.items():
-        check([*processor.memories, processor.weights_in], memories, "memory", f"processors.{name}")
-        check([processor.dispatched_by], processors, "processor", f"processors.{name}.dispatched_by")
-        check(processor.runs or (), WORK_KINDS, "kind of work", f"processors.{name}.runs")
-    for name, memory in memories.items():
-        check([memory.part_of], memories, "memory", f"memories.{name}.part_of")
-        if memory.gb_per_s and name in processors:
-            raise InputError(
-                f"'{name}' names a processor and a memory.", "Rename one.", key=f"memories.{name}"
-            )
-    for index, link in enumerate(platform.links):
-        check(link.between, memories, "memory", f"links.{index}.between")
-        check([link.by], processors, "processor", f"links.{index}.by")
-    for kind, names in platform.prefer.items():
-        check([kind], WORK_KINDS, "kind of work", "prefer")
-        check(names, processors, "processor", f"prefer.{kind}")
-    check(platform.lands_in, WORK_KINDS, "kind of work", "lands_in")
-    check(platform.lands_in.values(), memories, "memory", "lands_in")

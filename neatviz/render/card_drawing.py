@@ -2,7 +2,7 @@
 
 ┌ EV74 ──────── 0.95 ms ┐
 │ rgb + fit + norm      │
-│ fused preproc         │
+│ fused Preproc         │
 │ 1×3×320×320 int8      │
 └ 307 kB ───── ● shared ┘
 """

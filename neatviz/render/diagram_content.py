@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
+from neatviz.planner.fusion import NEAT_NAMES
 from neatviz.planner.route import Buffer, RouteGraph, Step
 
 _MOST_MEMBERS = 6
@@ -104,7 +105,8 @@ def cards(route: RouteGraph, options: DiagramOptions) -> list[Card]:
 def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
     outputs = [route.buffer[name] for name in step.outputs]
     size = format_bytes(sum(buffer.size_bytes for buffer in outputs)) if outputs else ""
-    title, op = step_title(route, step), f"fused {step.op}" if len(step.operations) > 1 else step.op
+    title = step_title(route, step)
+    op = f"fused {NEAT_NAMES.get(step.op, step.op)}" if len(step.operations) > 1 else step.op
     lines = _output_lines(outputs, options.detail)
     if step.is_transfer:
         title, op = f"Copy {size}", op if options.caption and options.detail != "overview" else ""

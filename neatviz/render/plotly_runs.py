@@ -5,9 +5,9 @@ import math
 import numpy as np
 import plotly.graph_objects as go
 
-from neatviz.analysis.verdict import resource_name
 from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
 from neatviz.kernels.arrays import Array
+from neatviz.planner.describing import resource_name
 from neatviz.render.chart_data import time_basis
 from neatviz.render.diagram_content import step_title
 from neatviz.render.palette import THEMES, resource_colours, series_colour

@@ -217,3 +217,15 @@ def test_samples_survive_json(name):
 def test_an_edge_that_closes_a_cycle_is_refused():
     with pytest.raises(neatviz.InputError, match="cycle"):
         edits.connect(parse_graph(CLEAN), "fit", "rgb")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("```yaml\nstages: {}\n```", "line 1.*Markdown fence"),
+        ("name: a\nfuse:\xa0true\nstages: {}", "line 2.*no-break space"),
+    ],
+)
+def test_text_pasted_from_a_web_page_names_the_cause(text, words):
+    with pytest.raises(neatviz.InputError, match=words):
+        neatviz.loads(text)

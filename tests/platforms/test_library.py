@@ -36,7 +36,10 @@ def test_extends_changes_one_figure_and_marks_it_as_given():
 
 
 def test_a_platform_file_saved_on_windows_is_the_same_platform():
-    text = "\ufeff\n" + built_in_text("modalix").replace("processors:", "Processors:  ").replace("\n", "\r\n")
+    text = "\ufeff\n" + built_in_text("modalix").replace("processors:", "Processors:  ")
+    text = (
+        text.replace("[DRAM, MLASHM]", "[dram, Mlashm]").replace("by: A65", "by: a65").replace("\n", "\r\n")
+    )
     assert load_platform("mine.yaml", NamedFiles({"mine.yaml": text.encode()})) == load_platform("modalix")
 
 
@@ -53,6 +56,12 @@ def test_a_fault_in_a_platform_file_gives_that_file_and_line(text, line, words):
     with pytest.raises(neatviz.InputError, match=words) as caught:
         graph({"t": {"op": "task", "time_ms": 1}}, {"chip.yaml": text.encode()}, platform="chip.yaml")
     assert (caught.value.file, caught.value.line) == ("chip.yaml", line)
+
+
+def test_a_platform_given_as_an_option_is_blamed_for_its_own_fault(tmp_path):
+    (tmp_path / "chip.yaml").write_text("name: chip\nprocessors: {P: {lanes: 0}}")
+    with pytest.raises(neatviz.InputError, match=r"chip\.yaml, line 2"):
+        neatviz.load("eight_cameras", platform=str(tmp_path / "chip.yaml"))
 
 
 def test_a_platform_that_extends_itself_is_refused():

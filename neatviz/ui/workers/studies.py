@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from neatviz.analysis.sweep import SweepPoint, sweep
-from neatviz.analysis.verdict import memory_warnings, resource_name
+from neatviz.analysis.verdict import memory_warnings
 from neatviz.analysis.what_if import Alternative, on_every_platform, try_plan
 from neatviz.graph.model import STRATEGIES, Graph
-from neatviz.planner.describing import proof
+from neatviz.planner.describing import proof, resource_name
 from neatviz.planner.route import RouteGraph
 from neatviz.platforms.library import BUILT_IN
 from neatviz.render import plotly_charts

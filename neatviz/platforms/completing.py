@@ -1,0 +1,79 @@
+"""Fills in what a platform file left out, and checks the names by which its parts refer to each other."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from neatviz.graph.document import match_key
+from neatviz.graph.errors import InputError, suggest
+from neatviz.ops.base import WORK_KINDS
+from neatviz.platforms.spec import Link, Memory, Platform, Processor
+
+
+def completed(platform: Platform) -> Platform:
+    """Every name in the result is spelt as where it is declared."""
+    named = [memory for processor in platform.processors.values() for memory in processor.memories]
+    memories = platform.memories or dict.fromkeys(named or ["memory"], Memory())
+    platform = platform.model_copy(update={"memories": memories})
+    for key, kinds in (("prefer", platform.prefer), ("lands_in", platform.lands_in)):
+        _declared(kinds, WORK_KINDS, "kind of work", key)
+    parts = {
+        "processors": {name: _processor(platform, name) for name in platform.processors},
+        "memories": {name: _memory(platform, name) for name in memories},
+        "links": _links(platform),
+        "prefer": {
+            kind: _declared(names, platform.processors, "processor", f"prefer.{kind}")
+            for kind, names in platform.prefer.items()
+        },
+        "lands_in": {
+            kind: _one(name, memories, "memory", "lands_in") for kind, name in platform.lands_in.items()
+        },
+    }
+    return platform.model_copy(update=parts)
+
+
+def _declared(names: Iterable[str], known: Mapping[str, Any], what: str, key: str) -> tuple[str, ...]:
+    spelt = tuple(match_key(known, name) for name in names)
+    for name in spelt:
+        if name not in known:
+            raise InputError(f"In '{key}': there is no {what} '{name}'.", suggest(name, known), key=key)
+    return spelt
+
+
+def _one(name: str | None, known: Mapping[str, Any], what: str, key: str) -> str | None:
+    return None if name is None else _declared([name], known, what, key)[0]
+
+
+def _processor(platform: Platform, name: str) -> Processor:
+    processor, memories, key = platform.processors[name], platform.memories, f"processors.{name}"
+    _declared(processor.runs or (), WORK_KINDS, "kind of work", f"{key}.runs")
+    names = {
+        "memories": _declared(processor.memories or memories, memories, "memory", f"{key}.memories"),
+        "weights_in": _one(processor.weights_in, memories, "memory", f"{key}.weights_in"),
+        "dispatched_by": _one(
+            processor.dispatched_by, platform.processors, "processor", f"{key}.dispatched_by"
+        ),
+    }
+    return processor.model_copy(update=names)
+
+
+def _memory(platform: Platform, name: str) -> Memory:
+    memory, key = platform.memories[name], f"memories.{name}"
+    if memory.gb_per_s and name in platform.processors:  # both would have a utilisation
+        raise InputError(f"'{name}' names a processor and a memory.", "Rename one.", key=key)
+    whole = _one(memory.part_of, platform.memories, "memory", f"{key}.part_of")
+    return memory.model_copy(update={"part_of": whole})
+
+
+def _links(platform: Platform) -> tuple[Link, ...]:
+    links, taken = [], {*platform.processors, *platform.memories}
+    for index, link in enumerate(platform.links):
+        key = f"links.{index}"
+        if link.name in taken:
+            raise InputError(f"The name '{link.name}' is used twice.", "Rename the link.", key=key)
+        between = _declared(link.between, platform.memories, "memory", f"{key}.between")
+        by = _one(link.by, platform.processors, "processor", f"{key}.by")
+        name = link.name or "-".join(between)
+        name = f"{name} {index + 1}" if name in taken else name
+        links.append(link.model_copy(update={"name": name, "between": between, "by": by}))
+        taken.add(name)
+    return tuple(links)
