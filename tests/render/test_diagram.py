@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import neatviz
-from neatviz.platforms.spec import Platform, completed
+from neatviz.platforms.completing import completed
+from neatviz.platforms.spec import Platform
 from neatviz.render import layering
 from neatviz.render.diagram_content import arrows
 from neatviz.render.drawing import Box, Group
