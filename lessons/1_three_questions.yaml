@@ -37,10 +37,10 @@ controls:
 variants:
   shared: {label: Shared memory}
   pushed:
-    label: The frame starts in ordinary memory
+    label: Frame in ordinary memory
     set: {platform.lands_in.capture: HOST}
   separate:
-    label: A separate memory for each processor
+    label: Separate memories
     set:
       platform.lands_in.capture: HOST
       platform.processors.A65.memories: [HOST]
@@ -53,7 +53,7 @@ variants:
 pictures:
   - {show: bars, title: Time}
   - {show: questions, title: Three questions}
-  - {show: route}
+  - {show: route, of: [shared, pushed]}
 
 claims:
   - shared.copied = 0

@@ -15,8 +15,8 @@ explanation: >
   A product does 2n³ operations on 3n² values, so its work outgrows its copies. On this slider the GPU first
   wins at n = {side where mul_gpu.latency < mul_cpu.latency}.
 
-  Tensor cores take the product itself from {mul_gpu.work.time} to {tensor.work.time}, at lower precision. The
-  copies stay, so the whole offload is only {mul_gpu.latency / tensor.latency} times as fast.
+  On tensor cores, at lower precision, the product itself takes {tensor.work.time} against {mul_gpu.work.time}.
+  The copies stay, so the whole offload still takes {tensor.latency}.
 
   Before any of this, set-up takes {mul_gpu.setup}, once.
 
@@ -25,7 +25,7 @@ graph:
   stages:
     a:      {op: input, shape: [2048, 2048], dtype: float32}
     b:      {op: input, shape: [2048, 2048], dtype: float32, seed: 1}
-    work:   {op: vector_add, inputs: [a, b], label: add or multiply}
+    work:   {op: vector_add, inputs: [a, b]}
     result: {op: output, inputs: work}
 
 controls:
@@ -51,9 +51,10 @@ variants:
 pictures:
   - {show: bars, title: Time}
   - {show: offload, title: Six steps, of: [add_gpu, mul_gpu, tensor]}
-  - {show: sweep, title: Crossover}
+  - {show: sweep, title: Crossover, of: [add_cpu, add_gpu, mul_cpu, mul_gpu]}
   - {show: roofline, stage: work, of: [add_gpu, mul_gpu, tensor]}
   - {show: result, of: [add_gpu, mul_gpu], set: {stages.a.shape: [24, 24], stages.b.shape: [24, 24]}}
+  - {show: setting, of: add_gpu, set: {stages.work.label: add or multiply}, before_answer: true}
 
 claims:
   - add_gpu.latency > add_cpu.latency

@@ -44,7 +44,7 @@ variants:
 
 pictures:
   - {show: bars, title: Time}
-  - {show: sweep, title: N⁴ against N², figure: copied, of: [first, resident]}
+  - {show: sweep, title: Bytes copied, figure: copied, of: [first, resident]}
   - {show: coalescing, stage: table, of: [resident, reordered]}
   - show: result
     of: reordered

@@ -22,7 +22,7 @@ graph:
   platform: tesla-t4
   stages:
     photo:    {op: input, shape: [1024, 1024, 3], dtype: uint8}
-    describe: {op: dense_descriptors, inputs: photo, bin_size: 4, step: 4}
+    describe: {op: dense_descriptors, inputs: photo, bin_size: 4, step: 4, label: descriptors}
     pca:      {op: pca, inputs: describe, components: 64}
     fisher:   {op: fisher_vector, inputs: pca, gaussians: 32}
     result:   {op: output, inputs: fisher}

@@ -47,7 +47,7 @@ variants:
   shared:    {label: Shared memory, set: {stages.kernel.launch.shared_bytes: 16000, stages.kernel.launch.barriers: 8}}
 
 pictures:
-  - {show: bars, title: Time}
+  - {show: bars, title: Time, stage: kernel}
   - {show: waves, stage: kernel, of: [plain, registers, shared]}
   - {show: thread, title: Indices, stage: kernel, of: plain}
   - {show: occupancy, stage: kernel, of: [plain, registers, shared]}

@@ -40,8 +40,8 @@ controls:
 
 variants:
   mali: {label: "Mali-T880, shared memory"}
-  t4:   {label: "Tesla T4, behind PCIe 3", platform: tesla-t4}
-  c870: {label: "Tesla C870, behind PCIe 1", platform: tesla-c870}
+  t4:   {label: "Tesla T4, on a card", platform: tesla-t4}
+  c870: {label: "Tesla C870, on a card", platform: tesla-c870}
 
 pictures:
   - {show: bars, title: Time}
@@ -50,6 +50,8 @@ pictures:
   - {show: route}
   - {show: ladder, title: Memories, of: [mali, t4]}
   - {show: occupancy, title: Threads, of: [mali, t4]}
+  - {show: platforms, title: All chips, of: mali}
+  - {show: setting, of: [mali, t4, c870], before_answer: true}
 
 claims:
   - mali.copied = 0

@@ -51,6 +51,7 @@ pictures:
   - {show: bars, title: Time}
   - {show: waterfall, of: [best, greedy, heft]}
   - {show: waterfall, title: Your plan, of: yours, before_answer: true}
+  - {show: setting, of: yours, before_answer: true}
 
 claims:
   - best.bound = best.latency

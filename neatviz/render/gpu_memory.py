@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from neatviz.graph.units import format_bytes, format_number
+from neatviz.graph.units import format_bytes, format_count, format_number
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.costs import peak_rates
 from neatviz.platforms.gpu import GpuLaunch
@@ -13,7 +13,7 @@ from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 from neatviz.render.text import shorten
 
 _REGISTER_BYTES = 4
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, WIDTH - MARGIN, 26, 256
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, WIDTH - MARGIN, 26, 226
 
 
 def ladder_picture(route: RouteGraph, step: Step, gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
@@ -24,15 +24,18 @@ def ladder_picture(route: RouteGraph, step: Step, gpu: Gpu, run: GpuLaunch, them
     used = format_bytes(step.demand.moved_bytes if step.demand else 0)
     speed = f" at {format_number(bandwidth)} GB/s" if bandwidth else ""
     registers = format_bytes(gpu.registers_per_unit * _REGISTER_BYTES)
-    shared = format_bytes(gpu.shared_bytes_per_unit)
+    shared = format_bytes(gpu.shared_bytes_per_block)
     rungs = [
         ("Registers (private)", f"{registers} a unit; {run.launch.registers} for each thread"),
-        ("Shared (local) memory", f"{shared} a unit; {format_bytes(run.launch.shared_bytes)} for each block"),
+        (
+            "Shared (local) memory",
+            f"{shared} a block; this step asks for {format_bytes(run.launch.shared_bytes)}",
+        ),
         ("Global and constant memory", f"{_capacity(platform, own)}{speed}; this step's buffers take {used}"),
     ]
     host = platform.lands_in.get("application") or _application_memory(platform)
     link = next((link for link in platform.links if host and link.carries(host, own)), None)
-    caption = "Each rung up is smaller and faster, and is seen by fewer threads. "
+    caption = "Each rung up is nearer the arithmetic, and gives a thread less room. "
     if host and link and host not in processor.memories:
         rate = (platform.host_memory == "pageable" and link.pageable_gb_per_s) or link.gb_per_s
         over = f"at {format_number(rate)} GB/s" if rate else "by a copy"
@@ -107,7 +110,8 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
     """One or more labelled steps, each under its own processor's roof. Both axes are logarithmic."""
     sketch = Sketch(theme)
     roofs = sorted({point.roof for point in points.values()}, key=lambda roof: (-roof.peak, roof.processor))
-    across = _decades([point.intensity for point in points.values()] + [roof.ridge for roof in roofs], 1.6, 6)
+    ridges = [roof.ridge * share for roof in roofs for share in (0.1, 1)]  # so that each slope shows
+    across = _decades([point.intensity for point in points.values()] + ridges, 1.6, 6)
     up = _decades([point.rate for point in points.values()] + [roof.peak for roof in roofs], 1.6, 1.6)
     up = range(min(up[0], up[-1] - 3), up[-1] + 1)
 
@@ -132,26 +136,23 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
         start = max(10.0 ** across[0], 10.0 ** up[0] / roof.gb_per_s)
         corner = place(roof.ridge, roof.peak)
         sketch.line([place(start, start * roof.gb_per_s), corner, (_RIGHT, corner[1])], colour, 2.5)
-        sketch.text(
-            _RIGHT, corner[1] - 10, f"{shorten(roof.processor, 70)} {format_number(roof.peak)}", colour, "end"
+    # Points and roofs may lie on top of each other, so their names go under the plot.
+    for number, (label, point) in enumerate(points.items(), 1):
+        (x, y), colour, row = (
+            place(point.intensity, point.rate),
+            colours[point.roof],
+            _BOTTOM + 34 + 21 * number,
         )
-    taken: list[tuple[float, float]] = []
-    for label, point in points.items():
-        x, y = place(point.intensity, point.rate)
-        sketch.line([(x, y), place(point.intensity, _ceiling(point))], colours[point.roof], dashed=True)
-        sketch.dot(x, y, 6.5, colours[point.roof], "paper")
-        below, crowded = y + (15 if y < _BOTTOM - 24 else -13), x > WIDTH / 2
-        while any(abs(below - other_y) < 15 and abs(x - other_x) < 150 for other_x, other_y in taken):
-            below += 15
-        taken.append((x, below))
-        sketch.text(
-            x + (6 if crowded else 4),
-            below,
-            shorten(label, 170),
-            anchor="end" if crowded else "start",
-            bold=True,
-        )
-    return sketch.picture("Roofline", _roofline_caption(list(points.values())), 300)
+        sketch.line([(x, y), place(point.intensity, _ceiling(point))], colour, dashed=True)
+        for dot_x, dot_y in ((x, y), (MARGIN + 10, row)):
+            sketch.dot(dot_x, dot_y, 9.5, colour, "paper")
+            sketch.text(dot_x, dot_y, str(number), "paper", "middle", size=13, bold=True)
+        figures = f"{format_number(point.rate)} of a peak of {format_number(point.roof.peak)}"
+        sketch.text(MARGIN + 26, row, label, bold=True, room=290)
+        sketch.text(_RIGHT, row, figures, "muted", "end")
+    return sketch.picture(
+        "Roofline", _roofline_caption(list(points.values())), _BOTTOM + 46 + 21 * len(points)
+    )
 
 
 def _ceiling(point: RooflinePoint) -> float:
@@ -159,9 +160,7 @@ def _ceiling(point: RooflinePoint) -> float:
 
 
 def _roofline_caption(points: list[RooflinePoint]) -> str:
-    caption = (
-        "Under a sloping roof memory sets the pace; under a flat one, arithmetic does. Copies are not shown."
-    )
+    caption = "Under a slope memory sets the pace; under a flat roof, arithmetic. Copies are left out."
     if len(points) > 1:
         return caption
     point = points[0]
@@ -178,4 +177,4 @@ def _decades(values: list[float], room_below: float, room_above: float) -> range
 
 
 def _power_of_ten(power: int) -> str:
-    return f"{10**power:,g}" if -3 <= power <= 5 else f"1e{power}"
+    return f"{10**power:g}" if -3 <= power < 0 else format_count(10**power) if power >= 0 else f"1e{power}"

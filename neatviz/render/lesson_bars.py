@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
-from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity
+from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity, step_of
 from neatviz.analysis.what_if import Alternative
 from neatviz.graph.units import format_bytes, format_ms, format_number
 from neatviz.planner.route import RouteGraph, Step
@@ -60,8 +61,11 @@ def _labelled_bar(sketch: Sketch, place: tuple[float, ...], look: Look, labels: 
         sketch.text(x + width / 2, y + height / 2, label, look.ink, "middle", size=size)
 
 
-def bars_picture(variants: Variants, figure: str, theme: str) -> Picture:
-    """A bar for each variant. A bar of latency is made of its steps."""
+def bars_picture(variants: Variants, figure: str, theme: str, stage: str | None = None) -> Picture:
+    """A bar for each variant. A bar of latency is made of its steps, or with `stage` of that one alone."""
+    stage = stage if figure == "latency" else None
+    if stage:
+        variants = {name: _alone(each, stage) for name, each in variants.items()}
     sketch, measured = Sketch(theme), ROUTE_FIGURES[figure]
     values = {name: measured.measure(each.route) for name, each in variants.items() if each.route}
     texts = {name: str(Quantity(value, measured.unit)) for name, value in values.items() if value is not None}
@@ -74,12 +78,12 @@ def bars_picture(variants: Variants, figure: str, theme: str) -> Picture:
         sketch.text(MARGIN, top - 11, each.name, size=15, room=INNER)
         if each.route is None or value is None:
             sketch.text(
-                MARGIN, top + height / 2, each.summary or "It has no value here.", "orange", room=INNER
+                MARGIN, top + height / 2, "no value" if each.route else "no route", "orange", room=INNER
             )
             continue
         if figure == "latency":
             _steps_bar(sketch, name, each.route, (top, height, scale), theme)
-        else:
+        elif value:
             copying = figure in ("copied", "copies", "copy_time")
             colour = transfer_colour(theme) if copying else series_colour(2, theme)
             look = bar_look("transfer" if copying else "compute", colour, theme)
@@ -88,32 +92,44 @@ def bars_picture(variants: Variants, figure: str, theme: str) -> Picture:
     bottom, caption = 22 + (len(variants) - 1) * rise + height + 4, f"{measured.title}."
     if figure == "latency":
         bottom = sketch.legend(bottom + 16, _step_looks(variants, theme))
-        caption = f"Time for one frame, {time_basis(*_routes(variants))}. Steps that overlap are stacked."
-    return sketch.picture(measured.title, caption, bottom)
+        caption = f"Time for {stage or 'one frame'}, {time_basis(*_routes(variants))}."
+    return sketch.picture(f"Time for {stage}" if stage else measured.title, caption, bottom)
+
+
+def _alone(variant: Alternative, stage: str) -> Alternative:
+    if variant.route is None:
+        return variant
+    step = replace(step_of(variant.route, stage), start_ns=0)
+    return replace(variant, route=replace(variant.route, steps=(step,)))
 
 
 def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float, ...], theme: str) -> None:
     top, height, px_per_ms = place
-    ends_ns: list[int] = []  # when each lane is next free
-    placed = []
+    lanes: list[list[Step]] = []
     for step in (step for step in route.steps if step.cost.total_ns):
-        lane = next((lane for lane, end_ns in enumerate(ends_ns) if end_ns <= step.start_ns), len(ends_ns))
-        # A link's latency holds nothing, so the next copy may follow in the same lane.
-        ends_ns[lane : lane + 1] = [step.start_ns + step.cost.busy_ns]
-        placed.append((step, lane))
-    for step, lane in placed:
-        rise, title = height / len(ends_ns), step_name(route, step)
-        span = (
-            MARGIN + step.start_ms * px_per_ms,
-            top + lane * rise,
-            (step.end_ms - step.start_ms) * px_per_ms,
+        # A wait holds nothing, so the next step may follow in the same lane and cover it.
+        lane = next(
+            (lane for lane in lanes if lane[-1].start_ns + lane[-1].cost.busy_ns <= step.start_ns), None
         )
-        labels = [title, step.id]
-        if step.is_transfer:
-            size = format_bytes(route.buffer[step.outputs[0]].size_bytes)
-            labels = [f"copy {size}", size, "copy"]
-        with sketch.pickable((name, step.id), f"{title}: {step_time(step)}"):
-            _labelled_bar(sketch, (*span, rise), _step_look(route, step, theme), labels)
+        if lane is None:
+            lanes.append([step])
+        else:
+            lane.append(step)
+    for row, lane in enumerate(lanes):
+        rise = height / len(lanes)
+        for step, next_ms in zip(lane, [*(step.start_ms for step in lane[1:]), math.inf], strict=True):
+            x, width = (
+                MARGIN + step.start_ms * px_per_ms,
+                (min(step.end_ms, next_ms) - step.start_ms) * px_per_ms,
+            )
+            labels = [title := step_name(route, step), step.id]
+            if step.is_transfer:
+                size = format_bytes(route.buffer[step.outputs[0]].size_bytes)
+                labels = [f"copy {size}", size, "copy"]
+            with sketch.pickable((name, step.id), f"{title}: {step_time(step)}"):
+                _labelled_bar(
+                    sketch, (x, top + row * rise, width, rise), _step_look(route, step, theme), labels
+                )
 
 
 def waterfall_picture(variants: Variants, theme: str) -> Picture:
@@ -174,7 +190,8 @@ def _lanes_picture(
         x = left + tick * px_per_ms
         sketch.line([(x, y), (x, y + 4)], "muted")
         sketch.text(x, y + 14, f"{tick:,.6g}", "muted", "middle" if x < WIDTH - 30 else "end")
-    return sketch.picture(title, f"{caption} Times are {time_basis(*_routes(variants))}.", y + 24)
+    bottom = sketch.legend(y + 34, _step_looks(variants, theme))
+    return sketch.picture(title, f"{caption} Times are {time_basis(*_routes(variants))}.", bottom)
 
 
 def round_ticks(end: float) -> list[float]:

@@ -5,34 +5,35 @@ from statistics import fmean
 
 import networkx as nx
 
-from neatviz.graph.model import Graph
 from neatviz.graph.units import format_bytes, format_number
 from neatviz.planner.route import RouteGraph
 from neatviz.platforms.costs import transfer_cost
 from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.palette import resource_colours
-from neatviz.render.text import text_width, wrap
+from neatviz.render.text import text_width
 
+_HIGH_ROW, _LOW_ROW = 50, 28
 _MOST_PARTS = 6  # of each kind in the machine
 
 
 def setting_picture(route: RouteGraph, theme: str) -> Picture:
     sketch = Sketch(theme)
     sketch.text(MARGIN, 10, "The work", "muted", bold=True)
-    y = _draw_stages(sketch, route.graph, 24)
+    y = _draw_stages(sketch, route, 24)
     sketch.text(MARGIN, y + 18, f"The machine: {route.platform.name}", "muted", bold=True, room=INNER)
     y = _draw_machine(sketch, route, theme, y + 34)
     caption = "A processor reads only the memories that it is joined to. Anything else must be copied first."
     return sketch.picture("The setting", caption, y)
 
 
-def _draw_stages(sketch: Sketch, graph: Graph, top: float) -> float:
+def _draw_stages(sketch: Sketch, route: RouteGraph, top: float) -> float:
+    graph = route.graph
     readers: nx.DiGraph[str] = nx.DiGraph()
     readers.add_nodes_from(graph.stages)
     readers.add_edges_from((name, source) for name, stage in graph.stages.items() for source in stage.sources)
     columns = list(nx.topological_generations(readers))  # from the right, so each stage is near its readers
     most = max(map(len, columns))
-    rise = 50 if most <= 2 else 28
+    rise = _HIGH_ROW if most <= 2 else _LOW_ROW
     pitch, height = min(190, (INNER + 18) / len(columns)), most * rise
     width = max(pitch - 44, min(pitch * 0.81, 110))
     last_left = (WIDTH + pitch * (len(columns) - 1) - width) / 2
@@ -47,14 +48,19 @@ def _draw_stages(sketch: Sketch, graph: Graph, top: float) -> float:
     for name, (x, y) in places.items():
         stage = graph.stages[name]
         sketch.box(x, y - rise / 2 + 3, width, rise - 6, "empty", "rule")
-        lines = wrap(stage.label or name, width - 6, TYPE_PX, bold=True, most=2 if rise == 50 else 1)
-        shows_op = len(lines) == 1 and rise == 50 and not stage.label and stage.op != name
-        for row, line in enumerate(lines):
-            middle = y + 17 * (row - (len(lines) + shows_op - 1) / 2)
-            sketch.text(x + width / 2, middle, line.strip(), anchor="middle", bold=True)
-        if shows_op:
-            sketch.text(x + width / 2, y + 9, stage.op, "muted", "middle", size=12, room=width - 4)
+        title, size = stage.label or name, _source_size(route, name)
+        remark = size or ("" if stage.label or stage.op == name else stage.op)
+        if rise == _LOW_ROW:
+            title, remark = ", ".join(filter(None, [title, size])), ""
+        sketch.text(x + width / 2, y - 8 * bool(remark), title, anchor="middle", bold=True, room=width - 4)
+        sketch.text(x + width / 2, y + 9, remark, "muted", "middle", size=12, room=width - 4)
     return top + height
+
+
+def _source_size(route: RouteGraph, name: str) -> str:
+    if route.graph.stages[name].inputs or name not in route.step:
+        return ""
+    return format_bytes(sum(route.buffer[each].size_bytes for each in route.step[name].outputs))
 
 
 def _spread(names: list[str]) -> Mapping[str, float]:

@@ -38,7 +38,7 @@ def _inks(theme: str) -> dict[str, str]:
         "rule": mix(look.soft_ink, look.paper, 0.4),
         "empty": mix(look.soft_ink, look.paper, 0.13),
         **hues,
-        **{f"pale_{name}": mix(hue, look.paper, 0.25) for name, hue in hues.items()},
+        **{f"pale_{name}": mix(hue, look.paper, 2.2 * look.tint) for name, hue in hues.items()},
     }
 
 

@@ -43,8 +43,10 @@ def _upright_axis(values: Sequence[float]) -> tuple[_Axis, list[float]]:
 
 def sweep_picture(sweep: Sweep, figure: str, theme: str) -> Picture:
     sketch, measured = Sketch(theme), ROUTE_FIGURES[figure]
-    across = _Axis(sweep.values[0], sweep.values[-1], _spans_decades(sweep.values))
     up, ticks = _upright_axis([y for curve in sweep.curves.values() for y in curve if y is not None])
+    # With both axes logarithmic, a power law is a straight line.
+    is_log = _spans_decades(sweep.values) or (up.is_log and sweep.values[0] > 0)
+    across = _Axis(sweep.values[0], sweep.values[-1], is_log)
 
     def x_of(value: float) -> float:
         return _LEFT + 10 + (_RIGHT - _LEFT - 16) * across.share(value)

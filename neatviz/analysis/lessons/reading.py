@@ -10,7 +10,7 @@ from typing import Any
 
 from neatviz.analysis.lessons.document import Exhibit, LessonFile, Value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES
-from neatviz.analysis.lessons.wording import Claim, Name, Paragraph, parse_claim, parse_text
+from neatviz.analysis.lessons.wording import PLACEHOLDER, Claim, Name, Paragraph, parse_claim, parse_text
 from neatviz.graph.document import from_document, set_path, to_document
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
@@ -81,10 +81,12 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
         raise origin.locate(error) from None
     texts, claims = {}, []
     for key, words in zip(TEXTS, (file.question, file.answer, file.explanation), strict=True):
-        with at_key(origin, key):
-            texts[key] = parse_text(words)
-            parts = (part for paragraph in texts[key] for part in paragraph if not isinstance(part, str))
-            _check_names(file, (name for part in parts for name in part.names))
+        try:
+            texts[key] = _paragraphs(file, words)
+        except InputError as error:
+            origin.locate(error, key)
+            error.line = _line_at_fault(file, origin, error)
+            raise
     for index, words in enumerate(file.claims):
         with at_key(origin, "claims", str(index)):
             claims.append(parse_claim(words))
@@ -92,6 +94,26 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
     lesson = Lesson(text, file, _graph(file, origin, files), texts, tuple(claims), origin)
     _check_graphs(lesson)
     return lesson
+
+
+def _paragraphs(file: LessonFile, words: str) -> tuple[Paragraph, ...]:
+    paragraphs = parse_text(words)
+    parts = (part for paragraph in paragraphs for part in paragraph if not isinstance(part, str))
+    _check_names(file, (name for part in parts for name in part.names))
+    return paragraphs
+
+
+def _line_at_fault(file: LessonFile, origin: Origin, error: InputError) -> int | None:
+    """YAML gives only the line of a text's key, so the placeholders after it are tried one by one."""
+    first = error.line or 1
+    for number, line in enumerate(origin.text.split("\n")[first - 1 :], first):
+        for placeholder in PLACEHOLDER.finditer(line):
+            try:
+                _paragraphs(file, placeholder[0])
+            except InputError as own:
+                if own.problem == error.problem:
+                    return number
+    return error.line
 
 
 def _graph(file: LessonFile, origin: Origin, files: Resolver) -> Graph:
@@ -117,9 +139,9 @@ def _check_names(file: LessonFile, names: Iterable[Name]) -> None:
             continue
         _check_known(first, file.variants, "variant")
         if len(rest) == 1:
-            _check_known(rest[0], ROUTE_FIGURES, "variant's figure")
+            _check_known(rest[0], ROUTE_FIGURES, "figure")
         else:
-            _check_known(".".join(rest[1:]), STEP_FIGURES, "stage's figure")
+            _check_known(".".join(rest[1:]), STEP_FIGURES, "figure")
 
 
 def _check_graphs(lesson: Lesson) -> None:

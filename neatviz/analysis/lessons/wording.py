@@ -26,6 +26,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": ope
 _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
 }  # fmt: skip
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d{1,2})?", re.ASCII)
 
 
@@ -111,7 +112,7 @@ Paragraph = tuple[Part, ...]
 
 def parse_text(text: str) -> tuple[Paragraph, ...]:
     """Each line is a paragraph."""
-    lines = (re.split(r"\{([^{}]*)\}", line.strip()) for line in text.splitlines() if line.strip())
+    lines = (PLACEHOLDER.split(line.strip()) for line in text.splitlines() if line.strip())
     return tuple(
         tuple(_placeholder(piece) if index % 2 else _words(piece) for index, piece in enumerate(pieces))
         for pieces in lines

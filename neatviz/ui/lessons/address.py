@@ -11,15 +11,24 @@ from neatviz.ui.widgets import bound
 LESSON_KEY = "lesson"
 TEXT_KEY = "text"  # carries a lecturer's own lesson, packed as a graph's link is
 OWN = "own"
+_LATEST = "lesson_query"
+
+
+def read() -> dict[str, str]:
+    """Called once, at the top of each run."""
+    st.session_state[_LATEST] = query = st.query_params.to_dict()
+    return query
 
 
 def change(changes: Mapping[str, str | None]) -> None:
     """None removes a key. All are changed at once, since each write adds to the browser's history."""
-    query = {**st.query_params.to_dict(), **changes}
+    # After two quick clicks, the address that came with the second may not hold the first yet.
+    query = {**st.session_state.get(_LATEST, st.query_params.to_dict()), **changes}
     go_to({key: value for key, value in query.items() if value is not None})
 
 
 def go_to(query: Mapping[str, str]) -> None:
+    st.session_state[_LATEST] = query
     st.query_params.from_dict(query)
 
 

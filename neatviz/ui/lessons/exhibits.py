@@ -22,7 +22,8 @@ from neatviz.render.lesson_tables import bytes_picture, offload_picture, questio
 from neatviz.render.route_diagram import DiagramOptions, node_ids, route_drawing
 from neatviz.ui.workers.previews import Preview, preview
 
-_ROUTE_WIDTH_PX = 560
+_ROUTE_WIDTHS_PX = (560, 760, 1080)
+_STAGE_ASPECT = 1.7
 _PREVIEW_SIDE = 480
 _MOST_PREVIEWS = 6
 
@@ -47,7 +48,7 @@ def draw(
     variants = variants_shown(lesson, exhibit, position, variant)
     match exhibit.show:
         case "bars":
-            return bars_picture(variants, exhibit.figure, theme)
+            return bars_picture(variants, exhibit.figure, theme, exhibit.stage)
         case "sweep":
             curves = sweep(lesson, tuple(variants), position, exhibit.figure, exhibit.set)
             return sweep_picture(curves, exhibit.figure, theme)
@@ -80,9 +81,18 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Pic
             if offload := offload_picture(name, route, theme):
                 return offload
             raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
-    options = DiagramOptions(theme=theme, detail="overview", width_px=_ROUTE_WIDTH_PX, caption=False)
+    return _route_picture(name, route, theme)
+
+
+def _route_picture(name: str, route: RouteGraph, theme: str) -> Picture:
+    """Wrapped at whichever width lets it be shown largest."""
+    options = (
+        DiagramOptions(theme=theme, detail="overview", width_px=px, caption=False) for px in _ROUTE_WIDTHS_PX
+    )
+    drawings = (route_drawing(route, each) for each in options)
+    best = min(drawings, key=lambda drawing: max(drawing.width, drawing.height * _STAGE_ASPECT))
     picks = {node: (name, step) for step, node in node_ids(route).items()}
-    return Picture("The route", provenance(route), route_drawing(route, options), picks)
+    return Picture("The route", provenance(route), best, picks)
 
 
 def _route(variant: Alternative) -> RouteGraph:

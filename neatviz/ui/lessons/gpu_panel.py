@@ -5,9 +5,11 @@ import math
 import streamlit as st
 
 from neatviz.planner.route import RouteGraph, Step
+from neatviz.render.diagram_content import step_title
 from neatviz.render.gpu_blocks import example_thread
 from neatviz.render.gpu_step import TERMS, launch_figures, launch_of, step_pictures
 from neatviz.ui.lessons import markup
+from neatviz.ui.widgets import note
 
 
 def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
@@ -16,6 +18,9 @@ def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
         return
     gpu, run = launched
     markup.add_styles("markup.css")
+    others = sum(each.cost.gpu is not None for each in route.steps) > 1
+    choice = " Select another GPU step in the route to look inside it." * others
+    note(f"Inside '{step_title(route, step)}' on {step.resource}, as modelled.{choice}")
     markup.tiles(launch_figures(gpu, run))
     # Streamlit's number field holds no more than JavaScript's whole numbers.
     last = min(run.blocks * math.prod(run.launch.block), 2**53) - 1

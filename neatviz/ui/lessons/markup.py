@@ -1,5 +1,6 @@
 """The few pieces of HTML that lessons and the GPU panel share. All text is escaped here."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -10,6 +11,8 @@ import streamlit as st
 
 from neatviz.render.lesson_sketch import Picture
 from neatviz.render.svg import svg_text
+
+_AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ)\b)")
 
 
 @cache
@@ -22,8 +25,9 @@ def add_styles(*names: str) -> None:
 
 
 def paragraphs(text: str, style: str) -> None:
-    """Each line of the text as a paragraph."""
+    """Each line of the text as a paragraph. A number stays on one line with its unit."""
     lines = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines() if line.strip())
+    lines = _AMOUNT.sub(r'<span class="nv-amount">\g<0></span>', lines)
     st.html(f'<div class="nv-{style}">{lines}</div>')
 
 

@@ -23,10 +23,7 @@ def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *,
     title = f"{names.index(name) + 1}. {slide.file.title}" if name in names else slide.file.title
     with st.container(key="lesson_top", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if not presenting:
-            all_lessons = {address.LESSON_KEY: ""}
-            st.button(
-                "Lessons", "lesson_list", on_click=address.go_to, args=(all_lessons,), icon=":material/apps:"
-            )
+            list_button()
         st.html(f'<h1 class="nv-title">{escape(title)}</h1>')
         if name in names:
             _neighbours(names, names.index(name), {PRESENT: "1"} if presenting else {})
@@ -41,6 +38,11 @@ def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *,
             args=({PRESENT: None if presenting else "1"},),
             icon=":material/close:" if presenting else ":material/present_to_all:",
         )
+
+
+def list_button() -> None:
+    query = {address.LESSON_KEY: ""}
+    st.button("Lessons", "lesson_list", on_click=address.go_to, args=(query,), icon=":material/apps:")
 
 
 def _neighbours(names: list[str], index: int, kept: Mapping[str, str]) -> None:

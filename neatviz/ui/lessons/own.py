@@ -19,7 +19,7 @@ def own_lesson_form(text: str) -> None:
         note(fault, "error")
     key = f"lesson_text_{hash(text)}"
     with st.form("lesson_form", border=False):
-        st.text_area("Or type or paste its text", text, key=key, height=300)
+        st.text_area("Or type or paste its text", text, key=key, height=380)
         st.form_submit_button(
             "Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit"
         )

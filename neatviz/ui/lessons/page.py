@@ -13,7 +13,7 @@ from neatviz.graph.model import Graph
 from neatviz.ui import jobs
 from neatviz.ui.editor.links import unpack_link
 from neatviz.ui.lessons import address, markup
-from neatviz.ui.lessons.menus import top_row
+from neatviz.ui.lessons.menus import list_button, top_row
 from neatviz.ui.lessons.own import own_lesson_form
 from neatviz.ui.lessons.slides import Slide, make_slide, own_slide
 from neatviz.ui.lessons.stage import stage
@@ -23,7 +23,7 @@ from neatviz.ui.widgets import note
 
 def lesson_page(open_in_editor: Callable[[Graph], None]) -> None:
     """`open_in_editor` is called as a widget's callback."""
-    query = st.query_params.to_dict()
+    query = address.read()
     name, presenting = bundled_name(query[address.LESSON_KEY]), query.get(PRESENT) == "1"
     theme = "dark" if st.context.theme.type == "dark" else "light"
     markup.add_styles("../page.css", "markup.css", "lesson.css")
@@ -51,12 +51,13 @@ def _own_slide(query: dict[str, str], theme: str) -> Slide | None:
     try:
         text = unpack_link(query[address.TEXT_KEY])
         return jobs.run_job("Planning the lesson", own_slide, text, query, theme)
-    except jobs.Cancelled:
-        pass
-    except NeatvizError as error:
-        note(f"The lesson cannot be shown. {str(error)[:1].upper()}{str(error)[1:]}", "error")
+    except (jobs.Cancelled, NeatvizError) as error:
+        with st.container(key="lesson_top", horizontal=True, vertical_alignment="center"):
+            list_button()
+            st.html('<h1 class="nv-title">This lesson cannot be shown</h1>')
+        if isinstance(error, NeatvizError):
+            note(f"At {error}" if error.line else str(error), "error")
     own_lesson_form(text)
-    st.button("Lessons", on_click=address.go_to, args=({address.LESSON_KEY: ""},), icon=":material/apps:")
     return None
 
 
@@ -97,8 +98,6 @@ def _words(slide: Slide, *, presenting: bool) -> None:
     if not revealed:
         return
     markup.paragraphs(telling.answer, "answer")
-    if telling.problems:
-        markup.paragraphs("\n".join(telling.problems), "refusal")
     if not presenting:
         markup.paragraphs(telling.explanation, "explanation")
 

@@ -35,6 +35,9 @@ def stage(slide: Slide, *, presenting: bool) -> None:
         _previews(slide.picture)
     else:
         _picture(slide, slide.picture)
+    # A broken claim would give the answer away.
+    if problems := slide.telling.problems if showing.revealed else slide.telling.refusals:
+        markup.paragraphs("\n".join(problems), "refusal")
 
 
 def _choice(label: str, labels: dict[str, str], key: str, chosen: str) -> None:
