@@ -1,6 +1,7 @@
 """The graph file's structure: plain data to a Graph, and back."""
 
 import copy
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ from neatviz.graph.yaml_text import KeyPath, read_yaml
 
 FORMAT_VERSION = 1
 COMMON_KEYS = frozenset(Stage.model_fields) - {"params"}
+_OP_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?op["']? *:""", re.IGNORECASE | re.MULTILINE)
 
 
 class Header(Settings):
@@ -39,6 +41,8 @@ def parse_graph(text: str, file: str | None = None, settings: Mapping[str, Any] 
     """Read a graph's structure, after applying any dotted-path settings. Ops and types are not checked."""
     origin = Origin(text, file)
     try:
+        # Parsing takes a millisecond for each stage, so too many are refused before it.
+        _check_stage_count(len(_OP_KEY.findall(re.sub(r"#.*", "", text))))
         document, lines = read_yaml(text, _is_text)
         origin = replace(origin, lines={_fold_path(path): line for path, line in lines.items()})
         for path, value in (settings or {}).items():
@@ -46,6 +50,12 @@ def parse_graph(text: str, file: str | None = None, settings: Mapping[str, Any] 
         return replace(from_document(document), origin=origin)
     except InputError as error:
         raise origin.locate(error) from None
+
+
+def _check_stage_count(count: int) -> None:
+    if count > MAX_STAGES:
+        problem = f"The graph has {count:,} stages; the limit is {MAX_STAGES:,}."
+        raise InputError(problem, "Use 'run.streams' for copies of one branch.", key="stages")
 
 
 def _fold_path(path: KeyPath) -> KeyPath:
@@ -75,9 +85,7 @@ def from_document(document: Any) -> Graph:
         problem = f"The file has format version {version}, and this neatviz reads version {FORMAT_VERSION}."
         raise InputError(problem, "Upgrade neatviz.", key="neatviz")
     header = Header.read(given)
-    if len(header.stages) > MAX_STAGES:
-        problem = f"The graph has {len(header.stages):,} stages; the limit is {MAX_STAGES:,}."
-        raise InputError(problem, "Use 'run.streams' for copies of one branch.", key="stages")
+    _check_stage_count(len(header.stages))
     stages = {name: read_stage(name, entry) for name, entry in header.stages.items()}
     return Graph(stages, **{key: value for key, value in header if key not in ("neatviz", "stages")})
 

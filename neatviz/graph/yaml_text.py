@@ -59,6 +59,8 @@ def _syntax_error(error: MarkedYAMLError, text: str) -> InputError:
         fix = f"Check the indentation, brackets and quotes from line {error.context_mark.line + 1} on."
     if text[mark.index : mark.index + 1] == "\t":
         fix = "Use spaces in place of the tab."
+    if "single document" in (error.context or ""):
+        fix = "Keep one document: remove this line of dashes."
     problem = ", ".join(filter(None, [error.context, error.problem]))
     return InputError(f"This is not valid YAML: {problem}.", fix, line=mark.line + 1)
 
@@ -70,7 +72,7 @@ def read_yaml(
     root = compose(text)
     if root is not None and _expanded_size(root, {}) > MAX_VALUES:
         raise InputError(f"The text expands to more than {MAX_VALUES:,} values.", "Use fewer aliases.")
-    reader = _Reader(is_text)
+    reader = _Reader(text, is_text)
     return (None if root is None else reader.read(root, ())), reader.lines
 
 
@@ -85,8 +87,8 @@ def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
 
 
 class _Reader:
-    def __init__(self, is_text: Callable[[KeyPath], bool]) -> None:
-        self.is_text = is_text
+    def __init__(self, text: str, is_text: Callable[[KeyPath], bool]) -> None:
+        self.text, self.is_text = text, is_text
         self.lines: dict[KeyPath, int] = {}
         self.scalars = YAML(typ="safe", pure=True).constructor
 
@@ -107,6 +109,16 @@ class _Reader:
             if not isinstance(key_node, ScalarNode):
                 raise InputError("A key must be plain text.", line=_line(key_node))
             key = _text(key_node).strip()
+            is_blank = (
+                isinstance(value_node, ScalarNode)
+                and value_node.start_mark.index == value_node.end_mark.index
+            )
+            if (
+                node.flow_style
+                and is_blank
+                and ":" not in self.text[key_node.end_mark.index : value_node.end_mark.index]
+            ):
+                raise _stray_word(key, _line(key_node))
             if key_node.tag == _TAG + "merge":
                 bases = self.read(value_node, path, depth)
                 for base in reversed(bases) if isinstance(bases, list) else [bases]:
@@ -133,6 +145,16 @@ class _Reader:
             return getattr(self.scalars, f"construct_yaml_{kind}")(node)
         except (ValueError, KeyError, IndexError):
             raise InputError(f"'{node.value[:40]}' is not a valid {kind}.", line=_line(node)) from None
+
+
+def _stray_word(word: str, line: int) -> InputError:
+    """YAML reads {width:640} and {width: 1,920} as keys with no value, which would be silently ignored."""
+    fix = "Write it as 'key: value'. A list goes in [ ], and text that holds a comma goes in quotes."
+    if ":" in word:
+        fix = "Put a space after the colon."
+    elif word[:1].isdigit():
+        fix = "Write numbers with no commas, as in 1920 or 1.5, and put a list in [ ]."
+    return InputError(f"'{word[:60]}' stands alone inside {{ }}.", fix, line=line)
 
 
 def _line(node: Node) -> int:

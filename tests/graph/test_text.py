@@ -224,8 +224,19 @@ def test_an_edge_that_closes_a_cycle_is_refused():
     [
         ("```yaml\nstages: {}\n```", "line 1.*Markdown fence"),
         ("name: a\nfuse:\xa0true\nstages: {}", "line 2.*no-break space"),
+        ("stages:\n  a: {op: camera, width:640}", "line 2.*space after the colon"),
+        ("stages:\n  a: {op: camera, width: 1,920, fps: 5}", "line 2.*no commas"),
+        ("stages:\n  a: {op: camera}\n  b: {op: output, inputs: a, a2 }", "line 3.*'a2' stands alone"),
+        ("stages: {}\n---\n", "line 2.*line of dashes"),
+        pytest.param("stages:\n" + "  s: {op: tap}\n" * 5001, "5,001 stages", id="too many stages"),
     ],
 )
-def test_text_pasted_from_a_web_page_names_the_cause(text, words):
+def test_a_slip_in_typing_or_pasting_is_named(text, words):
     with pytest.raises(neatviz.InputError, match=words):
         neatviz.loads(text)
+
+
+def test_a_key_left_empty_takes_its_default():
+    assert neatviz.loads("stages:\n  a: {op: camera, pin: , label:}") == neatviz.loads(
+        "stages: {a: {op: camera}}"
+    )
