@@ -237,6 +237,6 @@ def test_a_slip_in_typing_or_pasting_is_named(text, words):
 
 
 def test_a_key_left_empty_takes_its_default():
-    assert neatviz.loads("stages:\n  a: {op: camera, pin: , label:}") == neatviz.loads(
+    assert neatviz.loads("stages:\n  a: {op: camera, pin: , label: }") == neatviz.loads(
         "stages: {a: {op: camera}}"
     )
