@@ -137,6 +137,7 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
         corner = place(roof.ridge, roof.peak)
         sketch.line([place(start, start * roof.gb_per_s), corner, (_RIGHT, corner[1])], colour, 2.5)
     # Points and roofs may lie on top of each other, so their names go under the plot.
+    spots: dict[tuple[float, float], tuple[str, list[str]]] = {}
     for number, (label, point) in enumerate(points.items(), 1):
         (x, y), colour, row = (
             place(point.intensity, point.rate),
@@ -144,15 +145,22 @@ def roofline_picture(points: Mapping[str, RooflinePoint], theme: str) -> Picture
             _BOTTOM + 34 + 21 * number,
         )
         sketch.line([(x, y), place(point.intensity, _ceiling(point))], colour, dashed=True)
-        for dot_x, dot_y in ((x, y), (MARGIN + 10, row)):
-            sketch.dot(dot_x, dot_y, 9.5, colour, "paper")
-            sketch.text(dot_x, dot_y, str(number), "paper", "middle", size=13, bold=True)
+        spot = next((spot for spot in spots if math.dist(spot, (x, y)) < 14), (x, y))
+        spots.setdefault(spot, (colour, []))[1].append(str(number))
+        _marker(sketch, (MARGIN + 10, row), colour, str(number))
         figures = f"{format_number(point.rate)} of a peak of {format_number(point.roof.peak)}"
         sketch.text(MARGIN + 26, row, label, bold=True, room=290)
         sketch.text(_RIGHT, row, figures, "muted", "end")
+    for spot, (colour, numbers) in spots.items():
+        _marker(sketch, spot, colour, ",".join(numbers))
     return sketch.picture(
         "Roofline", _roofline_caption(list(points.values())), _BOTTOM + 46 + 21 * len(points)
     )
+
+
+def _marker(sketch: Sketch, at: tuple[float, float], colour: str, numbers: str) -> None:
+    sketch.dot(at[0], at[1], 7.5 + 2 * len(numbers), colour, "paper")
+    sketch.text(at[0], at[1], numbers, "paper", "middle", size=13, bold=True)
 
 
 def _ceiling(point: RooflinePoint) -> float:

@@ -141,8 +141,10 @@ class LessonFile(Settings):
         version = given.get("neatviz_lesson") if isinstance(given, Mapping) else None
         if version is None:
             raise InputError("This is not a lesson.", f"Start it with 'neatviz_lesson: {FORMAT_VERSION}'.")
-        if version != FORMAT_VERSION:
-            problem = f"The lesson has format version {version}, and this neatviz reads {FORMAT_VERSION}."
+        if str(version).strip() != str(FORMAT_VERSION):
+            problem = (
+                f"The lesson has format version {str(version)[:40]}, and this neatviz reads {FORMAT_VERSION}."
+            )
             raise InputError(problem, "Upgrade neatviz, or correct the version.", key="neatviz_lesson")
         return given
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -12,12 +12,15 @@ from neatviz.analysis.lessons.document import Exhibit, LessonFile, Value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES
 from neatviz.analysis.lessons.wording import PLACEHOLDER, Claim, Name, Paragraph, parse_claim, parse_text
 from neatviz.graph.document import from_document, set_path, to_document
-from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.errors import InputError, NoRouteError, suggest
 from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
 from neatviz.graph.model import Graph, Origin
 from neatviz.graph.settings import fold_keys
 from neatviz.graph.yaml_text import read_yaml
-from neatviz.loading import WithBundled, bundled_folder, checked
+from neatviz.loading import WithBundled, bundled_folder
+from neatviz.ops.inference import checked_stages
+from neatviz.planner.lowering import lower
+from neatviz.platforms.library import graph_platform
 from neatviz.platforms.switching import switch_platform
 
 MAX_LESSON_BYTES = 32_000  # so that any lesson fits in a link
@@ -121,10 +124,18 @@ def _graph(file: LessonFile, origin: Origin, files: Resolver) -> Graph:
     inner = Origin(file=origin.file, lines=lines)
     try:
         graph = from_document(file.graph)
-        return checked(replace(graph, name=graph.name or file.title, origin=inner, files=WithBundled(files)))
+        graph = replace(graph, name=graph.name or file.title, origin=inner, files=WithBundled(files))
+        _check_graph(graph)
     except InputError as error:
         error.line = inner.locate(error).line or lines[()]
         raise
+    return graph
+
+
+def _check_graph(graph: Graph) -> None:
+    """The planner's first passes find all bad input, pins included. Having no route is not a fault."""
+    with suppress(NoRouteError):
+        lower(graph, checked_stages(graph), graph_platform(graph))
 
 
 def _check_known(name: str, known: Iterable[str], what: str) -> None:
@@ -149,13 +160,13 @@ def _check_graphs(lesson: Lesson) -> None:
     file, origin = lesson.file, lesson.origin
     for name in file.variants:
         with at_key(origin, "variants", name):
-            checked(lesson.variant_graph(name, {}, {}))
+            _check_graph(lesson.variant_graph(name, {}, {}))
     start = {key: control.first for key, control in file.controls.items()}
     for key, control in file.controls.items():
         with at_key(origin, "controls", key):
             for name in control.only or file.variants:
                 _check_known(name, file.variants, "variant")
-                checked(lesson.variant_graph(name, {key: control.first}, {}))
+                _check_graph(lesson.variant_graph(name, {key: control.first}, {}))
     for index, exhibit in enumerate(file.pictures):
         with at_key(origin, "pictures", str(index)):
             if exhibit.slug in (earlier.slug for earlier in file.pictures[:index]):
@@ -167,8 +178,8 @@ def _check_graphs(lesson: Lesson) -> None:
             for name in lesson.variants_of(exhibit):
                 _check_known(name, file.variants, "variant")
                 if exhibit.stage or exhibit.set:
-                    stages = checked(lesson.variant_graph(name, start, exhibit.set)).stages
-                    _check_known(exhibit.stage or next(iter(stages)), stages, "stage")
+                    _check_graph(graph := lesson.variant_graph(name, start, exhibit.set))
+                    _check_known(exhibit.stage or next(iter(graph.stages)), graph.stages, "stage")
 
 
 @cache

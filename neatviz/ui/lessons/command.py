@@ -40,9 +40,11 @@ def chosen_position(lesson: Lesson, values: Mapping[str, str], pins: Mapping[str
     for step, processor in pins.items():
         if step not in choices:
             raise InputError(f"The lesson does not let you pin '{step}'.", suggest(step, choices))
-        if processor not in choices[step]:
+        able = {name.lower(): name for name in choices[step]}
+        if processor.lower() not in able:
             raise InputError(f"'{step}' cannot run on '{processor}'.", suggest(processor, choices[step]))
-    return Position(position.values, tuple(sorted(pins.items())))
+        position = Position(position.values, (*position.pins, (step, able[processor.lower()])))
+    return position
 
 
 def telling_text(lesson: Lesson, position: Position, telling: Telling) -> str:
