@@ -35,10 +35,13 @@ _TIME_CLICK = """async (button, [route, name]) => {
 
 
 def pipeline(stages: int) -> str:
-    """A camera and a chain of tasks, each of which two processors can run: as many steps as stages."""
-    lines = ["run: {fps: 1}", "stages:", "  t0: {op: camera}"]
+    """A camera and a chain of tasks, each of which two processors can run: as many steps as stages.
+
+    At any length a frame takes about 25 ms, so the verdict finds room for some eight cameras at 30 fps.
+    """
+    lines, unit_ms = ["stages:", "  t0: {op: camera}"], 15 / stages
     for index in range(1, stages):
-        times = f"{{A65: {1 + index % 3}, EV74: {1 + index % 4}}}"
+        times = f"{{A65: {(1 + index % 3) * unit_ms:g}, EV74: {(1 + index % 4) * unit_ms:g}}}"
         lines.append(
             f"  t{index}: {{op: task, inputs: t{index - 1}, time_ms: {times}, outputs: {{out: 1000}}}}"
         )

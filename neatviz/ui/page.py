@@ -1,5 +1,6 @@
 """The page, top to bottom. Callbacks have changed the editor before this runs, so it only plans and draws."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -43,6 +44,14 @@ def main(file: str | None = None) -> None:
         return
     st.html(_style_sheet())
     _editor_page(session, storage_problem)
+    _exempt_libraries_from_collection()
+
+
+@cache
+def _exempt_libraries_from_collection() -> None:
+    """Streamlit collects garbage after each run, and walking the libraries' objects would hold up the repaint."""
+    gc.collect()
+    gc.freeze()
 
 
 @cache

@@ -11,6 +11,7 @@ from neatviz.planner.describing import headline, proof, provenance
 from neatviz.planner.route import RouteGraph
 from neatviz.ui import jobs
 from neatviz.ui.components.pause import after_pause
+from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.editor.actions import set_setting
 from neatviz.ui.editor.autosave import files_left_out
 from neatviz.ui.editor.planning import Plan, Status
@@ -79,7 +80,8 @@ def _gains(route: RouteGraph) -> tuple[tuple[str, str], ...]:
 @st.fragment
 def _strategy_hint(session: Session, plan: Plan | None) -> None:
     """Looks for a better strategy only once the user pauses, in a worker, and redraws nothing else."""
-    if plan is None:
+    # The route's width comes first: sent together with the pause, it would only run this fragment.
+    if plan is None or route_width_px() is None:
         return
     if session.hints[0] != plan.key:
         if not after_pause(plan.key, key="hint_pause"):

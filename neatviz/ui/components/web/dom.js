@@ -2,6 +2,10 @@
 
 const DRAG_THRESHOLD_PX = 4;
 
+export function streamlitIsRunning() {
+  return document.querySelector('[data-test-script-state="running"]') !== null;
+}
+
 /** Set attributes; null, undefined and false remove one. */
 export function setAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) {

@@ -2,10 +2,9 @@
 //
 // Streamlit keeps only a component's latest value, so every message holds all of them. One message is under
 // way at a time, because a second would stop the run that is handling the first.
+import { streamlitIsRunning } from "./dom.js";
 
 const RETRY_MS = 1500;
-
-const streamlitIsRunning = () => document.querySelector('[data-test-script-state="running"]') !== null;
 
 export class Outbox {
   pending = [];

@@ -1,5 +1,5 @@
 // The route viewer: a Graphviz drawing, inline, whose steps can be selected.
-import { setAttributes, svg } from "./dom.js";
+import { setAttributes, streamlitIsRunning, svg } from "./dom.js";
 import { Frame } from "./frame.js";
 import { ARROWS, enclosing, grown, neighbour } from "./geometry.js";
 import { VIEW_MARGIN_PX } from "./viewport.js";
@@ -7,6 +7,7 @@ import { VIEW_MARGIN_PX } from "./viewport.js";
 const SMALLEST_TEXT_PX = 12;
 const WIDTH_STEP_PX = 20;
 const WIDTH_DELAY_MS = 250;
+const WIDTH_RETRY_MS = 2000;
 
 /** By key. The module outlives a remount, and so does the view. */
 const viewers = new Map();
@@ -123,7 +124,12 @@ class RouteViewer {
     setAttributes(this.frame.root, { "data-settled": String(known) });
     clearTimeout(this.#widthTimer);
     if (known) return;
-    const report = () => this.frame.root.isConnected && this.#send("width", { px, at: Date.now() });
+    // Repeated until it is answered, since Streamlit may spend it on a run that draws only a fragment.
+    const report = (isRepeat) => {
+      if (!this.frame.root.isConnected) return;
+      if (!(isRepeat && streamlitIsRunning())) this.#send("width", { px, at: Date.now() });
+      this.#widthTimer = setTimeout(report, WIDTH_RETRY_MS, true);
+    };
     this.#widthTimer = setTimeout(report, WIDTH_DELAY_MS);
   }
 }
