@@ -12,6 +12,9 @@ from neatviz.render.text import TEXT_PX, text_width
 
 _ROW_PX = 22
 _SURROUND_PX = 84
+_LABEL_PX = 220
+# Margins are worked out here. Left to itself, Plotly measures every label and then draws the chart again.
+_UNMEASURED = {"automargin": False, "ticklabeloverflow": "allow", "tickangle": 0}
 _LIKELY_PLOT_PX = 720  # the real width is only known in the browser, which hides labels that do not fit
 
 
@@ -33,29 +36,45 @@ def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Fig
     end_ms = max([chart.end_ms * 1.01, *reach])
     named = [(index, row) for index, row in enumerate(chart.rows) if not row.heading]
     named = named[:: math.ceil(1 / chart.squeeze)]
+    widest_px = max((text_width(text) for _, row in named for text in (row.label, row.detail)), default=0)
     rows = axis(
         theme,
         range=[edges[-1], 0],
         tickvals=[(edges[index] + edges[index + 1]) / 2 for index, _ in named],
         ticktext=[
-            "<br>".join(plain(text, 220) for text in (row.label, row.detail) if text) for _, row in named
+            "<br>".join(plain(text, _LABEL_PX) for text in (row.label, row.detail) if text)
+            for _, row in named
         ],
         ticklabelstandoff=6,
         showgrid=False,
         fixedrange=True,
+        **_UNMEASURED,
     )
     title = chart.axis + (f"<br>{chart.remark}" if chart.remark else "")
+    remark_px = 16 * bool(chart.remark)
     has_scales = any(row.scale for row in chart.rows)
     return figure(
         traces,
         theme,
-        edges[-1] * row_px + _SURROUND_PX + 16 * bool(chart.remark),
-        xaxis=axis(theme, title, range=[-end_ms * 0.008, end_ms], showline=True, linecolor=look.soft_ink),
+        edges[-1] * row_px + _SURROUND_PX + remark_px,
+        xaxis=axis(
+            theme,
+            title,
+            range=[-end_ms * 0.008, end_ms],
+            showline=True,
+            linecolor=look.soft_ink,
+            **_UNMEASURED,
+        ),
         yaxis=rows,
         barmode="overlay",
         legend=legend(theme) | {"itemclick": False, "itemdoubleclick": False},
         uniformtext={"minsize": TEXT_PX, "mode": "hide"},
-        margin={"l": 8, "r": 60 if has_scales else 12, "t": 30, "b": 8},
+        margin={
+            "l": min(widest_px, _LABEL_PX) * 1.1 + 12,
+            "r": 60 if has_scales else 12,
+            "t": 36,
+            "b": 48 + remark_px,
+        },
         **_row_furniture(chart, edges, theme),
     )
 
@@ -119,7 +138,7 @@ def _ends(bars: list[Bar], edges: list[float], theme: str) -> Spec:
         "x": [bar.end_ms for bar in bars],
         "y": [_height(bar, edges, 0.5) for bar in bars],
         "customdata": [[bar.step] for bar in bars],
-        "text": [plain(bar.after, 220) for bar in bars],
+        "text": [plain(bar.after, _LABEL_PX) for bar in bars],
         "textposition": "middle right",
         "textfont": {"size": TEXT_PX, **ink},
         "hovertext": [hover(bar.hover) for bar in bars],

@@ -30,6 +30,11 @@ from neatviz.ui.view import View
 from neatviz.ui.widgets import note
 
 _INSPECTOR_WIDTH_PX = 320
+# Until the browser has handed over its saved work, the opening sample would only flash by.
+_WHILE_RESTORING = """<style>
+    .st-key-body, .st-key-verdict { animation: nv-wait 4s step-end; }
+    @keyframes nv-wait { from { visibility: hidden; } }
+</style>"""
 
 
 def main(file: str | None = None) -> None:
@@ -78,8 +83,8 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
         verdict_bar(session, status, plan, storage_problem)
     with st.container(key="alerts"):
         _alerts(session)
-        if not session.restored:
-            st.html('<i class="nv-restoring"></i>')
+    if not session.restored:
+        st.html(_WHILE_RESTORING)
     search_slot = st.container(key="search")
     with st.container(key="body", horizontal=True, wrap=False, gap="xsmall"):
         with st.container(key="views", gap="xsmall"):
