@@ -77,8 +77,7 @@ def main() -> None:
     chromium = os.environ.get("NEATVIZ_CHROMIUM") or shutil.which("chromium")
     with (
         Server(ROOT / "app.py") as ours,
-        # The editor keeps its garbage collections short, so the peer is spared them.
-        Server(Path(__file__).with_name("repaint_baseline.py"), "--runner.postScriptGC=false") as peer,
+        Server(Path(__file__).with_name("repaint_baseline.py")) as peer,
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])

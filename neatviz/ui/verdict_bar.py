@@ -19,6 +19,8 @@ from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.session import Session
 from neatviz.ui.text import plain
 
+_TWO_LINES = 200  # characters
+
 
 def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_problem: str | None) -> None:
     with st.container(key="verdict", horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
@@ -43,7 +45,9 @@ def _line(session: Session, status: Status) -> tuple[str, str]:
             return "bad", f"No route: {where}{error.message}"
         others = len(status.typing.errors) - 1
         more = f" {counted(others, 'other stage')} to mend." if others > 0 else ""
-        return "unfinished", f"Unfinished: {where}{error.message}{more}"
+        # A stage's whole message is also on the canvas and in the inspector.
+        message = error.problem if error.stage and len(error.message) > _TWO_LINES else error.message
+        return "unfinished", f"Unfinished: {where}{message}{more}"
     if status.awaits_search:
         return "neutral", f"Not planned yet: the {session.editor.graph.strategy} strategy has to search."
     return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
