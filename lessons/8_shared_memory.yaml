@@ -45,7 +45,7 @@ variants:
 
 pictures:
   - {show: bars, title: Time}
-  - {show: bars, title: Energy, figure: energy}
+  - {show: bars, title: Energy, figure: energy, of: [mali, t4]}
   - {show: sweep, title: By cores}
   - {show: route}
   - {show: ladder, title: Memories, of: [mali, t4]}

@@ -9,7 +9,7 @@ answer: >
   Putting each stage where it alone is fastest takes {greedy.latency}: {greedy.latency / best.latency} times as long.
 explanation: >
   Every stage here is faster on the GPU, once its data is there. Choosing stage by stage ignores the copies, which
-  then take {greedy.copy_time}, and leaves the CPU idle.
+  then take {greedy.copy_time} in the two directions together, and leaves the CPU idle.
 
   The optimum runs the product on the {best.product.processor} and the sum on the {best.sum.processor}, at the
   same time. It computes for longer, {best.work_time} in all against {greedy.work_time}, and copies for

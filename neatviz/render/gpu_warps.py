@@ -47,7 +47,7 @@ def coalescing_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     sketch.text(WIDTH / 2, 204, words, anchor="middle")
     fetched = access.transactions * size
     sketch.text(
-        MARGIN, 236, f"{counted(access.transactions, 'transaction')} fetch {format_bytes(fetched)}", bold=True
+        MARGIN, 236, f"{counted(access.transactions, 'transaction')}, for {format_bytes(fetched)}", bold=True
     )
     sketch.text(WIDTH - MARGIN, 236, f"{access.efficiency:.0%} of it is wanted", "blue", "end", bold=True)
     sketch.box(MARGIN, 250, INNER, 16, "pale_orange")

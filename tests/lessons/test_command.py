@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from neatviz.cli import commands
 from neatviz.graph.errors import InputError
+from tests.conftest import ROOT
 from tests.lessons.texts import SMALL
 
 
@@ -83,3 +84,12 @@ def test_bad_input_exits_with_2_and_no_traceback():
     )
     assert (ended.returncode, ended.stdout) == (2, "")
     assert ended.stderr == "Error: There is no lesson 'ofload'. Did you mean 'offload'?\n"
+
+
+def test_the_manuals_lesson_holds_and_draws(tmp_path):
+    manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
+    (tmp_path / "mine.yaml").write_text(manual.partition("```yaml\n")[2].partition("```")[0])
+    assert (
+        "2 claims at 3 positions: none fails" in run(tmp_path / "mine.yaml", "--check", "-o", tmp_path).stdout
+    )
+    assert {path.name for path in tmp_path.glob("*.svg")} == {"latency.svg", "sweep.svg", "offload-gpu.svg"}

@@ -55,15 +55,15 @@ def test_a_lesson_too_long_for_a_link_is_refused():
         "\ufeff" + SMALL,
         "\ufeff" + SMALL.replace("\n", "\r\n"),
         SMALL.replace("\n", "\r"),
-        SMALL.replace("lesson: 1", "lesson: '1'"),
+        SMALL.replace("lesson: 1", "lesson: '1'").replace("start: 1000000", "start: '1000000'"),
         SMALL.replace("title:", "Title :").replace("- bars", "- BARS  ").replace("label:", "Label:"),
     ],
-    ids=["bom", "bom_crlf", "cr", "quoted_version", "case_and_spaces"],
+    ids=["bom", "bom_crlf", "cr", "quoted_numbers", "case_and_spaces"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "mine.yaml").write_bytes(saved.encode())
     clean, lesson = read_lesson(SMALL), load_lesson(str(tmp_path / "mine.yaml"))
-    assert lesson.file == clean.file
+    assert (lesson.file.title, lesson.file.pictures) == (clean.file.title, clean.file.pictures)
     assert tell(lesson, start_position(lesson)) == tell(clean, start_position(clean))
 
 

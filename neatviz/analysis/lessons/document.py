@@ -46,7 +46,7 @@ class Control(Settings):
             raise InputError("A value is given twice.", "Keep one of them.", key="values")
         if self.is_slider and max(abs(float(str(value))) for value in self.values) > 1e15:
             raise InputError("A value is larger than 1e15.", "Use smaller ones.", key="values")
-        if self.start is not None and self.start not in self.values:
+        if self.start is not None and self.value_named(str(self.start)) is None:
             raise InputError(
                 f"It starts at {self.start}, which is not among its values.", "Add it.", key="start"
             )
@@ -58,13 +58,14 @@ class Control(Settings):
 
     @property
     def first(self) -> Value:
-        return self.values[0 if self.start is None else self.values.index(self.start)]
+        named = None if self.start is None else self.value_named(str(self.start))
+        return self.values[0] if named is None else named
 
     def value_named(self, text: str) -> Value | None:
-        """The value that a link or a command names, with or without commas between its thousands."""
+        """The value that `start`, a link or a command names: 1024, 1,024 and 1024.0 are the same."""
         wanted = text.strip().lower()
         for value in self.values:
-            if wanted in (str(value).lower(), shown_value(value).lower()):
+            if wanted in (str(value).lower(), shown_value(value).lower(), f"{value}.0"):
                 return value
         return None
 

@@ -12,7 +12,7 @@ import streamlit as st
 from neatviz.render.lesson_sketch import Picture
 from neatviz.render.svg import svg_text
 
-_AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ)\b)")
+_AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ|times|frames)\b)")
 
 
 @cache

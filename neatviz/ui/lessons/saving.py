@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from neatviz.analysis.lessons.document import COMPARING_PICTURES, shown_value
+from neatviz.analysis.lessons.document import COMPARING_PICTURES, Exhibit, shown_value
 from neatviz.analysis.lessons.planning import Position
 from neatviz.analysis.lessons.reading import Lesson
 from neatviz.graph.errors import InputError, NeatvizError, suggest
@@ -32,9 +32,6 @@ def save_pictures(
         raise InputError(
             f"The folder '{folder}' cannot be made: {error.strerror}.", "Check the path."
         ) from None
-    settings = [
-        f"{lesson.file.controls[name].label}: {shown_value(value)}." for name, value in position.values
-    ]
     written, left_out = [], []
     for exhibit in lesson.file.pictures:
         variants, comparing = lesson.variants_of(exhibit), exhibit.show in COMPARING_PICTURES
@@ -49,12 +46,24 @@ def save_pictures(
                 files = dict(_preview_files(shown, stem))
             else:
                 subtitle = lesson.file.title if comparing else lesson.file.variants[variant].label
-                caption = Caption(shown.title, subtitle, (), [shown.caption, " ".join(settings)])
+                caption = Caption(
+                    shown.title, subtitle, (), [shown.caption, _settings(lesson, exhibit, position)]
+                )
                 files = {f"{stem}.{format}": _figure(shown, caption, format, theme)}
             for name, data in files.items():
                 write_file(folder / name, data)
                 written.append(folder / name)
     return written, left_out
+
+
+def _settings(lesson: Lesson, exhibit: Exhibit, position: Position) -> str:
+    """The controls' values, without those that the picture's own `set` overrides."""
+    values = ((lesson.file.controls[name], value) for name, value in position.values)
+    return " ".join(
+        f"{control.label}: {shown_value(value)}."
+        for control, value in values
+        if not any(f"{path}.".startswith(f"{own}.") for path in control.sets for own in exhibit.set)
+    )
 
 
 def _figure(picture: Picture, caption: Caption, format: str, theme: str) -> bytes:
