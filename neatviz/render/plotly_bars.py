@@ -20,7 +20,7 @@ _LIKELY_PLOT_PX = 720  # the real width is only known in the browser, which hide
 
 def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Figure:
     edges, look = row_edges(chart), THEMES[theme]
-    row_px = max(_ROW_PX * chart.squeeze, min(30, 150 / edges[-1]))
+    row_px = max(_ROW_PX * chart.squeeze, min(30, 110 / edges[-1]))
     alike: dict[tuple[str, Colour], list[Bar]] = {}
     for bar in chart.bars:
         alike.setdefault((bar.kind, bar.colour), []).append(bar)

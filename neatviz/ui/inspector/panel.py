@@ -34,7 +34,8 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
         graph_form(editor, view.route.platform if view else None, colours)
         return
     steps = editor.selected_steps(view.route) if view else []
-    # Whichever was clicked comes first. Each has its own place, so that neither is redrawn as the other.
+    # Whichever was clicked comes first, except that a fused step follows the short list of its stages.
+    # Each has its own place, so that neither is redrawn as the other.
     step_first, stages, step_last = (st.container(key=f"inspect_{n}", gap="xsmall") for n in range(3))
     with stages:
         if len(selection) == 1:
@@ -43,7 +44,7 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
             _stage_chips(editor)
         _stage_buttons(editor)
     if view and len(steps) == 1:
-        with step_first if editor.chosen_step else step_last:
+        with step_first if editor.chosen_step and len(selection) == 1 else step_last:
             step_details(session, view, steps[0], colours, is_stale=status.plan is None)
             _related_steps(view, steps[0])
 

@@ -54,7 +54,8 @@ def _other_processors(step: Step) -> list[str]:
     others = [option for option in step.options if option.processor != step.resource]
     lines = [f"{each.processor}: {format_ms(each.cost.total_ns / NS_PER_MS)}" for each in others if each.cost]
     for refusal in dict.fromkeys(each.refusal for each in others if not each.cost):
-        lines.append(f"{', '.join(each.processor for each in others if each.refusal == refusal)}: {refusal}")
+        *names, last = (each.processor for each in others if each.refusal == refusal)
+        lines.append(f"{', '.join(names)}{' or ' * bool(names)}{last}: {refusal}")
     return lines
 
 
