@@ -81,8 +81,8 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     with st.container(key="top"):
         header(session, view)
         verdict_bar(session, status, plan, storage_problem)
-    with st.container(key="alerts"):
-        _alerts(session)
+        with st.container(key="alerts", gap="xsmall"):
+            _alerts(session)
     if not session.restored:
         st.html(_WHILE_RESTORING)
     search_slot = st.container(key="search")

@@ -30,6 +30,7 @@ from neatviz.ui.editor.scene import build_scene
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.uploads import receive
 from neatviz.ui.editor.work import Work, blank_graph, sample_graphs, with_source
+from neatviz.ui.widgets import bound
 
 SPLIT_NET = bundled_folder("sample_graphs") / "split_net.onnx"
 
@@ -127,6 +128,16 @@ def test_fields_are_typed_as_in_the_file():
         read_value("key", "[1")
     streams = form_fields(RunSettings)["streams"]
     assert [streams.widget_for(given) for given in (4, "four", -1)] == ["integer", "yaml", "yaml"]
+
+
+def test_a_widget_that_repeats_the_value_it_was_drawn_with_makes_no_edit(monkeypatch):
+    state, edits = {}, []
+    monkeypatch.setattr("streamlit.session_state", state)
+    widget = bound("pin", "A65", edits.append)
+    for sent in ("A65", "EV74", "EV74", "A65"):
+        state[widget["key"]] = sent
+        widget["on_change"]()
+    assert edits == ["EV74", "A65"]
 
 
 def test_an_unfinished_graph_marks_its_stage_and_keeps_the_last_good_plan():

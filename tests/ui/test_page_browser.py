@@ -191,3 +191,10 @@ def test_the_first_screen_is_whole_and_legible_on_a_small_window(open_page):
             .filter(each => parseFloat(getComputedStyle(each).fontSize) < 12).map(each => each.textContent)"""
     )
     assert small == []
+
+    page.get_by_role("tab", name="Memory").click()
+    expect(page.get_by_text("One frame's buffers")).to_be_in_viewport()
+    expect(page.locator(".nv-verdict")).to_be_in_viewport()
+    button(page, "lessons").click()
+    expect(page).to_have_url(re.compile(r"\?lesson="))
+    expect(page.locator(CANVAS)).to_have_count(0)

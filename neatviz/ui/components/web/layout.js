@@ -7,6 +7,7 @@ export const STAGE_HEIGHT = 44;
 export const COLUMN_PITCH = STAGE_WIDTH + 92; // the gap holds an edge's text
 export const LINE_PITCH = STAGE_HEIGHT + 44; // the gap holds the edges that run back to the left
 const BRANCH_PITCH = STAGE_HEIGHT + 20;
+const MOST_BRANCHES_WRAPPED = 2; // more would tangle, so the line runs on instead
 
 export const stageBox = ([x, y]) => ({ x, y, width: STAGE_WIDTH, height: STAGE_HEIGHT });
 
@@ -47,19 +48,21 @@ function layeredPositions(graph, columns) {
 
   const positions = new Map();
   const rows = new Map();
-  let [top, deepest] = [0, 0];
-  layers.filter(Boolean).forEach((names, layer) => {
-    if (layer && layer % columns === 0) [top, deepest] = [top + deepest * BRANCH_PITCH + LINE_PITCH, 0];
+  let [top, deepest, column] = [0, 0, 0];
+  layers.filter(Boolean).forEach((names, layer, all) => {
+    if (column >= columns && Math.max(names.length, all[layer - 1].length) <= MOST_BRANCHES_WRAPPED)
+      [top, deepest, column] = [top + deepest * BRANCH_PITCH + LINE_PITCH, 0, 0];
     // Staying level with the highest input keeps branches straight; ties keep the document's order.
     const level = (name) => Math.min(...feeders.get(name).map((feeder) => rows.get(feeder) ?? 1e9), 1e9);
     let row = -1;
     for (const name of names.sort((a, b) => level(a) - level(b))) {
-      const fresh = layer % columns === 0 || level(name) === 1e9;
+      const fresh = column === 0 || level(name) === 1e9;
       row = fresh ? row + 1 : Math.max(row + 1, level(name));
       rows.set(name, row);
-      positions.set(name, [(layer % columns) * COLUMN_PITCH, top + row * BRANCH_PITCH]);
+      positions.set(name, [column * COLUMN_PITCH, top + row * BRANCH_PITCH]);
     }
     deepest = Math.max(deepest, row);
+    column += 1;
   });
   return positions;
 }
