@@ -14,7 +14,7 @@ _ROW_PX = 22
 _SURROUND_PX = 84
 _LABEL_PX = 220
 # Margins are worked out here. Left to itself, Plotly measures every label and then draws the chart again.
-_UNMEASURED = {"automargin": False, "ticklabeloverflow": "allow", "tickangle": 0}
+_UNMEASURED: Spec = {"automargin": False, "ticklabeloverflow": "allow", "tickangle": 0}
 _LIKELY_PLOT_PX = 720  # the real width is only known in the browser, which hides labels that do not fit
 
 

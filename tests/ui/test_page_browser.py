@@ -20,7 +20,6 @@ from tests.components.driving import (
     drag_op_in,
     settle,
     stage,
-    stage_names,
 )
 
 DETECTOR = """
@@ -52,6 +51,10 @@ def source(page):
 def field(page, key):
     """The first, since one that undo has replaced lingers until the run ends."""
     return page.locator(f'.st-key-inspector [class*="st-key-field-"][class*="-{key}-"] input').first
+
+
+def explanation(page, step):
+    return page.locator(f'.nv-step[data-step="{step}"]').first
 
 
 def enter(box, text, key="Enter"):
@@ -101,16 +104,16 @@ def test_one_selection_serves_canvas_route_waterfall_and_inspector(open_page):
     on_canvas, on_route = page.locator(f"{CANVAS} [data-selected]"), page.locator(f"{ROUTE} [data-selected]")
     stage(page, "net").click()
     expect(on_route).to_contain_text("MLA")
-    expect(page.locator(".nv-step")).to_have_attribute("data-step", "net")
+    expect(explanation(page, "net")).to_be_visible()
 
     page.locator(f"{ROUTE} g.node", has_text="fit").click()
     expect(on_canvas).to_have_count(3)
-    expect(page.locator(".nv-step")).to_have_attribute("data-step", "rgb")
+    expect(explanation(page, "rgb")).to_be_visible()
     button(page, "runner_up").click()
     expect(page.locator(".nv-answer")).to_contain_text("On A65")
 
     click_bar(page, "boxes")
-    expect(page.locator(".nv-step")).to_have_attribute("data-step", "boxes")
+    expect(explanation(page, "boxes")).to_be_visible()
     expect(on_canvas).to_have_text([re.compile("^boxes")])
     expect(on_route).to_contain_text("boxes")
 
@@ -136,7 +139,7 @@ def test_edits_survive_undo_a_sample_a_reload_and_a_link(open_page):
 
     page.goto(link[: link.index("?")] + "?sample=intercom")
     settle(page)
-    assert "mic" in stage_names(page)
+    expect(stage(page, "mic")).to_be_visible()
     page.reload()
     settle(page)
     choose_from_gallery(page, "earlier_0")
@@ -160,7 +163,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         server.start()
         expect(button(page, "undo")).to_be_disabled()  # a new session
         settle(page)
-        assert "tap" in stage_names(page)
+        expect(stage(page, "tap")).to_be_visible()
         expect(source(page)).to_have_value(typed)
 
 
