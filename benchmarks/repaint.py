@@ -15,7 +15,8 @@ from benchmarks.timing import report
 from neatviz.ui.editor.links import LINK_KEY, pack_link
 from tests.components.driving import CANVAS, ROOT, ROUTE, Server, settle, stage
 
-TARGETS = {15: 2, 200: 3}
+# Stages, frames a second, and the target. At 1 fps, the verdict has to simulate some 250 streams.
+CASES = ((15, 30, 2), (200, 30, 3), (15, 1, 2))
 ROUNDS = 11
 
 # Timed in the page: from the click to the frame after both drawings hold the new step.
@@ -34,12 +35,12 @@ _TIME_CLICK = """async (button, [route, name]) => {
 }"""
 
 
-def pipeline(stages: int) -> str:
+def pipeline(stages: int, fps: int) -> str:
     """A camera and a chain of tasks, each of which two processors can run: as many steps as stages.
 
     At any length a frame takes about 25 ms, so the verdict finds room for some eight cameras at 30 fps.
     """
-    lines, unit_ms = ["stages:", "  t0: {op: camera}"], 15 / stages
+    lines, unit_ms = ["stages:", f"  t0: {{op: camera, fps: {fps}}}"], 15 / stages
     for index in range(1, stages):
         times = f"{{A65: {(1 + index % 3) * unit_ms:g}, EV74: {(1 + index % 4) * unit_ms:g}}}"
         lines.append(
@@ -56,8 +57,8 @@ def _open(browser: Browser, url: str) -> Page:
     return page
 
 
-def _medians(browser: Browser, our_url: str, peer_url: str, stages: int) -> list[float]:
-    ours = _open(browser, f"{our_url}/?{LINK_KEY}={pack_link(pipeline(stages))}")
+def _medians(browser: Browser, our_url: str, peer_url: str, stages: int, fps: int) -> list[float]:
+    ours = _open(browser, f"{our_url}/?{LINK_KEY}={pack_link(pipeline(stages, fps))}")
     peer = _open(browser, f"{peer_url}/?steps={stages}")
     stage(ours, "t1").click()
     settle(ours)
@@ -81,9 +82,11 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        for stages, target in TARGETS.items():
-            ours_s, peer_s = _medians(browser, ours.url, peer.url, stages)
-            report(f"Edit to repaint, {stages} stages", "redrawing alone", ours_s, peer_s, target)
+        for stages, fps, target in CASES:
+            ours_s, peer_s = _medians(browser, ours.url, peer.url, stages, fps)
+            report(
+                f"Edit to repaint, {stages} stages at {fps} fps", "redrawing alone", ours_s, peer_s, target
+            )
         browser.close()
 
 

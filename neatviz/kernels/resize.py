@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Fit:
     top: int
 
 
+@lru_cache(maxsize=64)
 def fit_picture(source_width: int, source_height: int, width: int, height: int, mode: str) -> Fit:
     """Where `mode` puts a picture in a target of `width` by `height`. Sizes round halves up."""
     if mode == "stretch":

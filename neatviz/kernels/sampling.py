@@ -74,12 +74,10 @@ def _pick(source: Array, rows: Taps, strip: slice, columns: Taps) -> Array:
     picked = result
     if source.shape[2] == 2 and source.strides[2] == 1:  # a pair of bytes moves as fast as one
         source, picked = source.view(np.uint16), result.view(np.uint16)
-    for y, x, channel in product(
-        range(min(rows.period, len(ys))), range(columns.period), range(source.shape[2])
-    ):
-        target = picked[y :: rows.period, x :: columns.period, channel]
-        lattice = source[ys[y] :: rows.stride, xs[x] :: columns.stride, channel]
-        target[...] = lattice[: target.shape[0], : target.shape[1]]
+    source = source[ys]  # whole rows come from main memory faster than single values do
+    for x, channel in product(range(columns.period), range(source.shape[2])):
+        target = picked[:, x :: columns.period, channel]
+        target[...] = source[:, xs[x] :: columns.stride, channel][:, : target.shape[1]]
     return result
 
 

@@ -13,6 +13,7 @@ one kind form one strided view, and move in one copy.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class _Layout:
         """The bytes of all tiles that share their channels."""
         return self.shape[0] * sum(row.tiles * self.row_bytes(channel, row) for row in self.rows)
 
-    @property
+    @cached_property
     def size_bytes(self) -> int:
         return sum(channel.tiles * self.slab_bytes(channel) for channel in self.channels)
 
@@ -68,12 +69,12 @@ def tessellated_size(
     shape: Sequence[int], itemsize: int, tile: Sequence[int], align_c16: bool, cblock: bool
 ) -> int:
     """The bytes that a tensor takes once it is tiled. `tile` covers its last three axes."""
-    return _lay_out(shape, itemsize, tile, align_c16, cblock).size_bytes
+    return _lay_out(tuple(shape), itemsize, tuple(tile), align_c16, cblock).size_bytes
 
 
 def tessellate(array: Array, tile: Sequence[int], align_c16: bool, cblock: bool) -> Array:
     """The tiled bytes of `array`, as flat uint8."""
-    layout = _lay_out(array.shape, array.itemsize, tile, align_c16, cblock)
+    layout = _lay_out(array.shape, array.itemsize, tuple(tile), align_c16, cblock)
     allocate = np.empty if layout.size_bytes == array.nbytes else np.zeros
     data = allocate(layout.size_bytes, np.uint8)
     for tiled, plain in _matching_views(layout, data, np.ascontiguousarray(array)):
@@ -90,7 +91,7 @@ def detessellate(
     cblock: bool,
 ) -> Array:
     """The tensor whose tiled bytes are `data`."""
-    layout = _lay_out(shape, np.dtype(dtype).itemsize, tile, align_c16, cblock)
+    layout = _lay_out(tuple(shape), np.dtype(dtype).itemsize, tuple(tile), align_c16, cblock)
     if data.nbytes != layout.size_bytes:
         raise ValueError(f"This tiled tensor takes {layout.size_bytes} bytes, not {data.nbytes}.")
     array = np.empty(shape, dtype)
@@ -110,8 +111,9 @@ def _runs(length: int, tile_length: int) -> list[_Run]:
     ]
 
 
+@lru_cache(maxsize=256)
 def _lay_out(
-    shape: Sequence[int], itemsize: int, tile: Sequence[int], align_c16: bool, cblock: bool
+    shape: tuple[int, ...], itemsize: int, tile: tuple[int, ...], align_c16: bool, cblock: bool
 ) -> _Layout:
     if len(tile) != 3 or min(tile) < 1:
         raise ValueError(f"A tile needs a positive height, width and channel count, not {list(tile)}.")

@@ -7,7 +7,8 @@ import streamlit as st
 
 from neatviz.analysis.what_if import runner_up
 from neatviz.graph.errors import NeatvizError
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
+from neatviz.graph.units import format_bytes, format_ms
+from neatviz.planner.describing import alternatives
 from neatviz.planner.route import Buffer, RouteGraph, Step
 from neatviz.ui import jobs
 from neatviz.ui.glossary import TERMS, explained, meanings, policy_term, term
@@ -34,7 +35,7 @@ def step_details(
         *["from the last good plan"] * is_stale,
     ]
     sums = "".join(f"<li>{explained(line, known)}</li>" for line in step.cost.arithmetic())
-    others = "".join(f"<li>{explained(line, known)}</li>" for line in _other_processors(step))
+    others = "".join(f"<li>{explained(line, known)}</li>" for line in alternatives(step))
     st.html(
         f'<section class="nv-step" data-step="{escape(step.id)}">'
         f"<header>{chip(step.resource, colours)}<b>{escape(step.id)}</b><span>{escape(step.op)}</span>"
@@ -47,16 +48,6 @@ def step_details(
     if not is_stale and any(option.cost and option.processor != step.resource for option in step.options):
         _runner_up(session, view, step)
     st.html(_buffers("Reads", step.inputs, route, known) + _buffers("Writes", step.outputs, route, known))
-
-
-def _other_processors(step: Step) -> list[str]:
-    """The step's time on each, and then those that cannot run it, one line for each reason."""
-    others = [option for option in step.options if option.processor != step.resource]
-    lines = [f"{each.processor}: {format_ms(each.cost.total_ns / NS_PER_MS)}" for each in others if each.cost]
-    for refusal in dict.fromkeys(each.refusal for each in others if not each.cost):
-        *names, last = (each.processor for each in others if each.refusal == refusal)
-        lines.append(f"{', '.join(names)}{' or ' * bool(names)}{last}: {refusal}")
-    return lines
 
 
 def _runner_up(session: Session, view: View, step: Step) -> None:
