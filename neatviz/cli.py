@@ -294,22 +294,22 @@ def lesson(
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
 ) -> None:
     """List the lessons, or print one and write its pictures."""
+    from neatviz.analysis.lessons import summaries
     from neatviz.analysis.lessons.planning import tell
     from neatviz.analysis.lessons.reading import load_lesson
-    from neatviz.ui.lessons import command
 
     if source is None:
-        print(command.lesson_list())
+        print(summaries.lesson_list())
         return
     chosen = load_lesson(source)
-    position = command.chosen_position(
+    position = summaries.chosen_position(
         chosen, _pairs("--set", values, "side=512"), _pairs("--pin", pins, "sum=GPU")
     )
     telling = tell(chosen, position)
-    print(command.check_everywhere(chosen) if check else command.telling_text(chosen, position, telling))
+    print(summaries.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
     _warn(*telling.problems)
     if folder:
-        from neatviz.ui.lessons.saving import save_pictures
+        from neatviz.render.lessons.saving import save_pictures
 
         written, left_out = save_pictures(chosen, position, folder, format, theme)
         print("", *(f"Wrote {path}" for path in written), sep="\n")

@@ -10,10 +10,10 @@ from neatviz.analysis.lessons.reading import bundled_lesson, lesson_paths, read_
 from neatviz.graph.errors import NoRouteError
 from neatviz.loading import samples
 from neatviz.render.drawing import Box, Group, Text, leaves
-from neatviz.render.lesson_sketch import Picture
+from neatviz.render.lessons.exhibits import draw
+from neatviz.render.sketch import Picture
 from neatviz.render.svg import svg_text
 from neatviz.render.text import text_width
-from neatviz.ui.lessons.exhibits import draw
 from neatviz.ui.lessons.slides import make_slide
 from tests.lessons.texts import SMALL, changed
 

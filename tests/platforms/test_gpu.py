@@ -10,7 +10,7 @@ from neatviz.graph.model import Launch
 from neatviz.loading import read_text
 from neatviz.platforms.gpu import coalescing, occupancy
 from neatviz.platforms.spec import Gpu
-from neatviz.render.gpu_step import launch_figures, launch_of
+from neatviz.render.gpu.step import launch_figures, launch_of
 
 TWO_ARRAYS = """
 stages:

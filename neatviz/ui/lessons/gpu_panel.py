@@ -6,8 +6,8 @@ import streamlit as st
 
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.diagram_content import step_title
-from neatviz.render.gpu_blocks import example_thread
-from neatviz.render.gpu_step import TERMS, launch_figures, launch_of, step_pictures
+from neatviz.render.gpu.blocks import example_thread
+from neatviz.render.gpu.step import TERMS, launch_figures, launch_of, step_pictures
 from neatviz.ui.lessons import markup
 from neatviz.ui.widgets import note
 

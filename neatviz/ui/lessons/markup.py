@@ -9,7 +9,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from neatviz.render.lesson_sketch import Picture
+from neatviz.render.sketch import Picture
 from neatviz.render.svg import svg_text
 
 _AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ|times|frames)\b)")

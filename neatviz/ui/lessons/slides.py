@@ -11,9 +11,9 @@ from neatviz.analysis.lessons.reading import Lesson, read_lesson
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.render.diagram_content import step_time
-from neatviz.render.lesson_bars import step_name
-from neatviz.render.lesson_sketch import Picture
-from neatviz.ui.lessons.exhibits import Previews, draw, variants_shown
+from neatviz.render.lessons.bars import step_name
+from neatviz.render.lessons.exhibits import Previews, draw, variants_shown
+from neatviz.render.sketch import Picture
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from neatviz.graph.units import format_bytes, format_ms
 from neatviz.kernels.overlay import CLASS_COLOURS
 from neatviz.planner.route import RouteGraph
 from neatviz.render.diagram_content import step_title
+from neatviz.render.previews import Picture, Preview, Score
 from neatviz.ui.tabs.parts import row, show_html
-from neatviz.ui.workers.previews import Picture, Preview, Score
 from neatviz.ui.workers.running import Card, Result, RunReport
 
 _RESULT_WIDTH, _RESULT_HEIGHT = 620, 350

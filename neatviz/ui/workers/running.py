@@ -17,7 +17,7 @@ from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import logical_array
 from neatviz.ops.model_part import ModelPart
 from neatviz.planner.route import RouteGraph
-from neatviz.ui.workers.previews import Preview, preview, stored_preview
+from neatviz.render.previews import Preview, preview, stored_preview
 from neatviz.ui.workers.process import report_progress
 
 MAX_DOWNLOAD_BYTES = 256_000_000

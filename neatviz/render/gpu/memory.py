@@ -9,7 +9,7 @@ from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.costs import peak_rates
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu, Platform
-from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 from neatviz.render.text import shorten
 
 _REGISTER_BYTES = 4

@@ -5,7 +5,7 @@ import math
 from neatviz.graph.units import counted
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
-from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 
 _MOST_SLOTS = 256
 _MOST_UNITS = 132

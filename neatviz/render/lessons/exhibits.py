@@ -12,15 +12,15 @@ from neatviz.graph.errors import InputError, NoRouteError
 from neatviz.ops.base import Tensor
 from neatviz.planner.describing import provenance
 from neatviz.planner.route import RouteGraph, Step
-from neatviz.render.gpu_memory import roofline_picture, roofline_point
-from neatviz.render.gpu_step import step_pictures
-from neatviz.render.lesson_bars import Variants, bars_picture, pipeline_picture, waterfall_picture
-from neatviz.render.lesson_setting import setting_picture
-from neatviz.render.lesson_sketch import Picture
-from neatviz.render.lesson_sweep import sweep_picture
-from neatviz.render.lesson_tables import bytes_picture, offload_picture, questions_picture
+from neatviz.render.gpu.memory import roofline_picture, roofline_point
+from neatviz.render.gpu.step import step_pictures
+from neatviz.render.lessons.bars import Variants, bars_picture, pipeline_picture, waterfall_picture
+from neatviz.render.lessons.setting import setting_picture
+from neatviz.render.lessons.sweep import sweep_picture
+from neatviz.render.lessons.tables import bytes_picture, offload_picture, questions_picture
+from neatviz.render.previews import Preview, preview
 from neatviz.render.route_diagram import DiagramOptions, node_ids, route_drawing
-from neatviz.ui.workers.previews import Preview, preview
+from neatviz.render.sketch import Picture
 
 _ROUTE_WIDTHS_PX = (560, 760, 1080)
 _STAGE_ASPECT = 1.7

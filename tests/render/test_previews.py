@@ -14,7 +14,7 @@ import neatviz
 from neatviz.graph.tensor import ITEM_BYTES, TensorType, numpy_dtype, picture_type
 from neatviz.kernels.colour import convert_colour
 from neatviz.ops.base import Tensor
-from neatviz.ui.workers.previews import preview
+from neatviz.render.previews import preview
 from neatviz.ui.workers.running import outputs_as_npz, run_frame
 
 

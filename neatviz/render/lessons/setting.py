@@ -8,8 +8,8 @@ import networkx as nx
 from neatviz.graph.units import format_bytes, format_number
 from neatviz.planner.route import RouteGraph
 from neatviz.platforms.costs import transfer_cost
-from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.palette import resource_colours
+from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import text_width
 
 _HIGH_ROW, _LOW_ROW = 50, 28

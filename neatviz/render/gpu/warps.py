@@ -5,8 +5,8 @@ import math
 from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
-from neatviz.render.gpu_blocks import runner
-from neatviz.render.lesson_sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.gpu.blocks import runner
+from neatviz.render.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 
 _MOST_THREADS = 64
 _MOST_ROWS = 16

@@ -10,10 +10,10 @@ from neatviz.analysis.lessons.reading import Lesson
 from neatviz.graph.errors import InputError, NeatvizError, suggest
 from neatviz.graph.files import write_file
 from neatviz.render.captions import Caption, captioned
-from neatviz.render.lesson_sketch import WIDTH, Picture
+from neatviz.render.lessons.exhibits import Previews, draw
 from neatviz.render.palette import THEMES
+from neatviz.render.sketch import WIDTH, Picture
 from neatviz.render.svg import svg_text
-from neatviz.ui.lessons.exhibits import Previews, draw
 
 _FORMATS = ("svg", "png", "pdf")
 

@@ -6,10 +6,10 @@ from neatviz.graph.units import counted
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
-from neatviz.render.gpu_blocks import limited_by, occupancy_picture, runner, thread_picture, waves_picture
-from neatviz.render.gpu_memory import ladder_picture, roofline_picture, roofline_point
-from neatviz.render.gpu_warps import barrier_picture, branch_picture, coalescing_picture, turns_picture
-from neatviz.render.lesson_sketch import Picture
+from neatviz.render.gpu.blocks import limited_by, occupancy_picture, runner, thread_picture, waves_picture
+from neatviz.render.gpu.memory import ladder_picture, roofline_picture, roofline_point
+from neatviz.render.gpu.warps import barrier_picture, branch_picture, coalescing_picture, turns_picture
+from neatviz.render.sketch import Picture
 
 TERMS = (
     ("grid", "NDRange", "All the threads of one launch."),

@@ -10,8 +10,8 @@ from neatviz.ops.boundary import as_bytes
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.bar_looks import bar_look
 from neatviz.render.diagram_content import step_title
-from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.palette import resource_colours, transfer_colour
+from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import wrap
 
 _QUESTIONS = {

@@ -11,8 +11,8 @@ from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.bar_looks import Look, bar_look
 from neatviz.render.chart_data import Chart, pipeline_chart, time_basis, waterfall_chart
 from neatviz.render.diagram_content import step_time, step_title
-from neatviz.render.lesson_sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.palette import resource_colours, series_colour, transfer_colour
+from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import text_width
 from neatviz.simulator.timeline import simulate
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity
 from neatviz.analysis.lessons.planning import Sweep
 from neatviz.graph.units import format_count
-from neatviz.render.lesson_bars import round_ticks
-from neatviz.render.lesson_sketch import MARGIN, TYPE_PX, WIDTH, Picture, Sketch
+from neatviz.render.lessons.bars import round_ticks
 from neatviz.render.palette import series_colour
+from neatviz.render.sketch import MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import text_width, wrap
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68, 372, 26, 276

@@ -1,0 +1,1 @@
+"""The pictures of what happens inside a GPU step."""
