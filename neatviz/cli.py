@@ -264,16 +264,20 @@ def import_model(
     settings: Settings = None,
 ) -> None:
     """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
+    from neatviz.graph.document import to_document
     from neatviz.graph.edits import update_stage
     from neatviz.graph.files import write_file
     from neatviz.graph.writing import graph_text
 
+    if output.suffix.lower() not in (".yaml", ".yml", ".json") or output.resolve() == Path(model).resolve():
+        raise InputError(f"The graph cannot be written to '{output}'.", "Name a new .yaml or .json file.")
     graph = neatviz.load(model, settings=_settings(settings))
     for name, stage in graph.stages.items():  # paths are relative to the graph file
         if (onnx := stage.params.get("onnx")) and (path := Path(model).parent / onnx).is_file():
             relative = os.path.relpath(path.resolve(), output.resolve().parent)
             graph = update_stage(graph, name, {"onnx": Path(relative).as_posix()})
-    write_file(output, graph_text(graph).encode())
+    as_json = output.suffix.lower() == ".json"
+    write_file(output, (json.dumps(to_document(graph), indent=2) if as_json else graph_text(graph)).encode())
     print(f"Wrote {output}, with {len(graph.stages)} stages.")
 
 

@@ -63,7 +63,7 @@ def load(
     switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
     """
     path = locate(source)
-    changes = {**({"strategy": strategy} if strategy else {}), **(settings or {})}
+    changes = {**(settings or {}), **({"strategy": strategy} if strategy else {})}
     later = {
         key: changes.pop(key) for key in list(changes) if platform and key.lower().startswith("platform")
     }

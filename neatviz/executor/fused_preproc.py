@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from neatviz.graph.tensor import YUV_FORMATS
 from neatviz.kernels.arrays import Array, strips
 from neatviz.kernels.numeric import normalize
 from neatviz.kernels.preproc import preprocess
@@ -43,6 +44,8 @@ def _in_one_kernel(operations: Sequence[Operation], source: Tensor, notes: list[
     assert isinstance(scaling, Normalize) and isinstance(narrowing, Quantize)
     if narrowing.quantization is None:
         return None
+    if source.type.format in YUV_FORMATS and isinstance(operations[0].op, Resize):
+        return None  # resizing YUV halves its colour detail, which the kernel would keep
     if operations[-1].inserted:
         ends = normalize(np.array([[[0] * 3, [255] * 3]], np.uint8), *scaling.statistics)
         if clips(ends.min(), ends.max(), *narrowing.quantization):

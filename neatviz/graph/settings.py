@@ -1,5 +1,6 @@
 """How every mapping in a file is validated: frozen, blind to letter case, with errors that say the fix."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -94,6 +95,8 @@ def _explain(invalid: ValidationError) -> InputError:
     needed = str(cause) if cause else fault["msg"].replace("Input should", "it should")
     if fault["type"] in ("model_type", "dict_type"):
         needed = "it should be a mapping, such as {key: value}"
+    needed = re.sub(r"0\.0{6}\d+|\b10{12,}\b", lambda number: f"{float(number[0]):g}", needed)
+    needed = needed.replace("Tuple should", "it should").replace(" after validation", "")
     subject = f"'{key}'" if key else "The value"
     found = repr(fault["input"])
     found = found if len(found) <= 60 else found[:57] + "…"

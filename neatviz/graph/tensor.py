@@ -115,6 +115,11 @@ class TensorType:
         return f"{shape} {self.format if self.is_picture and self.dtype == 'uint8' else self.dtype}"
 
 
+def looks_channels_first(shape: tuple[int, ...]) -> bool:
+    """For a tensor that does not say: one or three planes, too wide for the last axis to be a pixel."""
+    return len(shape) >= 3 and shape[-3] in (1, 3) and shape[-1] > 4
+
+
 def picture_type(width: int, height: int, format: str) -> TensorType:
     shape: tuple[int, ...] = (height, width, 1 if format == "gray" else 3)
     if format in YUV_FORMATS:

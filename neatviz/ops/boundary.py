@@ -1,10 +1,10 @@
 """Conversions at an accelerator's boundary: between float32 and the int8 or bfloat16 tiles that it reads."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.settings import Count, Shape
@@ -90,7 +90,23 @@ class BoundaryOp(Op):
     group = "MLA boundary"
 
 
-class Quantize(BoundaryOp):
+class ScalingOp(BoundaryOp):
+    conversion = "convert"
+    scale: Scale | None = None
+    zero_point: ZeroPoint = 0
+
+    @model_validator(mode="after")
+    def _check_figures(self) -> Self:
+        if self.zero_point and self.scale is None:
+            raise InputError("'zero_point' means nothing without 'scale'.", "Give both.", key="zero_point")
+        return self
+
+    @property
+    def quantization(self) -> tuple[float, int] | None:
+        return None if self.scale is None else (self.scale, self.zero_point)
+
+
+class Quantize(ScalingOp):
     """Float32 to int8: round(x * scale) + zero_point, ties to even, clipped.
 
     As in Neat, the scale is steps for each unit: the reciprocal of ONNX's.
@@ -98,13 +114,7 @@ class Quantize(BoundaryOp):
 
     keyword = "quantize"
     kind = "quantize"
-    conversion = "convert"
     scale: Scale | None = Field(None, description="Without one, a run takes both figures from the frame.")
-    zero_point: ZeroPoint = 0
-
-    @property
-    def quantization(self) -> tuple[float, int] | None:
-        return None if self.scale is None else (self.scale, self.zero_point)
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])
@@ -116,14 +126,12 @@ class Quantize(BoundaryOp):
         return [Tensor(array, replace(call.outputs[0], quantization=quantization))]
 
 
-class Dequantize(BoundaryOp):
+class Dequantize(ScalingOp):
     """Int8 back to float32: (q - zero_point) / scale."""
 
     keyword = "dequantize"
     kind = "dequantize"
-    conversion = "convert"
     scale: Scale | None = Field(None, description="Without one, the figures that its input was made with.")
-    zero_point: ZeroPoint = 0
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])
@@ -132,7 +140,7 @@ class Dequantize(BoundaryOp):
         return {"out": replace(given, dtype="float32", quantization=None)}
 
     def run(self, call: Call) -> list[Array]:
-        quantization = (self.scale, self.zero_point) if self.scale else call.type.quantization
+        quantization = self.quantization or call.type.quantization
         if quantization is None:
             raise InputError("Its input carries no scale.", "Give it 'scale' and 'zero_point'.")
         return [numeric.dequantize(call.array, *quantization)]
@@ -210,8 +218,9 @@ class Detessellate(TileOp):
 
     def _tiling(self, given: TensorType) -> Tiling:
         known = given.tiling
-        if known and self.shape is None and self.tile in (None, known.tile):
-            return known
+        if known and self.shape in (None, known.shape) and self.tile in (None, known.tile):
+            flags = {key: getattr(self, key) for key in self.model_fields_set & {"align_c16", "cblock"}}
+            return replace(known, **flags)
         shape, tile = self.shape or (known and known.shape), self.tile or (known and known.tile)
         if not shape or not tile:
             problem = f"It needs a tiled tensor, but is given {given}."

@@ -11,7 +11,7 @@ from neatviz.graph.files import Resolver, open_file
 from neatviz.graph.limits import MAX_PORTS
 from neatviz.graph.model import safe_name
 from neatviz.graph.settings import AnyCase, Count, OneOrMoreLists, Shape, fold_case
-from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, Framing, TensorType
+from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, Framing, TensorType, looks_channels_first
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.ops.base import Op, Ports, Types, require
 from neatviz.ops.model_presets import PRESETS
@@ -91,8 +91,15 @@ class Model(Op):
             raise InputError(
                 f"There is no preset '{self.preset}'.", suggest(self.preset, PRESETS), key="preset"
             )
-        if self.onnx and (self.preset or self.output_shapes or self.gmacs is not None):
+        if self.onnx and (self.preset or self.output_shapes or (self.gmacs, self.params_m) != (None, None)):
             raise InputError("It has both an ONNX file and a description.", "Remove one of them.", key="onnx")
+        if self.boundary == "explicit" and self.onnx:
+            raise InputError(
+                "An ONNX file cannot have an explicit boundary.", "Remove one of them.", key="boundary"
+            )
+        if self.boundary == "auto" and (self.raw_outputs or self.input_bytes):
+            fix = "Add 'boundary: explicit', or remove them."
+            raise InputError("'raw_outputs' and 'input_bytes' describe an explicit boundary.", fix)
         if self.boundary == "explicit" and not self.raw_outputs:
             fix = "Add 'raw_outputs: [{shape: [1, 1000], dtype: int8}]', or remove 'boundary'."
             raise InputError("An explicit boundary needs the raw outputs.", fix, key="boundary")
@@ -207,11 +214,15 @@ class Model(Op):
 
 
 def tensor_type(info: TensorInfo) -> TensorType:
-    """ONNX's convention is that a tensor with four axes has its channels first."""
+    """By ONNX's convention four axes have their channels first, unless only the last is short enough."""
     if info.dtype not in ITEM_BYTES:
         problem = f"The tensor {info.name!r} is {info.dtype}, which cannot pass between steps."
         raise InputError(problem, "Export the model with float32 there.")
-    return TensorType(info.shape, info.dtype, channels_first=len(info.shape) == 4)
+    return TensorType(
+        info.shape,
+        info.dtype,
+        channels_first=len(info.shape) == 4 and not info.shape[3] <= 4 < min(info.shape[1:3]),
+    )
 
 
 def _framing(given: TensorType) -> Framing | None:
@@ -219,7 +230,7 @@ def _framing(given: TensorType) -> Framing | None:
     shape = given.untiled().shape
     if given.framing or len(shape) < 3:
         return given.framing
-    height, width = shape[-2:] if shape[-3] in (1, 3) and shape[-1] > 4 else shape[-3:-1]
+    height, width = shape[-2:] if looks_channels_first(shape) else shape[-3:-1]
     return Framing(width, height, width, height)
 
 

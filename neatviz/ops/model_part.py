@@ -1,17 +1,19 @@
 """One step of a planned model: a piece of the network on the accelerator, or on a CPU or GPU in float32."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from pydantic import ConfigDict, SkipValidation
+from pydantic import ConfigDict, Field, SkipValidation
 
 from neatviz.graph.tensor import TensorType, numpy_dtype
 from neatviz.kernels.arrays import Array
+from neatviz.kernels.numeric import range_to_quantization
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.networks.splitting import Piece
 from neatviz.ops.base import Call, NotComputableError, Op, Tensor, Types, Work
 from neatviz.ops.boundary import logical_array, quantize_noting, tile_array
-from neatviz.ops.model import needs_channels_first
+from neatviz.ops.model import Range, needs_channels_first
 
 
 class ModelPart(Op):
@@ -22,6 +24,7 @@ class ModelPart(Op):
     demand: SkipValidation[Work]
     network: SkipValidation[Network | None] = None
     piece: SkipValidation[Piece | None] = None
+    input_ranges: SkipValidation[Mapping[str, Range | None]] = Field(default_factory=dict)  # by ONNX name
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         return self.demand
@@ -39,12 +42,26 @@ class ModelPart(Op):
             )
         from neatviz.networks.running import run_piece
 
-        fed = [_fed(tensor, wanted) for tensor, wanted in zip(call.inputs, self.piece.inputs, strict=True)]
+        fed = [
+            _fed(self._with_scale(tensor, wanted, call.notes), wanted)
+            for tensor, wanted in zip(call.inputs, self.piece.inputs, strict=True)
+        ]
         results = run_piece(self.network, self.piece, fed)
         return [
             _as_written(result, info, raw, call.notes)
             for result, info, raw in zip(results, self.piece.outputs, call.outputs, strict=True)
         ]
+
+    def _with_scale(self, tensor: Tensor, wanted: TensorInfo, notes: list[str]) -> Tensor:
+        """Int8 that was quantised outside the graph is read by the model's own range."""
+        if tensor.type.dtype != "int8" or "float" not in wanted.dtype or tensor.type.quantization:
+            return tensor
+        if span := self.input_ranges.get(wanted.name):
+            return Tensor(tensor.array, replace(tensor.type, quantization=range_to_quantization(*span)))
+        notes.append(
+            "Its int8 input has no scale and there is no 'input_range', so the integers were used as they are."
+        )
+        return tensor
 
 
 def _fed(tensor: Tensor, wanted: TensorInfo) -> Array:

@@ -9,7 +9,14 @@ from pydantic import Field, model_validator
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_PICTURE_SIDE
 from neatviz.graph.settings import AnyCase, Numeric, OneOrMore
-from neatviz.graph.tensor import YUV_FORMATS, Framing, PictureFormat, TensorType, picture_type
+from neatviz.graph.tensor import (
+    YUV_FORMATS,
+    Framing,
+    PictureFormat,
+    TensorType,
+    looks_channels_first,
+    picture_type,
+)
 from neatviz.kernels import colour, numeric, resize
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, require
@@ -158,9 +165,11 @@ class Normalize(PictureOp):
             require(len(figures) in (1, channels), f"{len(figures)} channels", given, fix)
         return {"out": replace(given, dtype="float32")}
 
-    @staticmethod
-    def _channel_axis(given: TensorType) -> int:
-        return -3 if given.channels_first and len(given.shape) >= 3 else -1
+    def _channel_axis(self, given: TensorType) -> int:
+        if given.channels_first and len(given.shape) >= 3:
+            return -3
+        fits_last = max(map(len, self.statistics)) in (1, given.shape[-1])
+        return -3 if not fits_last and not given.format and looks_channels_first(given.shape) else -1
 
     def run(self, call: Call) -> list[Array]:
         return [numeric.normalize(call.array, *self.statistics, self._channel_axis(call.type))]
@@ -189,8 +198,12 @@ class Layout(PictureOp):
         return {"out": replace(given, shape=shape, channels_first=self.to.endswith("chw"))}
 
     def _from_first(self, given: TensorType) -> bool:
-        """A tensor that is not known to be a picture is taken to be in the other order."""
-        return given.channels_first or (not given.is_picture and self.to.endswith("hwc"))
+        """A tensor whose order neither its type nor its shape tells is taken to be in the other one."""
+        if given.channels_first or given.is_picture:
+            return given.channels_first
+        if len(given.shape) == 4 and looks_channels_first(given.shape):
+            return True
+        return self.to.endswith("hwc") and not given.shape[-1] <= 4 < min(given.shape[-3:-1])
 
     def run(self, call: Call) -> list[Array]:
         source, target = -3 if self._from_first(call.type) else -1, -3 if self.to.endswith("chw") else -1

@@ -8,6 +8,7 @@ from pydantic import Field, PrivateAttr
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.files import Resolver, open_file
+from neatviz.graph.limits import MAX_PICTURE_SIDE
 from neatviz.graph.settings import AnyCase, Count, FrameRate, Shape
 from neatviz.graph.tensor import (
     YUV_FORMATS,
@@ -70,17 +71,20 @@ def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
         rgb = resize.resize(rgb, width, height, "letterbox", 114)
     picture = colour.convert_colour(rgb, "rgb", wanted.format or "rgb")
     picture = np.moveaxis(picture, -1, 0) if wanted.channels_first else picture
+    if wanted.dtype == "int8":
+        call.notes.append("The picture's levels were shifted down by 128, to fit int8.")
+        picture = picture.astype(np.int16) - 128
     return picture.astype(numpy_dtype(wanted.dtype), copy=False).reshape(wanted.shape)
 
 
 def _frame(call: Call, wanted: TensorType, default: Array | None = None) -> Array:
-    """For a camera or a file: an array of the frame's own type as it is, and any RGB picture made to fit."""
+    """For a camera or a file: an array of the frame's own type as it is, and any other picture made to fit."""
     array = _given_array(call)
     if array is None:
         return _picture(call, wanted, default)
     if array.shape != wanted.shape and array.shape[2:] == (3,) and array.dtype == np.uint8 and array.size:
         call.given = None
-        return _picture(call, wanted, array)
+        return _picture(call, wanted, array[..., ::-1] if wanted.format == "bgr" else array)
     return _exactly(array, wanted)
 
 
@@ -127,6 +131,10 @@ class Input(Source):
         if isinstance(call.given, bytes) and call.given.startswith(b"RIFF") and call.given[8:12] == b"WAVE":
             return [_exactly(media.read_sound(call.given)[0], wanted)]
         if wanted.is_picture or call.given is not None:
+            if "float" in wanted.dtype and call.given is not None:
+                call.notes.append(
+                    "The picture's levels run from 0 to 255. A model may need a normalize stage."
+                )
             return [_picture(call, _as_picture(wanted))]
         call.notes.append("No array was given, so it holds seeded random values.")
         generator = np.random.default_rng(self.seed)
@@ -228,6 +236,9 @@ class ImageFile(Source):
 
     def infer(self, inputs: Types) -> Ports:
         height, width = (480, 640) if self._data is None else media.read_picture(self._data).shape[:2]
+        if self._data is not None and bool(self.width) != bool(self.height):  # one side scales the other
+            scale = (self.width or 0) / width + (self.height or 0) / height
+            width, height = (min(MAX_PICTURE_SIDE, max(1, round(side * scale))) for side in (width, height))
         return {"out": picture_type(self.width or width, self.height or height, self.format)}
 
     def run(self, call: Call) -> list[Array]:

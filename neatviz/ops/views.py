@@ -63,7 +63,7 @@ class Reshape(ViewOp):
 
 
 class Slice(ViewOp):
-    """Keeps part of each axis, such as the channels that are not padding."""
+    """Keeps part of each axis, such as a region of a picture, or the channels that are not padding."""
 
     keyword = "slice"
     conversion = "view"
@@ -84,7 +84,23 @@ class Slice(ViewOp):
         )
         needed = f"an untiled tensor that reaches {list(self.end)}"
         require(fits and not given.tiling, needed, given, "Give 'begin' and 'end' one index for each axis.")
-        return {"out": replace(given, shape=tuple(part.stop - part.start for part in ranges), format=None)}
+        kept = replace(given, shape=tuple(part.stop - part.start for part in ranges), format=None)
+        framing = given.framing
+        if not framing or len(given.shape) < 3 or given.picture_size != (framing.width, framing.height):
+            return {"out": kept}
+        # It is a region of a picture, and boxes must find their way back through it.
+        rows, columns = ranges[-2:] if given.channels_first else ranges[-3:-1]
+        width, height = kept.picture_size
+        framing = replace(
+            framing,
+            width=width,
+            height=height,
+            left=framing.left - columns.start,
+            top=framing.top - rows.start,
+        )
+        channel_axis = -3 if given.channels_first else -1
+        format = given.format if kept.shape[channel_axis] == given.shape[channel_axis] else None
+        return {"out": replace(kept, format=format, framing=framing)}
 
     def run(self, call: Call) -> list[Tensor]:
         return self._same_values(call, call.array[self._ranges()])
@@ -109,10 +125,13 @@ class Unpack(ViewOp):
         require(total == found, f"{total:,} bytes for its parts", f"{found:,}", "Change 'parts'.")
         return numbered_ports(parts)
 
-    def run(self, call: Call) -> list[Array]:
+    def run(self, call: Call) -> list[Tensor]:
         ends = np.cumsum([part.size_bytes for part in call.outputs])
         return [
-            data.view(numpy_dtype(part.dtype)).reshape(part.shape)
+            Tensor(
+                data.view(numpy_dtype(part.dtype)).reshape(part.shape),
+                replace(part, quantization=call.type.quantization) if part.dtype == call.type.dtype else part,
+            )
             for data, part in zip(np.split(as_bytes(call.array), ends[:-1]), call.outputs, strict=True)
         ]
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from neatviz.graph.errors import NoRouteError
 from neatviz.graph.tensor import ITEM_BYTES, TensorType
+from neatviz.graph.units import format_bytes
 from neatviz.ops.base import WORK_KINDS, Work
 from neatviz.ops.detection import BoxDecode
 from neatviz.ops.pictures import Resize
 from neatviz.planner.operations import Group
 from neatviz.planner.problem import Job, Problem, Value
 from neatviz.platforms.costs import Cost, Demand, step_cost, weight_passes
-from neatviz.platforms.spec import Platform
+from neatviz.platforms.spec import Platform, Processor
 from neatviz.platforms.wiring import Wiring
 
 
@@ -87,12 +88,22 @@ def _options(group: Group, demand: Demand, platform: Platform) -> tuple[Option, 
             options.append(Option(name, None, refusal))
         elif own_ms is None and demand.works[0].kind == "task":
             options.append(Option(name, None, "'time_ms' gives no time for it"))
+        elif shortage := _weights_shortage(demand, processor, platform):
+            options.append(Option(name, None, shortage))
         else:
             try:
                 options.append(Option(name, step_cost(processor, demand, own_ms)))
             except NoRouteError as refused:
                 options.append(Option(name, None, refused.problem))
     return tuple(options)
+
+
+def _weights_shortage(demand: Demand, processor: Processor, platform: Platform) -> str:
+    size_bytes = sum(work.weight_bytes for work in demand.works)
+    capacity = platform.memories[processor.weights_in].capacity_bytes if processor.weights_in else None
+    if capacity is None or size_bytes <= capacity:
+        return ""
+    return f"the weights take {format_bytes(size_bytes)}, and {processor.weights_in} holds {format_bytes(capacity)}"
 
 
 def _allowed_costs(group: Group, options: Sequence[Option], platform: Platform) -> dict[str, Cost]:
@@ -112,9 +123,13 @@ def _allowed_costs(group: Group, options: Sequence[Option], platform: Platform) 
     if not costs:
         causes = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         problem = f"No processor of {platform.name} can run '{group.id}' ({causes})."
-        raise NoRouteError(
-            problem, "Choose another platform, or add the work to one's 'runs'.", stage=group.owner
+        fix = "Choose another platform, or add the work to one's 'runs'."
+        fix = (
+            "Use a smaller model, or raise that memory's 'capacity_bytes'."
+            if "the weights" in causes
+            else fix
         )
+        raise NoRouteError(problem, fix, stage=group.owner)
     return costs
 
 

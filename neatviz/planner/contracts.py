@@ -59,10 +59,10 @@ class _ModelLowering:
 
     def add_described(self, inputs: list[int], time_ms: Time) -> list[int]:
         macs, parameters = self.model.described_size(self.typed.input_types)
-        if macs is None and time_ms is None:
+        if macs is None and not self._is_timed(time_ms):
             fix = "Give it a 'preset', 'gmacs' and 'params_m', or a measured 'time_ms'."
             self.builder.warn(f"its operation count is unknown, so its time is far too low. {fix}")
-        elif macs is not None and time_ms is None:
+        elif macs is not None and not self._is_timed(time_ms):
             self._check_fitted_range(macs, parameters)
         part = ModelPart(demand=self._work(self.accelerator is not None, 2 * (macs or 0), parameters))
         if self.accelerator is None or self.model.boundary == "explicit":
@@ -75,7 +75,7 @@ class _ModelLowering:
         pieces = self._pieces(network)
         for warning in network.warnings:
             self.builder.warn(warning)
-        if time_ms is None and any(piece.accelerated for piece in pieces):
+        if not self._is_timed(time_ms) and any(piece.accelerated for piece in pieces):
             self._check_fitted_range(network.macs, network.parameters)
         tensors = self._laid_out(network, inputs)
         logical = dict(
@@ -85,7 +85,7 @@ class _ModelLowering:
         ranges |= {info.name: _pick(self.model.output_ranges, i) for i, info in enumerate(network.outputs)}
         for index, piece in enumerate(pieces):
             work = self._work(piece.accelerated, _operations(piece), piece.parameters)
-            part = ModelPart(demand=work, network=network, piece=piece)
+            part = ModelPart(demand=work, network=network, piece=piece, input_ranges=ranges)
             role, time = f"part{index + 1}" if index else "", _share(time_ms, piece, pieces)
             fed = [tensors[info.name] for info in piece.inputs]
             ports = numbered_ports([logical.get(info.name) or tensor_type(info) for info in piece.outputs])
@@ -101,6 +101,12 @@ class _ModelLowering:
                 made = self.builder.add(part, fed, role, ports, pin=self.pin, time_ms=time, purpose=purpose)
             tensors.update(zip((info.name for info in piece.outputs), made, strict=True))
         return [tensors[info.name] for info in network.outputs]
+
+    def _is_timed(self, time_ms: Time) -> bool:
+        """Whether the user's own time replaces the modelled one."""
+        if isinstance(time_ms, Mapping) and self.accelerator:
+            return any(self.builder.platform.processors[name] is self.accelerator for name in time_ms)
+        return time_ms is not None
 
     def _pieces(self, network: Network) -> tuple[Piece, ...]:
         if self.accelerator is None or self.accelerator.operators is None:

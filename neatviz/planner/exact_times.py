@@ -90,6 +90,21 @@ def _add_room(placed: PlacementModel, ends: dict[Item, LinearExpr], horizon: int
                 model.add(own.size_bytes * chosen <= spec.capacity_bytes)  # even if it lives for no time
         _add_last_uses(placed, memory, deaths, ends)
         model.add_cumulative(intervals, sizes, spec.capacity_bytes)
+        _add_instants(placed, memory, spec.capacity_bytes)
+
+
+def _add_instants(placed: PlacementModel, memory: str, capacity_bytes: int) -> None:
+    """A job that takes no time still holds its inputs and outputs at once, which no interval shows."""
+    values = placed.problem.values
+    for index, job in placed.problem.jobs.items():
+        if all(cost.total_ns for cost in job.costs.values()):
+            continue
+        held = [(value, placed.reads.get((value, index), {}).get(memory)) for value in job.inputs]
+        held += [(value, placed.homes[value].get(memory)) for value in job.outputs]
+        sizes = [
+            values[v].size_bytes * here for v, here in held if here is not None and values[v].view_of is None
+        ]
+        placed.model.add(LinearExpr.sum(sizes) <= capacity_bytes)
 
 
 def _add_last_uses(

@@ -1,9 +1,12 @@
 """The planner, pass by pass."""
 
+from dataclasses import replace
+
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.ops.inference import checked_stages
 from neatviz.planner.assembly import assemble
+from neatviz.planner.cautions import cautions
 from neatviz.planner.checker import check_route
 from neatviz.planner.choices import build_problem, find_choices
 from neatviz.planner.fusion import fuse
@@ -26,7 +29,7 @@ def plan(graph: Graph) -> RouteGraph:
         raise AssertionError(
             f"The planner made a faulty route, which is a bug in neatviz: {'; '.join(faults)}"
         )
-    return route
+    return replace(route, warnings=route.warnings + cautions(route))
 
 
 def _run_passes(graph: Graph) -> RouteGraph:

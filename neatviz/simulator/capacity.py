@@ -53,8 +53,10 @@ def keeps_rate(timeline: Timeline) -> bool:
             return False
         latencies, third = trace.finish_ns - trace.due_ns, len(trace.frames) // 3
         if trace.flow.fps and third:
-            growth_ns = latencies[-third:].min() - latencies[third:-third].max()
-            if growth_ns > 0 and latencies[-1] - latencies[0] > NS_PER_S / trace.flow.fps:
+            middle, last, period_ns = latencies[third:-third], latencies[-third:], NS_PER_S / trace.flow.fps
+            creeps = last.min() > middle.max() and latencies[-1] - latencies[0] > period_ns
+            # With `every`, latency is a sawtooth, and a backlog lifts both its peaks and its troughs.
+            if creeps or min(last.min() - middle.min(), last.max() - middle.max()) > period_ns / 2:
                 return False
     return True
 

@@ -75,3 +75,11 @@ def test_a_verdict_is_tried_with_worse_assumed_figures(fps, survives):
     platform = chips(2, link_lanes=1) | {"sources": {"*": "assumed: a guess."}}
     found = robustness(plan(stages, platform=platform, run={"fps": fps}))
     assert (found.survives, found.measure_first.path) == (survives, "links.0.gb_per_s")
+
+
+@pytest.mark.parametrize(("depth", "fits"), [(4, False), (20, True)])
+def test_an_occasional_slow_step_keeps_the_rate_only_with_room_to_queue(depth, fits):
+    stages = {"a": task({"P1": 25}), "b": task({"P2": 500}, ["a"], every=20)}
+    route = plan(stages, platform=chips(2), run={"fps": 30, "queue_depth": depth})
+    assert judge(route).fits is fits
+    assert (neatviz.simulate(route, frames=2000).throughput_fps > 29.9) is fits
