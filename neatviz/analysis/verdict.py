@@ -1,6 +1,7 @@
 """One line: whether the streams fit, how many would, and what runs out first."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from neatviz.graph.units import counted, format_bytes, format_ms, format_number
 from neatviz.planner.describing import resource_name
@@ -13,7 +14,7 @@ from neatviz.simulator.timeline import Timeline
 
 @dataclass(frozen=True)
 class Verdict:
-    fits: bool | None  # None where there is neither a rate nor a latency limit to meet
+    fits: bool | None  # None where there is neither a rate nor a latency limit to meet, or a model is untimed
     line: str
     most_streams: int | None  # that keep the rate, the headroom and the latency limit
     limited_by: str | None
@@ -22,6 +23,14 @@ class Verdict:
 
 def judge(route: RouteGraph, timeline: Timeline | None = None) -> Verdict:
     """By the graph's `run` settings. Without a timeline it makes a short trial run of its own."""
+    verdict = _as_planned(route, timeline)
+    if not route.untimed or verdict.fits is False:
+        return verdict
+    line = f"Cannot tell yet: the work of '{route.untimed[0]}' is unknown. Give it a 'preset', 'gmacs' or 'time_ms'."
+    return replace(verdict, fits=None, line=line, most_streams=None)
+
+
+def _as_planned(route: RouteGraph, timeline: Timeline | None) -> Verdict:
     run, demand = route.graph.run, stream_demand(route)
     if demand is None:
         return _without_rate(route)
@@ -63,8 +72,9 @@ def _miss(
     share = run.streams * max(demand.shares.values())
     if share > (1 - run.headroom) * (1 + 1e-6):
         allowed = f", and {1 - run.headroom:.0%} is allowed" if run.headroom else ""
+        percent = math.ceil(share * 100 - 1e-6)  # up, so that a near miss does not read as 100%
         return (
-            f"{resource_name(route, demand.first_to_run_out)} runs out first: it needs {share:.0%}{allowed}."
+            f"{resource_name(route, demand.first_to_run_out)} runs out first: it needs {percent:,}%{allowed}."
         )
     if timeline and not keeps_rate(timeline):
         return f"Queues of {run.queue_depth} are too short to keep the rate; raise 'run.queue_depth'."

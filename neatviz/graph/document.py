@@ -78,6 +78,8 @@ def from_document(document: Any) -> Graph:
         fix = "Start with 'stages:', then a line such as '  cam: {op: camera}'."
         raise InputError(f"The graph {found}.", fix, line=1)
     folded = fold_keys(document)
+    if "neatviz_lesson" in folded:
+        raise InputError("This is a lesson, not a graph.", "Open it under Lessons, or with 'neatviz lesson'.")
     given = {key: value for key, value in folded.items() if value is not None}
     if "stages" in folded:
         given.setdefault("stages", {})

@@ -97,6 +97,8 @@ def _explain(invalid: ValidationError) -> InputError:
         needed = "it should be a mapping, such as {key: value}"
     needed = re.sub(r"0\.0{6}\d+|\b10{12,}\b", lambda number: f"{float(number[0]):g}", needed)
     needed = needed.replace("Tuple should", "it should").replace(" after validation", "")
+    if fault["type"] in ("int_parsing", "float_parsing"):
+        needed = f"it should be a {'whole ' if fault['type'] == 'int_parsing' else ''}number, with no unit"
     subject = f"'{key}'" if key else "The value"
     found = repr(fault["input"])
     found = found if len(found) <= 60 else found[:57] + "…"

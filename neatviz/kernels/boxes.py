@@ -36,9 +36,28 @@ def decode_yolo(
             ],
             axis=1,
         )
-        usable = np.flatnonzero(np.isfinite(found[:4]).all(axis=0))
-        found = found.take(usable[np.argsort(-found[4, usable], kind="stable")], axis=1)
-        return np.ascontiguousarray(_suppress(found, iou_threshold, top_k).T)
+        return _best(found, iou_threshold, top_k)
+
+
+def decode_predictions(
+    predictions: Array, *, score_threshold: float, iou_threshold: float, top_k: int, logits: bool
+) -> Array:
+    """The same rows from one [4 + classes, n] tensor: centre x and y, width and height in pixels, then scores."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        best = predictions[4:].max(axis=0)
+        scores = 1 / (1 + np.exp(-best)) if logits else best
+        kept = predictions[:, scores > score_threshold]
+        corners = kept[:2] - kept[2:4] / 2, kept[:2] + kept[2:4] / 2
+        found = np.vstack(
+            [*corners, scores[scores > score_threshold], kept[4:].argmax(axis=0)], dtype=np.float32
+        )
+        return _best(found, iou_threshold, top_k)
+
+
+def _best(found: Array, iou_threshold: float, top_k: int) -> Array:
+    usable = np.flatnonzero(np.isfinite(found[:4]).all(axis=0))
+    found = found.take(usable[np.argsort(-found[4, usable], kind="stable")], axis=1)
+    return np.ascontiguousarray(_suppress(found, iou_threshold, top_k).T)
 
 
 def _candidates(

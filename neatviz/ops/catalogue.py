@@ -31,5 +31,6 @@ _BY_LETTERS = {_letters(keyword): op for keyword, op in CATALOGUE.items()}
 
 def find_op(keyword: str) -> type[Op]:
     if _letters(keyword) not in _BY_LETTERS:
-        raise InputError(f"There is no op '{keyword}'.", suggest(keyword, CATALOGUE), key="op")
+        fix = f"{suggest(keyword, CATALOGUE)} Any other work can be a 'task', with a 'time_ms' and a 'label'."
+        raise InputError(f"There is no op '{keyword}'.", fix, key="op")
     return _BY_LETTERS[_letters(keyword)]

@@ -18,7 +18,21 @@ from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, Work, require
 from neatviz.ops.pictures import Side, plain_picture
 
-_HEADS = "YOLO heads: a box tensor (4 or 64 channels) and a class tensor for each grid"
+_HEADS = (
+    "YOLO heads: a box tensor (4 or 64 channels) and a class tensor for each grid, or one [1, 4 + classes, n]"
+)
+
+
+def _is_decoded(inputs: Types) -> bool:
+    """Whether the network has already turned its heads into candidate boxes."""
+    shape = inputs[0].shape
+    return (
+        len(inputs) == 1
+        and inputs[0].dtype == "float32"
+        and len(shape) == 3
+        and shape[0] == 1
+        and 4 < shape[1] < shape[2]
+    )
 
 
 class ResultOp(Op):
@@ -32,11 +46,13 @@ class BoxDecode(ResultOp):
     Each row is x1, y1, x2, y2, score and class, in the source's pixels: any letterbox is undone. On each grid
     the first head holds boxes, as 4 distances or 4 times 16 bins, and the second holds classes. Further
     heads (masks, key points) are read but not decoded.
+
+    A single [1, 4 + classes, n] input is read as a YOLOv8 detector's usual ONNX export: each column is a
+    centre, a width and a height, then a score for each class.
     """
 
     keyword = "box_decode"
     kind = "boxes"
-    min_inputs = 2
     max_inputs = None
     score_threshold: float = Field(0.25, gt=0, le=1, description="Weaker boxes are dropped.")
     nms_iou_threshold: float = Field(0.45, ge=0, le=1, description="More overlap than this is one object.")
@@ -60,10 +76,15 @@ class BoxDecode(ResultOp):
             if plain and pairs and all(inputs[box].shape[-3 if first else -1] % 4 == 0 for box, _ in pairs):
                 return pairs, first
         problem = f"It needs float32 {_HEADS}, but is given {', '.join(map(str, inputs[:12]))}."
-        raise InputError(problem, "Connect a detector's outputs, with the box heads first.", key="inputs")
+        raise InputError(
+            problem,
+            "Connect a detector's outputs, with the box heads first, or remove this stage.",
+            key="inputs",
+        )
 
     def infer(self, inputs: Types) -> Ports:
-        self._pairs(inputs)
+        if not _is_decoded(inputs):
+            self._pairs(inputs)
         labels = self.labels or inputs[0].labels
         return {
             "out": TensorType((self.top_k, 6), "float32", "boxes", framing=inputs[0].framing, labels=labels)
@@ -73,23 +94,31 @@ class BoxDecode(ResultOp):
         values = sum(head.elements for head in inputs)
         return Work(self.kind, values, threads=values)
 
-    def run(self, call: Call) -> list[Array]:
-        pairs, channels_first = self._pairs([head.type for head in call.inputs])
+    def _decode(self, call: Call) -> Array:
+        choices: dict[str, Any] = {
+            "score_threshold": self.score_threshold,
+            "iou_threshold": self.nms_iou_threshold,
+            "top_k": self.top_k,
+            "logits": self.scores == "logits",
+        }
+        types, framing = [head.type for head in call.inputs], call.type.framing
+        if _is_decoded(types):
+            return boxes.decode_predictions(call.array[0], **choices)
+        pairs, channels_first = self._pairs(types)
         heads = [head.array.reshape(head.array.shape[-3:]) for head in call.inputs]
         heads = [np.moveaxis(head, 0, -1) if channels_first else head for head in heads]
-        framing = call.type.framing
         grid = slice(-2, None) if channels_first else slice(-3, -1)
-        rows, columns = max(call.inputs[box].type.shape[grid] for box, _ in pairs)
-        found = boxes.decode_yolo(
+        rows, columns = max(types[box].shape[grid] for box, _ in pairs)
+        return boxes.decode_yolo(
             [heads[box] for box, _ in pairs],
             [heads[classes] for _, classes in pairs],
             input_width=self.input_width or (framing.width if framing else columns * 8),
             input_height=self.input_height or (framing.height if framing else rows * 8),
-            score_threshold=self.score_threshold,
-            iou_threshold=self.nms_iou_threshold,
-            top_k=self.top_k,
-            logits=self.scores == "logits",
+            **choices,
         )
+
+    def run(self, call: Call) -> list[Array]:
+        found, framing = self._decode(call), call.type.framing
         if framing:
             found[:, 0:4:2] = ((found[:, 0:4:2] - framing.left) / framing.scale_x).clip(
                 0, framing.source_width

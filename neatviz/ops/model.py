@@ -105,6 +105,10 @@ class Model(Op):
             raise InputError("An explicit boundary needs the raw outputs.", fix, key="boundary")
         if not (self.onnx or self.preset or self.output_shapes or self.boundary == "explicit"):
             fix = "Give it 'onnx', a 'preset', or 'gmacs', 'params_m' and 'output_shapes'."
+            if self.gmacs is not None:
+                raise InputError(
+                    "It does not say what it gives.", "Add 'output_shapes', such as [[1, 1000]]."
+                )
             raise InputError("It does not say which network it is.", fix)
         for key in ("input_range", "output_ranges"):
             if any(low > high for low, high in getattr(self, key)):

@@ -22,6 +22,7 @@ class ModelPart(Op):
     model_config = ConfigDict(arbitrary_types_allowed=True)
     keyword = "model"
     demand: SkipValidation[Work]
+    counted: bool = True  # false where nobody has said how much work it is
     network: SkipValidation[Network | None] = None
     piece: SkipValidation[Piece | None] = None
     input_ranges: SkipValidation[Mapping[str, Range | None]] = Field(default_factory=dict)  # by ONNX name

@@ -1,5 +1,6 @@
 """Warnings about a finished route: things that are allowed, but unlikely to be what the user meant."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -13,7 +14,14 @@ from neatviz.planner.route import RouteGraph
 
 
 def cautions(route: RouteGraph) -> tuple[str, ...]:
-    checks = (_misspelt_parts, _unused_times, _crowded_weights, _joined_rates, _stalling_steps)
+    checks = (
+        _misspelt_parts,
+        _unused_times,
+        _crowded_weights,
+        _joined_rates,
+        _partly_skipped,
+        _stalling_steps,
+    )
     return tuple(warning for check in checks for warning in check(route))
 
 
@@ -77,6 +85,22 @@ def _joined_rates(route: RouteGraph) -> Iterator[str]:
             yield (
                 f"Sources with different rates are joined, so all go at the {format_number(own[slowest])} fps of "
                 f"'{slowest}'. To keep the faster rate, set 'run.fps' and give the slower stages 'every'."
+            )
+
+
+def _partly_skipped(route: RouteGraph) -> Iterator[str]:
+    """`every` on one stage of a chain leaves its neighbours working on frames that it skips."""
+    stages = route.graph.stages
+    readers: dict[str, list[str]] = {}
+    for name, stage in stages.items():
+        for source in stage.sources:
+            readers.setdefault(source, []).append(name)
+    for name, reading in readers.items():
+        wanted = math.gcd(*(stages[reader].every for reader in reading))
+        if stages[name].inputs and stages[name].op != "task" and wanted > stages[name].every:
+            yield (
+                f"Stage '{name}': it runs more often than '{reading[0]}' reads it. "
+                f"'every' applies to one stage only, so give 'every: {wanted}' to each stage of that chain."
             )
 
 

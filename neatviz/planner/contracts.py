@@ -64,7 +64,8 @@ class _ModelLowering:
             self.builder.warn(f"its operation count is unknown, so its time is far too low. {fix}")
         elif macs is not None and not self._is_timed(time_ms):
             self._check_fitted_range(macs, parameters)
-        part = ModelPart(demand=self._work(self.accelerator is not None, 2 * (macs or 0), parameters))
+        work = self._work(self.accelerator is not None, 2 * (macs or 0), parameters)
+        part = ModelPart(demand=work, counted=macs is not None)
         if self.accelerator is None or self.model.boundary == "explicit":
             return self.builder.add(part, inputs, ports=self.typed.outputs, pin=self.pin, time_ms=time_ms)
         ranges = [_pick(self.model.input_range, index) for index in range(len(inputs))]

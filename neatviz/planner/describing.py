@@ -31,7 +31,8 @@ def proof(route: "RouteGraph") -> str:
     if route.optimal is None:
         return ""
     if route.optimal:
-        return f"Proved optimal for {route.strategy}, for these fused steps under this cost model."
+        pins = " and pins" if any(step.pinned for step in route.steps) else ""
+        return f"Proved optimal for {route.strategy}, for these fused steps{pins} under this cost model."
     if not route.bound:
         return "The search ran out of budget before it found a bound. Raise 'search_budget'."
     bound = format_ms(route.bound) if route.strategy == "latency" else f"{format_number(route.bound)} fps"
@@ -47,6 +48,8 @@ def provenance(route: "RouteGraph") -> str:
         return "Step times are given by the user" + ("; transfers are modelled." if copies else ".")
     text = f"Times are modelled for {route.platform.name}, not measured"
     text += f", except {given} given by the user." if given else "."
+    if route.untimed:
+        return f"{text} They are too low: the work of '{route.untimed[0]}' is unknown."
     for step in timed:
         if not step.cost.given and (fitted := route.platform.processors[step.resource].fitted):
             errors = f"{fitted.latency_error:.0%} in latency and {fitted.throughput_error:.0%} in throughput"

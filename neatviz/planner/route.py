@@ -8,6 +8,7 @@ from typing import Any
 from neatviz.graph.model import Graph
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import NS_PER_MS, NS_PER_S
+from neatviz.ops.model_part import ModelPart
 from neatviz.planner.choices import Option
 from neatviz.planner.operations import Operation
 from neatviz.platforms.costs import Cost, Demand
@@ -200,6 +201,14 @@ class RouteGraph:
         if self.bound_ns is None or self.optimal:
             return None if self.bound_ns is None else 0.0
         return 1 - self.bound_ns / reached
+
+    @property
+    def untimed(self) -> tuple[str, ...]:
+        """The models with neither an operation count nor a given time, which make every figure too hopeful."""
+        operations = (each for step in self.steps if not step.cost.given for each in step.operations)
+        return tuple(
+            each.owner for each in operations if isinstance(each.op, ModelPart) and not each.op.counted
+        )
 
     @property
     def setup_ms(self) -> float:

@@ -71,8 +71,10 @@ def node_ids(route: RouteGraph) -> dict[str, str]:
 def step_title(route: RouteGraph, step: Step) -> str:
     """The step in the user's words: its stages' labels or names. A long fusion is summed up by op."""
     stages = {name: route.graph.stages[name] for name in step.stages}
+    if not stages:  # an inserted step takes its owner's label
+        return (route.graph.stages[step.owner].label or step.owner) + step.id.removeprefix(step.owner)
     if len(stages) <= _MOST_MEMBERS:
-        return " + ".join(stage.label or name for name, stage in stages.items()) or step.id
+        return " + ".join(stage.label or name for name, stage in stages.items())
     counts = Counter(stage.op for stage in stages.values())
     members = [
         f"{stage.op}×{counts[stage.op]}" if counts[stage.op] > 2 else stage.label or name

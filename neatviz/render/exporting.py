@@ -17,7 +17,7 @@ from neatviz.render.drawing import Drawing, Text, leaves
 from neatviz.render.figures import comparison_drawing, memory_drawing, pipeline_drawing, waterfall_drawing
 from neatviz.render.fonts import choose_fonts, unusual_characters
 from neatviz.render.palette import THEMES
-from neatviz.render.route_diagram import route_drawing
+from neatviz.render.route_diagram import SLIDE_PX, route_drawing
 from neatviz.render.steps_table import steps_csv
 from neatviz.render.svg import svg_text
 from neatviz.render.trace import trace_text
@@ -113,6 +113,8 @@ def export_bytes(
     if format not in _PICTURES:
         return _document(subject, format, comparison, options, embed).encode()
     drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, view, options)
+    if view == "route" and options.size == "slide":
+        _warn_of_small_text(drawing)
     data = _picture(drawing, format)
     return embed_text(data, graph_text(route.graph)) if embed and format != "pdf" else data
 
@@ -165,6 +167,13 @@ def _drawing(subject: RouteGraph | Timeline, view: str, options: DiagramOptions)
         return pipeline_drawing(_timeline_of(subject), options)
     draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[view]
     return draw(_route_of(subject), options)
+
+
+def _warn_of_small_text(drawing: Drawing) -> None:
+    points = 10 / max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
+    if points < 6.5:
+        advice = "The overview detail, no lanes or shorter labels would make it larger"
+        warnings.warn(f"On a 16:9 slide, the smallest text will be {points:.0f} pt. {advice}.", stacklevel=4)
 
 
 def _picture(drawing: Drawing, format: str) -> bytes:

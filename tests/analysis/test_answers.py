@@ -83,3 +83,12 @@ def test_an_occasional_slow_step_keeps_the_rate_only_with_room_to_queue(depth, f
     route = plan(stages, platform=chips(2), run={"fps": 30, "queue_depth": depth})
     assert judge(route).fits is fits
     assert (neatviz.simulate(route, frames=2000).throughput_fps > 29.9) is fits
+
+
+@pytest.mark.parametrize(("keys", "fits"), [({}, None), ({"gmacs": 1}, True), ({"time_ms": 1}, True)])
+def test_no_verdict_is_given_while_a_models_work_is_unknown(keys, fits):
+    stages = {
+        "in": {"op": "input", "shape": [8]},
+        "net": {"op": "model", "inputs": "in", "output_shapes": [8], **keys},
+    }
+    assert judge(plan(stages, run={"fps": 30})).fits is fits

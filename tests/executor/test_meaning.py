@@ -1,5 +1,6 @@
 """What a tensor stands for survives views, conversions and odd inputs."""
 
+import cv2
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
@@ -84,3 +85,19 @@ def test_resizing_before_colour_gives_the_same_fused_or_not():
 def test_a_zero_point_alone_is_refused():
     with pytest.raises(neatviz.InputError, match="without 'scale'"):
         plan(chain(("in", "input", {"shape": [4]}), ("q", "quantize", {"zero_point": 3})))
+
+
+def test_a_single_yolo_output_gives_opencvs_boxes():
+    rng = np.random.default_rng(0)
+    predictions = np.vstack(
+        [rng.uniform(100, 300, (2, 500)), rng.uniform(20, 90, (2, 500)), rng.random((3, 500)) ** 4]
+    )
+    found = run(
+        [("in", "input", {"shape": [1, 7, 500]}), ("boxes", "box_decode", {"top_k": 500})], predictions
+    )
+    sized = np.vstack([predictions[:2] - predictions[2:4] / 2, predictions[2:4]]).T
+    scores, classes = predictions[4:].max(axis=0), predictions[4:].argmax(axis=0)
+    kept = cv2.dnn.NMSBoxesBatched(sized, scores.astype(np.float32), classes.astype(np.int32), 0.25, 0.45)
+    assert 50 < len(kept) < np.count_nonzero(scores > 0.25)
+    expected = np.column_stack([sized[:, :2], sized[:, :2] + sized[:, 2:], scores, classes])[kept]
+    np.testing.assert_allclose(found, expected, atol=1e-3)

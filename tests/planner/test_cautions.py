@@ -16,6 +16,11 @@ def network(name, **keys):
     [
         (CAMERA, {"platform": {"extends": "modalix", "processors": {"EV47": {"lanes": 2}}}}, "mean 'EV74'"),
         (CAMERA, {"platform": {"extends": "modalix", "memories": {"MLASHN": {}}}}, "mean 'MLASHM'"),
+        (
+            chain(("cam", "camera"), ("rgb", "color_convert"), ("norm", "normalize", {"every": 2})),
+            {},
+            "'every: 2'",
+        ),
         (network("net", time_ms={"EV74": 50}), {}, "its time for EV74 is unused"),
         (
             network("a") | network("b"),

@@ -18,7 +18,7 @@ from PIL import Image
 import neatviz
 from neatviz.render.exporting import FORMATS, export_bytes
 from neatviz.render.route_diagram import node_ids
-from tests.render.routes import LABELS, SAMPLES, awkward, planned, sample
+from tests.render.routes import LABELS, SAMPLES, awkward, chain, planned, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")
 OPENINGS = {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph", "mmd": b"flowchart LR"}
@@ -185,3 +185,8 @@ def test_routes_and_timelines_display_themselves():
     route = sample("doorbell")
     for subject, words in ((route, "rgb + fit + norm"), (neatviz.simulate(route), "frames in flight")):
         assert words in "".join(ElementTree.fromstring(subject._repr_svg_()).itertext())
+
+
+def test_a_route_too_large_for_a_slide_warns():
+    with pytest.warns(UserWarning, match="smallest text"):
+        export_bytes(chain(120), "svg")
