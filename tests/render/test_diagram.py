@@ -148,6 +148,7 @@ def test_yolo_is_readable_on_a_slide(shared_data, fuse):
     assert shrink_on_a_slide(neatviz.plan(graph)) < 1.3
 
 
+@pytest.mark.filterwarnings("ignore:On a 16")
 def test_no_text_is_clipped_or_overlaps_in_chromium(browser):
     variants = [{"view": view} for view in ("route", "waterfall", "pipeline", "memory", "compare")]
     variants += [{"group": "processor", "detail": "buffers"}, {"direction": "down", "group": "memory"}]
