@@ -2,10 +2,11 @@
 import { html, icon, setAttributes, svg } from "./dom.js";
 import { enclosing, grown } from "./geometry.js";
 import { COLUMN_PITCH, STAGE_HEIGHT, STAGE_WIDTH, stageBox } from "./layout.js";
-import { curve, inputCounts, inputOffset, planWires } from "./wires.js";
+import { curve, inputCounts, inputOffset, planWires, ruler } from "./wires.js";
 
 /** Room beside the stages for ports and for edges that turn round. */
 export const SIDE_ROOM_PX = 20;
+const LABEL_ROOM_PX = STAGE_WIDTH - 19; // less a stage's padding
 
 /** Keep one child of `parent` for each [key, value] in `items`, made again when its value changes. */
 function reconcile(parent, drawn, items, make) {
@@ -56,7 +57,14 @@ function outputPort(outputs) {
   );
 }
 
-function stageElement({ stage, title, inputs }) {
+/** The label, unless only the name fits: an imported model's labels often differ only near their ends. */
+function headingOf({ name, label }, fontFamily) {
+  ruler.font = `600 13px ${fontFamily}`;
+  const fits = (text) => ruler.measureText(text).width <= LABEL_ROOM_PX;
+  return label && (fits(label) || !fits(name)) ? label : name;
+}
+
+function stageElement({ stage, heading, title, inputs }) {
   const description = describeStage(stage);
   const node = html(
     "div",
@@ -67,7 +75,7 @@ function stageElement({ stage, title, inputs }) {
       "aria-label": description,
       title: description,
     },
-    html("div", { class: "label" }, stage.label || stage.name),
+    html("div", { class: "label" }, heading),
     html("div", { class: "op" }, title),
     html(
       "div",
@@ -134,13 +142,15 @@ export class Drawing {
 
   /** Draw everything, and return the rectangle that it covers. */
   draw(graph, positions, palette, selectedEdge) {
-    const wires = planWires(graph, positions, getComputedStyle(this.world).fontFamily);
+    const { fontFamily } = getComputedStyle(this.world);
+    const wires = planWires(graph, positions, fontFamily);
     const counts = inputCounts(graph);
     const titles = new Map(palette.map((entry) => [entry.op, entry.title]));
     const looks = [...graph.stages].map(([name, stage]) => [
       name,
       {
         stage: { ...stage, position: null },
+        heading: headingOf(stage, fontFamily),
         title: titles.get(stage.op) ?? stage.op,
         inputs: counts.get(name),
       },

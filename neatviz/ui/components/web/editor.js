@@ -32,6 +32,7 @@ export class Editor {
     Object.assign(this, { frame, outbox, view: frame.view });
     this.drawing = new Drawing(frame.world);
     this.messages = new Messages(frame.area);
+    this.view.onShow = () => this.messages.keepClear();
     this.firstMove = html(
       "div",
       { class: "first-move" },

@@ -1,6 +1,6 @@
 // Where stages go when the document does not say: in layers from left to right, wrapped like lines of text.
 import { grown, overlap } from "./geometry.js";
-import { adjacent, structureText } from "./graph.js";
+import { adjacent } from "./graph.js";
 
 export const STAGE_WIDTH = 132;
 export const STAGE_HEIGHT = 44;
@@ -36,6 +36,16 @@ export function layersOf(graph) {
   return layers;
 }
 
+const mayWrapBefore = (layers, index) =>
+  Math.max(layers[index].length, layers[index - 1].length) <= MOST_BRANCHES_WRAPPED;
+
+/** How many layers, from `start` on, have to share a line. */
+function unbrokenRun(layers, start) {
+  let end = start + 1;
+  while (end < layers.length && !mayWrapBefore(layers, end)) end += 1;
+  return end - start;
+}
+
 function layeredPositions(graph, columns) {
   const feeders = adjacent(graph, "target", "source");
   const connected = new Set(graph.edges.flatMap((edge) => [edge.source, edge.target]));
@@ -50,7 +60,7 @@ function layeredPositions(graph, columns) {
   const rows = new Map();
   let [top, deepest, column] = [0, 0, 0];
   layers.filter(Boolean).forEach((names, layer, all) => {
-    if (column >= columns && Math.max(names.length, all[layer - 1].length) <= MOST_BRANCHES_WRAPPED)
+    if (column && mayWrapBefore(all, layer) && column + unbrokenRun(all, layer) > columns)
       [top, deepest, column] = [top + deepest * BRANCH_PITCH + LINE_PITCH, 0, 0];
     // Staying level with the highest input keeps branches straight; ties keep the document's order.
     const level = (name) => Math.min(...feeders.get(name).map((feeder) => rows.get(feeder) ?? 1e9), 1e9);
@@ -88,6 +98,7 @@ export function spotAfter(after, positions, columns) {
 export class Layout {
   #automatic = new Map();
   #madeFor = "";
+  #feeders = new Map();
 
   forget() {
     this.#automatic = new Map();
@@ -99,21 +110,26 @@ export class Layout {
     const positions = new Map(
       stages.filter((stage) => stage.position).map((stage) => [stage.name, stage.position]),
     );
-    const madeFor = `${columns} ${positions.size > 0} ${structureText(graph)}`;
-    if (madeFor !== this.#madeFor && !holdStill) this.forget();
-    this.#madeFor = madeFor;
+    const madeFor = `${columns} ${positions.size > 0}`;
+    const feeders = adjacent(graph, "target", "source");
+    if (!holdStill && (madeFor !== this.#madeFor || needsNewLayout(this.#feeders, feeders))) this.forget();
+    [this.#madeFor, this.#feeders] = [madeFor, feeders];
 
-    const unplaced = stages.map((stage) => stage.name).filter((name) => !positions.has(name));
-    if (unplaced.some((name) => !this.#automatic.has(name))) {
-      this.#automatic = positions.size
-        ? filledIn(graph, positions, columns)
-        : layeredPositions(graph, columns);
-    }
-    return new Map(stages.map(({ name }) => [name, positions.get(name) ?? this.#automatic.get(name)]));
+    for (const [name, position] of this.#automatic)
+      if (graph.stages.has(name) && !positions.has(name)) positions.set(name, position);
+    this.#automatic = positions.size ? filledIn(graph, positions, columns) : layeredPositions(graph, columns);
+    return new Map(stages.map(({ name }) => [name, this.#automatic.get(name)]));
   }
 }
 
-/** Positions for all, where some stages have been placed by hand: the others follow their inputs. */
+/** Whether several stages came at once, or an old one has a new feeder. Lesser edits move nothing else. */
+function needsNewLayout(before, after) {
+  const added = [...after.keys()].filter((name) => !before.has(name));
+  const isRewired = ([name, feeders]) => after.get(name)?.some((feeder) => !feeders.includes(feeder));
+  return added.length > 1 || [...before].some(isRewired);
+}
+
+/** Positions for all, where some stages have their places already: the others follow their inputs. */
 function filledIn(graph, placed, columns) {
   const feeders = adjacent(graph, "target", "source");
   const layers = layersOf(graph);

@@ -1,5 +1,6 @@
 // The line at the foot of the canvas: a refusal or a hint while there is one, otherwise a stage's fault.
 import { html, setAttributes } from "./dom.js";
+import { overlap } from "./geometry.js";
 
 const REFUSAL_MS = 8000;
 
@@ -31,8 +32,17 @@ export class Messages {
     const faulty = [...graph.stages.values()].filter((stage) => stage.error);
     const stage = faulty.find(({ name }) => graph.selection.includes(name)) ?? faulty[0];
     const more = faulty.length > 1 ? ` (${faulty.length - 1} more marked)` : "";
-    this.#fault = stage && { kind: "fault", text: `${stage.label}: ${stage.error}${more}` };
+    this.#fault = stage && { kind: "fault", name: stage.name, text: `${stage.label}: ${stage.error}${more}` };
     this.#write();
+  }
+
+  /** Move to the head of the canvas while the foot would cover the stage at fault. */
+  keepClear() {
+    const line = setAttributes(this.#line, { "data-raised": null });
+    if (!this.#fault) return;
+    const stage = line.parentNode.querySelector(`[data-stage="${CSS.escape(this.#fault.name)}"]`);
+    const covers = stage && overlap(line.getBoundingClientRect(), stage.getBoundingClientRect());
+    setAttributes(line, { "data-raised": covers });
   }
 
   #show(message) {
@@ -46,5 +56,6 @@ export class Messages {
     setAttributes(this.#line, { "data-message": kind });
     // Writing the same text again would make a screen reader repeat it.
     if (this.#line.textContent !== text) this.#line.textContent = text;
+    this.keepClear();
   }
 }

@@ -18,6 +18,8 @@ export class Viewport {
   /** The smallest scale at which all text is at least 12 px. */
   legibleScale = 1;
   bounds = { x: 0, y: 0, width: 1, height: 1 };
+  /** Called after each pan, zoom or change of content. */
+  onShow = null;
 
   constructor(area, world) {
     this.area = area;
@@ -123,5 +125,6 @@ export class Viewport {
       .join(" ");
     this.area.style.backgroundPosition = `${x}px ${y}px`;
     this.world.style.transform = `translate(${x}px, ${y}px) scale(${this.scale})`;
+    this.onShow?.();
   }
 }

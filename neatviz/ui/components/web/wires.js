@@ -13,7 +13,7 @@ const CORNER_RADIUS = 8;
 /** How far channels lie above or below a stage; the nearer clears the processor's tag. */
 const CHANNEL_GAPS = [15, 29];
 
-const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+export const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
 export const outputPoint = ([x, y]) => [x + STAGE_WIDTH, y + STAGE_HEIGHT / 2];
 
