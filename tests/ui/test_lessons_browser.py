@@ -46,6 +46,7 @@ def test_from_the_list_to_a_bar_a_link_and_the_editor(open_page):
     open_link(page)
     expect(page.locator(".nv-question")).to_contain_text("2,048×2,048")
     expect(page.locator(".nv-answer")).to_have_count(0)
+    press(page, "lesson_reveal")
     press(page, "lesson_editor")
     page.get_by_role("button", name="Multiply on the GPU").click()
     settle(page)

@@ -29,7 +29,7 @@ def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *,
             _neighbours(names, names.index(name), {PRESENT: "1"} if presenting else {})
         if not presenting:
             _link_menu(slide)
-            _editor_menu(slide.graphs, open_in_editor)
+            _editor_menu(slide, open_in_editor)
             _file_menu(slide)
         st.button(
             "Leave" if presenting else "Present",
@@ -80,12 +80,15 @@ def _link_menu(slide: Slide) -> None:
             )
 
 
-def _editor_menu(graphs: Mapping[str, Graph], open_in_editor: Callable[[Graph], None]) -> None:
+def _editor_menu(slide: Slide, open_in_editor: Callable[[Graph], None]) -> None:
+    graphs = slide.graphs
     with st.popover("Open in the editor", icon=":material/edit:", key="lesson_editor", disabled=not graphs):
         for index, (label, graph) in enumerate(graphs.items()):
             st.button(
                 plain(label), f"lesson_open_{index}", on_click=open_in_editor, args=(graph,), width="stretch"
             )
+        if not slide.showing.revealed and len(graphs) < len(slide.file.variants):
+            note("The other variants come with the answer.")
 
 
 def _file_menu(slide: Slide) -> None:

@@ -26,7 +26,9 @@ class Slide:
     choices: tuple[str, ...]  # the variants to choose from, where the picture shows one at a time
     steps: Mapping[str, str]  # whose arithmetic can be shown: labels, by 'variant.step'
     arithmetic: tuple[str, ...]
-    graphs: Mapping[str, Graph]  # for the editor: the variants that have a route, by their labels
+    graphs: Mapping[
+        str, Graph
+    ]  # for the editor: the variants that may be seen and have a route, by their labels
 
 
 def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
@@ -45,7 +47,11 @@ def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
                 key = f"{name}.{step.id}"
                 steps[key] = f"{each.name}: {step_name(each.route, step)}, {step_time(step)}"
                 arithmetic += step.cost.arithmetic() if key == query.get(STEP) else []
-    planned = (outcome(lesson, name, position) for name in lesson.file.variants)
+    # The other variants, even by their labels, would give the answer away.
+    seen = {name for each in showing.exhibits for name in lesson.variants_of(each)}
+    planned = (
+        outcome(lesson, name, position) for name in lesson.file.variants if showing.revealed or name in seen
+    )
     return Slide(
         lesson.text,
         lesson.file,
