@@ -10,7 +10,8 @@ from neatviz.ui.tabs.compare import baseline
 from neatviz.ui.tabs.gallery import image_tag
 from neatviz.ui.tabs.parts import choice, file_stem, outcome, show_html
 from neatviz.ui.text import plain
-from neatviz.ui.view import View
+from neatviz.ui.view import STALE, View
+from neatviz.ui.widgets import note
 from neatviz.ui.workers.exporting import Export, make_export
 
 _OPEN, _JOB = "export_open", "Drawing"
@@ -31,6 +32,7 @@ _FORMAT_NAMES = {
 _FIGURES = ("svg", "png", "pdf")
 _PREVIEW_CHARACTERS = 20_000
 _PREVIEW_HEIGHT = 520
+_MOST_WARNINGS = 5
 
 
 def export_menu(view: View) -> None:
@@ -51,6 +53,7 @@ def _dialog(view: View) -> None:
     with left:
         format, options = _options()
     with right:
+        _cautions(view)
         held = baseline() if options["view"] == "compare" else None
         if options["view"] == "compare" and held is None:
             st.info("Keep a plan as the baseline in the Compare tab first, and then change something.")
@@ -74,6 +77,17 @@ def _dialog(view: View) -> None:
         on_click="ignore",
         width="stretch",
     )
+
+
+def _cautions(view: View) -> None:
+    """What to know about the plan before passing a figure of it on."""
+    warnings = view.route.warnings
+    if view.is_stale:
+        note(STALE, "warning")
+    for warning in warnings[:_MOST_WARNINGS]:
+        note(warning, "warning")
+    if len(warnings) > _MOST_WARNINGS:
+        note(f"The first {_MOST_WARNINGS} of the plan's {len(warnings):,} warnings.")
 
 
 def _options() -> tuple[str, dict[str, Any]]:

@@ -26,7 +26,7 @@ from neatviz.ui.session import Session, autosave, current_session
 from neatviz.ui.source_tab import source_tab
 from neatviz.ui.tabs import TABS
 from neatviz.ui.verdict_bar import verdict_bar
-from neatviz.ui.view import View
+from neatviz.ui.view import STALE, View
 from neatviz.ui.widgets import note
 
 _INSPECTOR_WIDTH_PX = 320
@@ -74,7 +74,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     editor, work = session.editor, session.editor.work
     status = session.plans.status(work.graph)
     plan = session.plans.shown(work, status)
-    view = _view(session, plan) if plan else None
+    view = _view(session, plan, is_stale=status.plan is None) if plan else None
     colours = resource_colours(view.route.platform, view.theme) if view else {}
     lines = {name: colour.line for name, colour in colours.items()}
 
@@ -90,7 +90,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
         with st.container(key="views", gap="xsmall"):
             scene = build_scene(editor, status, plan.route if plan else None, lines)
             canvas(scene, partial(apply_gesture, editor))
-            route_panel(session, view, is_stale=status.plan is None)
+            route_panel(session, view)
             tabs_slot = st.container(key="tabs", gap=None)
         with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
             inspector(session, status, view, lines)
@@ -101,7 +101,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             _search(session, status, work.graph)
 
 
-def _view(session: Session, plan: Plan) -> View:
+def _view(session: Session, plan: Plan, *, is_stale: bool) -> View:
     editor, route = session.editor, plan.route
     theme: Literal["light", "dark"] = "dark" if st.context.theme.type == "dark" else "light"
     steps = editor.selected_steps(route)
@@ -109,9 +109,8 @@ def _view(session: Session, plan: Plan) -> View:
     def select_step(step_id: str | None) -> None:
         editor.select_step(route.step.get(step_id or ""))
 
-    return View(
-        editor.graph, route, plan.key, theme, steps[-1].id if steps else None, editor.commit, select_step
-    )
+    selected = steps[-1].id if steps else None
+    return View(editor.graph, route, plan.key, theme, selected, editor.commit, select_step, is_stale)
 
 
 def _search(session: Session, status: Status, graph: Graph) -> None:
@@ -135,7 +134,8 @@ def _alerts(session: Session) -> None:
             st.button("Dismiss", on_click=setattr, args=(session, "alert", None))
     if session.editor.work.draft is not None and st.session_state.get("tab") != "Source":
         note(
-            "The Source tab holds text with an error. It is kept, but it is not what is drawn here.",
+            "The Source tab holds text with an error. It is kept, but it is not what is drawn here, "
+            "and mending it replaces any edits that you make meanwhile.",
             "warning",
         )
 
@@ -155,6 +155,8 @@ def _tabs(session: Session, status: Status, view: View | None) -> None:
             elif view is None:
                 note("This fills in once the graph has a plan.")
             else:
+                if view.is_stale:
+                    note(STALE, "warning")
                 try:
                     panels[name](view)
                 except NeatvizError as error:

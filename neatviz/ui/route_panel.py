@@ -16,7 +16,7 @@ _DETAILS = {"overview": "Overview", "types": "Shapes and bytes", "buffers": "Buf
 _GROUPS = {"none": "None", "processor": "By processor", "memory": "By memory"}
 
 
-def route_panel(session: Session, view: View | None, *, is_stale: bool) -> None:
+def route_panel(session: Session, view: View | None) -> None:
     with st.container(key="route_panel", gap=None):
         if view is None:
             note(
@@ -45,7 +45,7 @@ def route_panel(session: Session, view: View | None, *, is_stale: bool) -> None:
         )
         with st.container(key="route_corner", horizontal=True, wrap=False, width="content"):
             _route_options(session)
-            if is_stale:
+            if view.is_stale:
                 note("Stale: this is the last good plan", "stale")
 
 

@@ -13,6 +13,10 @@ from neatviz.ui.editor.work import Work, read_source, with_source
 from neatviz.ui.widgets import bound, note
 
 _FAULTS_SHOWN = 5
+_DIVERGED = (
+    "This text lacks the edits that you have since made on the canvas or in the inspector. "
+    "Mending it replaces them, and Undo then brings them back. To keep them, discard this text."
+)
 
 
 def source_tab(editor: Editor, status: Status) -> None:
@@ -23,7 +27,10 @@ def source_tab(editor: Editor, status: Status) -> None:
             _show_fault(fault, text)
         if work.draft is not None:
             with st.container(horizontal=True, vertical_alignment="center"):
-                note("Your text is kept, and the canvas shows the last graph that could be read.")
+                if work.has_edits_beside_draft:
+                    note(_DIVERGED, "warning")
+                else:
+                    note("Your text is kept, and the canvas shows the last graph that could be read.")
                 st.button(
                     "Discard this text", on_click=lambda: editor.change(replace(editor.work, draft=None))
                 )

@@ -38,7 +38,8 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_pro
 def _line(session: Session, status: Status) -> tuple[str, str]:
     if status.plan:
         verdict = status.plan.verdict
-        return {True: "good", False: "bad", None: "neutral"}[verdict.fits], verdict.line
+        undecided = "caution" if status.plan.route.untimed else "neutral"
+        return {True: "good", False: "bad", None: undecided}[verdict.fits], verdict.line
     if error := status.error:
         where = f"stage '{error.stage}'. " if error.stage else ""
         if isinstance(error, NoRouteError):

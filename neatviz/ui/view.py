@@ -7,6 +7,8 @@ from typing import Literal
 from neatviz.graph.model import Graph
 from neatviz.planner.route import RouteGraph
 
+STALE = "Stale: this is the last good plan, not that of the graph as it stands."
+
 
 @dataclass(frozen=True)
 class View:
@@ -18,3 +20,4 @@ class View:
     # Both are safe in a widget's callback. Anywhere else, call st.rerun() afterwards.
     commit: Callable[[Graph], None]  # makes a graph the current one, as one undo step
     select_step: Callable[[str | None], None]
+    is_stale: bool = False  # the graph has changed since that plan, and has none of its own

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import neatviz
+from neatviz.analysis.lessons.reading import bundled_lesson
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_TEXT_BYTES
 from neatviz.graph.model import RunSettings
@@ -30,6 +31,7 @@ from neatviz.ui.editor.scene import build_scene
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.uploads import receive
 from neatviz.ui.editor.work import Work, blank_graph, sample_graphs, with_source
+from neatviz.ui.lessons.slides import make_slide
 from neatviz.ui.widgets import bound
 
 SPLIT_NET = bundled_folder("sample_graphs") / "split_net.onnx"
@@ -151,6 +153,33 @@ def test_an_unfinished_graph_marks_its_stage_and_keeps_the_last_good_plan():
     assert [box.name for box in build_scene(editor, status, good.route, {}).stages if box.error] == ["net"]
     editor.open(Work(read_text("stages: {lone: {op: tap}}")))
     assert plans.shown(editor.work, plans.status(editor.graph)) is None
+
+
+def test_a_pin_that_has_no_route_shows_its_own_processor_and_not_the_last_good_one():
+    editor, plans = Editor(sample()), Plans()
+    good = plans.status(editor.graph).plan
+    editor.attempt(lambda work: actions.set_key(work, "fit", "pin", "mla"))
+    scene = build_scene(editor, plans.status(editor.graph), good.route, {})
+    assert [(box.name, box.processor) for box in scene.stages if box.pinned] == [("fit", "MLA")]
+
+
+def test_edits_made_beside_a_draft_are_noticed_and_undo_brings_them_back():
+    editor, text = Editor(sample()), sample().text
+    editor.change(with_source(editor.work, text + "["))
+    assert not read_autosave(write_autosave(Autosave(editor.work))).work.has_edits_beside_draft
+    apply_gesture(editor, [Add("look", "tap", None, "net")])
+    editor.change(with_source(editor.work, text + "[["))
+    assert read_autosave(write_autosave(Autosave(editor.work))).work.has_edits_beside_draft
+    editor.change(with_source(editor.work, text))
+    assert "look" not in editor.graph.stages and not editor.work.has_edits_beside_draft
+    editor.undo()
+    assert "look" in editor.graph.stages and editor.work.has_edits_beside_draft
+
+
+def test_a_lesson_offers_the_editor_its_other_variants_only_with_the_answer():
+    lesson = bundled_lesson("beat_the_planner")
+    assert list(make_slide(lesson, {}, "light").graphs) == ["Your plan"]
+    assert "The proved optimum" in make_slide(lesson, {"answer": "1"}, "light").graphs
 
 
 def test_opening_puts_edited_work_aside_but_not_an_untouched_sample():

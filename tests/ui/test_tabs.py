@@ -42,6 +42,7 @@ def page():
         None,
         lambda graph: state.update(graph=graph),
         lambda step: None,
+        state.get("is_stale", False),
     )
     {**TABS, "Export": export_menu}[state["tab"]](view)
 
@@ -156,6 +157,9 @@ def test_the_baseline_outlives_its_tab_and_shows_what_moved():
     assert "fit moved from EV74 to A65" in words(rerun(app, tab="Compare")) and charts(app) == 1
     assert charts(click(app, "clear_baseline")) == 0
     assert all(name in words(rerun(app, compare_panel="platforms")) for name in BUILT_IN)
+    assert "reused" not in words(app)
+    timed = update_stage(app.session_state["graph"], "net", {"time_ms": 3})
+    assert "time_ms for 'net' is reused" in words(rerun(app, graph=timed))
 
 
 def test_the_planner_steps_through_its_passes_and_switches_strategy():
@@ -227,6 +231,12 @@ def test_keeping_the_measured_ranges_ends_the_clipping():
 def test_a_run_says_where_it_stopped_and_plays_its_sound():
     app = opened("intercom", "Run")
     assert "The run stopped at 'spot'" in words(app) and len(app.get("audio")) == 2
+
+
+def test_export_shows_the_plans_warnings_and_says_when_it_is_stale(shared_data):
+    app = click(opened(neatviz.load(shared_data / "mpk/yolov8n_int8_mpk.json"), "Export"), "export")
+    assert app.session_state["route"].warnings[0] in words(app) and "Stale" not in words(app)
+    assert "Stale" in words(rerun(app, is_stale=True))
 
 
 def test_export_costs_nothing_until_opened_and_compares_only_with_a_baseline():

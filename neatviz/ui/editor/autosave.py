@@ -7,6 +7,7 @@ Version 1, which must open for good:
 
 `document` is the graph. `text` is what it was read from, kept for its comments: bringing that up to date
 parses it, which would slow every edit. `launched` identifies the FILE of `neatviz app FILE`.
+A WORK with a draft may also have `drafted_from`, the graph's text when that began.
 """
 
 import base64
@@ -33,6 +34,7 @@ class _StoredWork(BaseModel):
     document: dict[str, Any]
     text: str = ""
     draft: str | None = None
+    drafted_from: str | None = None
     own_platform: str | dict[str, Any] | None = None
     files: dict[str, Base64Bytes] = {}
 
@@ -89,6 +91,7 @@ def _stored(work: Work) -> dict[str, Any]:
         "document": to_document(work.graph),
         "text": work.graph.origin.text,
         "draft": work.draft,
+        "drafted_from": None if work.draft is None else work.drafted_from,
         "own_platform": work.own_platform,
         "files": {name: base64.b64encode(data).decode() for name, data in _kept_files(work.graph).items()},
     }
@@ -99,4 +102,4 @@ def _work(stored: _StoredWork) -> Work:
     with suppress(InputError):  # the graph is whole without its comments
         origin = parse_graph(stored.text).origin
     graph = with_files(replace(from_document(stored.document), origin=origin), stored.files)
-    return Work(graph, stored.draft, stored.own_platform)
+    return Work(graph, stored.draft, stored.own_platform, drafted_from=stored.drafted_from)

@@ -49,6 +49,8 @@ def build_scene(
     for name, stage in graph.stages.items():
         declared = declaration(stage)
         processor = processors.get(name) if name in status.typing.stages else None
+        if route and stage.pin and status.plan is None:  # the last good plan may not know of this pin
+            processor = route.platform.find_processor(stage.pin) or stage.pin
         boxes.append(
             StageBox(
                 name,

@@ -24,6 +24,7 @@ class Work:
     draft: str | None = None  # typed text that is no graph yet; it stays until it is mended or discarded
     own_platform: PlatformChoice | None = None  # the custom platform that the switch last left
     unfitted: frozenset[str] = frozenset()  # new stages whose defaults wait for their inputs' types
+    drafted_from: str | None = None  # the graph's text when the draft began
     document_id: str = field(default_factory=lambda: uuid4().hex, compare=False)
 
     @cached_property
@@ -33,6 +34,11 @@ class Work:
     @property
     def title(self) -> str:
         return self.graph.name or "Untitled graph"
+
+    @property
+    def has_edits_beside_draft(self) -> bool:
+        """Whether the graph has changed since the draft began, so that mending the draft would undo that."""
+        return self.draft is not None and self.drafted_from not in (None, self.text)
 
     def same_as(self, other: "Work") -> bool:
         """Equal down to the order of the stages, the comments and the files, which `==` leaves out."""
@@ -73,4 +79,4 @@ def with_source(work: Work, text: str) -> Work:
     try:
         return replace(work, graph=read_source(text, work.graph), draft=None)
     except InputError:
-        return replace(work, draft=text)
+        return replace(work, draft=text, drafted_from=work.text if work.draft is None else work.drafted_from)

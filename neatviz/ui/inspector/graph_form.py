@@ -1,6 +1,7 @@
 """What the inspector shows while nothing is selected: the graph's settings, and what the names mean."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -11,7 +12,7 @@ from neatviz.graph.model import RunSettings
 from neatviz.planner.route import POLICIES
 from neatviz.platforms.spec import Platform
 from neatviz.ui.editor.actions import set_setting
-from neatviz.ui.editor.fields import form_fields
+from neatviz.ui.editor.fields import FormField, form_fields
 from neatviz.ui.editor.planning import SEARCHES
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.work import Work
@@ -35,12 +36,26 @@ def graph_form(editor: Editor, platform: Platform | None, colours: Mapping[str, 
     with field_grid():
         for key in _RUN_KEYS:
             field = form_fields(RunSettings)[key]
-            control(editor, "run", field, getattr(graph.run, key), _set_run, unset=_UNSET.get(key, ""))
+            if key == "headroom":
+                _headroom(editor, field)
+            else:
+                control(editor, "run", field, getattr(graph.run, key), _set_run, unset=_UNSET.get(key, ""))
     st.html(_legend(platform, colours))
 
 
 def _set_run(work: Work, key: str, value: Any) -> Work:
     return set_setting(work, f"run.{key}", value)
+
+
+def _headroom(editor: Editor, share: FormField) -> None:
+    """In percent, as the verdict gives it. The file holds a share."""
+
+    def set_percent(work: Work, _key: str, percent: float | None) -> Work:
+        return _set_run(work, share.key, round(percent / 100, 8) if percent else None)
+
+    description = f"{share.description} 20% is 0.2 in the graph file."
+    field = replace(share, key="headroom, %", description=description, high=share.high and 100 * share.high)
+    control(editor, "run", field, round(100 * editor.graph.run.headroom, 6), set_percent)
 
 
 def _legend(platform: Platform | None, colours: Mapping[str, str]) -> str:

@@ -39,13 +39,19 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
     step_first, stages, step_last = (st.container(key=f"inspect_{n}", gap="xsmall") for n in range(3))
     with stages:
         if len(selection) == 1:
+            if steps and not steps[0].stages:
+                note(
+                    f"The planner inserted this step, so it has no settings or note of its own. "
+                    f"What follows belongs to the stage '{selection[0]}'.",
+                    "answer",
+                )
             stage_form(editor, selection[0], status.typing, stage_errors(status).get(selection[0]), view)
         else:
             _stage_chips(editor)
         _stage_buttons(editor)
     if view and len(steps) == 1:
         with step_first if editor.chosen_step and len(selection) == 1 else step_last:
-            step_details(session, view, steps[0], colours, is_stale=status.plan is None)
+            step_details(session, view, steps[0], colours)
             _related_steps(view, steps[0])
 
 

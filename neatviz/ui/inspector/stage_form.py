@@ -8,6 +8,7 @@ import streamlit as st
 
 from neatviz.graph.document import stage_document
 from neatviz.graph.model import Launch, Stage
+from neatviz.networks.network import DynamicDimensionsError
 from neatviz.ops.inference import Typing
 from neatviz.platforms.spec import Platform
 from neatviz.platforms.switching import PIN_KEYS
@@ -23,7 +24,11 @@ from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import bound, note, uploader
 
-_FIELDS_IN_VIEW = 7  # an op's later parameters are folded away, unless they are set
+_FIELDS_IN_VIEW = 7  # an op's later parameters are folded away, unless they are set or at fault
+_OWN_TIME = (
+    "A plain number follows the stage to every processor and platform. "
+    "A time such as {MLA: 3} holds on that processor alone."
+)
 
 
 def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, view: View | None) -> None:
@@ -38,7 +43,8 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
     own = form_fields(declared) if declared else {}
     strays = [FormField(key, "yaml", "This op has no such key.") for key in stage.params if key not in own]
     common = form_fields(Stage)
-    in_view = [field for n, field in enumerate(own.values()) if n < _FIELDS_IN_VIEW or field.key in written]
+    wanted = {*written, _key_to_mend(typing, name)}
+    in_view = [field for n, field in enumerate(own.values()) if n < _FIELDS_IN_VIEW or field.key in wanted]
     folded = [field for field in own.values() if field not in in_view]
 
     def draw(*fields: FormField) -> None:
@@ -54,8 +60,10 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
         *in_view,
         *strays,
         common["pin"],
-        common["time_ms"],
+        replace(common["time_ms"], description=f"Your own time, in place of the modelled one. {_OWN_TIME}"),
     )
+    if isinstance(stage.time_ms, int | float):
+        note(f"time_ms: {_OWN_TIME}")
     if declared is None or declared.max_inputs != 0 or stage.inputs:
         _inputs(editor, name, typing)
     with field_grid():
@@ -71,6 +79,11 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
             draw(common["note"], common["every"], common["repeat"], *folded)
     if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
         _launch(editor, name, written.get("launch", {}))
+
+
+def _key_to_mend(typing: Typing, name: str) -> str | None:
+    fault = typing.errors.get(name)
+    return "dims" if isinstance(fault, DynamicDimensionsError) else fault.key if fault else None
 
 
 def _setter(name: str) -> Setter:

@@ -24,15 +24,13 @@ def chip(resource: str, colours: Mapping[str, str]) -> str:
     return f'<span class="nv-chip" style="--chip: {colour}">{escape(resource)}</span>'
 
 
-def step_details(
-    session: Session, view: View, step: Step, colours: Mapping[str, str], *, is_stale: bool
-) -> None:
+def step_details(session: Session, view: View, step: Step, colours: Mapping[str, str]) -> None:
     route, known = view.route, meanings(view.route.platform)
     facts = [
         "your own time" if step.cost.given else "modelled",
         f"{format_ms(step.start_ms)} to {format_ms(step.end_ms)}",
         *[f"on the {term('critical path', TERMS['critical path'])}"] * step.critical,
-        *["from the last good plan"] * is_stale,
+        *["from the last good plan"] * view.is_stale,
     ]
     sums = "".join(f"<li>{explained(line, known)}</li>" for line in step.cost.arithmetic())
     others = "".join(f"<li>{explained(line, known)}</li>" for line in alternatives(step))
@@ -45,7 +43,9 @@ def step_details(
         + (f'<p class="nv-heading">Other processors</p><ul>{others}</ul>' if others else "")
         + "</section>"
     )
-    if not is_stale and any(option.cost and option.processor != step.resource for option in step.options):
+    if not view.is_stale and any(
+        option.cost and option.processor != step.resource for option in step.options
+    ):
         _runner_up(session, view, step)
     st.html(_buffers("Reads", step.inputs, route, known) + _buffers("Writes", step.outputs, route, known))
 

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from neatviz.analysis.compare import Comparison, compare
-from neatviz.graph.units import format_bytes, format_ms, format_number
+from neatviz.graph.units import counted, format_bytes, format_ms, format_number
 from neatviz.planner.route import RouteGraph
 from neatviz.render import plotly_charts
 from neatviz.ui.jobs import warm_up
 from neatviz.ui.tabs.parts import chart, choice, kept, outcome, rate_text, row, show_figures, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
+from neatviz.ui.widgets import note
 from neatviz.ui.workers.studies import PlanSummary, every_platform
 
 _BASELINE = "compare_baseline"
@@ -107,17 +108,36 @@ def _headline(comparison: Comparison) -> None:
                 format_bytes(after.transfer_bytes),
                 was(format_bytes(before.transfer_bytes), before.transfer_bytes, after.transfer_bytes),
             ),
-            ("Limited by", after.bottleneck or "nothing", f"was {before.bottleneck or 'nothing'}"),
+            (
+                "One stream is limited by",
+                after.bottleneck or "nothing",
+                f"was {before.bottleneck or 'nothing'}",
+            ),
         ]
     )
 
 
 def _platforms_panel(view: View) -> None:
     key = (view.plan_key, view.theme)
+    if timed := [name for name, stage in view.route.graph.stages.items() if stage.time_ms not in (None, {})]:
+        others = f" and {counted(len(timed) - 1, 'other stage')}" if timed[1:] else ""
+        note(
+            f"Your own time_ms for '{timed[0]}'{others} is reused, not modelled: a plain number on every "
+            "platform, and a processor's time wherever a processor has that name.",
+            "warning",
+        )
     if result := outcome("Planning on every platform", every_platform, view.route.graph, view.theme, key=key):
         figure, summaries = result
         chart(figure, "platforms")
-        header = ("Platform", "One frame", "At most", "Limited by", "Copied", "Energy, estimated", "Runs on")
+        header = (
+            "Platform",
+            "One frame",
+            "One stream, at most",
+            "Limited by",
+            "Copied",
+            "Energy, estimated",
+            "Runs on",
+        )
         show_table(header, map(_platform_row, summaries))
 
 
