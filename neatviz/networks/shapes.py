@@ -14,7 +14,7 @@ from neatviz.networks.parsing import EXPORT_AGAIN, brief
 MAX_TENSOR_ELEMENTS = 2**29
 MAX_RANK = 16
 
-_CHECK_SIZES = "Check the sizes in `dims`, or export the model again."
+_CHECK_SIZES = "Check the sizes in 'dims', or export the model again."
 # Before this opset, onnx infers a last window that starts in the padding, which no runtime computes.
 _POOL_OPSET = 22
 
@@ -56,17 +56,17 @@ def resolve_sizes(inputs: Sequence[onnx.ValueInfoProto], dims: Mapping[str, int]
         example = ", ".join(f"{name}: N" for name in missing)
         raise DynamicDimensionsError(
             f"The model has dynamic dimensions that need a size: {', '.join(missing)}.",
-            f"Set `dims: {{{example}}}` on the stage.",
+            f"Set 'dims: {{{example}}}' on the stage.",
             missing,
         )
     for name, size in dims.items():
         if name not in names:
             raise InputError(
-                f"The model has no dynamic dimension {name!r}.", suggest(name, names) or "Remove `dims`."
+                f"The model has no dynamic dimension {name!r}.", suggest(name, names) or "Remove 'dims'."
             )
         if size < 1:
             raise InputError(
-                f"The dimension {name!r} must be at least 1, but is {size}.", "Raise it in `dims`."
+                f"The dimension {name!r} must be at least 1, but is {size}.", "Raise it in 'dims'."
             )
     return sizes
 
@@ -114,7 +114,7 @@ def infer_outputs(
 
 
 def check_fit(operation: Operation, tensors: Mapping[str, TensorInfo]) -> None:
-    """Refuse the mismatches that onnx's inference lets through, and that a wrong size in `dims` causes."""
+    """Refuse the mismatches that onnx's inference lets through, and that a wrong size in 'dims' causes."""
     kind = operation.op_type
     if kind not in ("Conv", "ConvTranspose", "MaxPool", "AveragePool", "Reshape"):
         return

@@ -97,11 +97,13 @@ def test_pools_of_any_geometry(op_type):
         assert_matches_onnxruntime(build(text, opset=int(random.choice([19, 22]))))
 
 
-@pytest.mark.parametrize("shape", [[1, 16, 12, 12], [2, 24, 13, 18], [1, 16, 3, 150], [1, 32, 70, 67]])
-@pytest.mark.parametrize("pads", [[1, 1, 1, 1], [0, 0, 0, 0], [2, 0, 1, 2]])
-def test_convolutions_large_enough_for_winograd(shape, pads):
+@pytest.mark.parametrize(
+    "shape", [[1, 16, 12, 12], [2, 24, 13, 18], [1, 16, 3, 150], [1, 32, 70, 67], [2, 16, 7, 9]]
+)
+@pytest.mark.parametrize(("pads", "filters"), [([1, 1, 1, 1], 128), ([0, 0, 0, 0], 20), ([2, 0, 1, 2], 20)])
+def test_convolutions_large_enough_for_winograd(shape, pads, filters):
     text = f"(float{shape} x) => (y) {{y = Conv<pads={pads}>(x, w, b)}}"
-    assert_matches_onnxruntime(build(text, w=(20, shape[1], 3, 3), b=(20,)), tolerance=2e-5)
+    assert_matches_onnxruntime(build(text, w=(filters, shape[1], 3, 3), b=(filters,)), tolerance=2e-5)
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])

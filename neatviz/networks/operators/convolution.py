@@ -22,8 +22,9 @@ def prepare_convolution(
     """Lay the weights out once, for the method that suits their shape. The result is a new array."""
     weights = widened(weights)
     groups, kernel = operation.attributes.get("group", 1), weights.shape[2:]
-    if groups == 1 and winograd.pays_off(slides(operation, input_shape[2:], kernel), weights):
-        method = winograd.prepare(weights, bias)
+    planned = slides(operation, input_shape[2:], kernel)
+    if groups == 1 and winograd.pays_off(planned, weights):
+        method = winograd.prepare(weights, bias, planned)
     elif groups > 1 and weights.shape[:2] == (groups, 1):
         method = _depthwise(weights, bias)
     else:

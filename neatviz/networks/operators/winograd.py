@@ -2,9 +2,12 @@
 Neural Networks", 2016), with every stage a matrix product.
 
 F(4, 3) makes a 4x4 tile from a 6x6 patch with 36 multiplications for each pair of channels, not 144.
+F(2, 3) saves less, but its weights are smaller, which counts for more on a small picture.
 """
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -12,23 +15,48 @@ from numpy.lib.stride_tricks import as_strided
 from neatviz.networks.network import Array
 from neatviz.networks.operators.windows import Slide, padded
 
-_TILE, _PATCH = 4, 6
-_INPUT = np.array(
-    [
-        [4, 0, -5, 0, 1, 0],
-        [0, -4, -4, 1, 1, 0],
-        [0, 4, -4, -1, 1, 0],
-        [0, -2, -1, 2, 1, 0],
-        [0, 2, -1, -2, 1, 0],
-        [0, 4, 0, -5, 0, 1],
-    ],
-    np.float32,
+
+@dataclass(frozen=True)
+class _Transforms:
+    input: Array
+    filter: Array
+    output: Array
+
+    @property
+    def tile(self) -> int:
+        return len(self.output)
+
+    @property
+    def patch(self) -> int:
+        return len(self.input)
+
+
+_F43 = _Transforms(
+    np.array(
+        [
+            [4, 0, -5, 0, 1, 0],
+            [0, -4, -4, 1, 1, 0],
+            [0, 4, -4, -1, 1, 0],
+            [0, -2, -1, 2, 1, 0],
+            [0, 2, -1, -2, 1, 0],
+            [0, 4, 0, -5, 0, 1],
+        ],
+        np.float32,
+    ),
+    np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24,
+    np.array(
+        [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32
+    ),
 )
-_FILTER = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-_OUTPUT = np.array(
-    [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32
+_F23 = _Transforms(
+    np.array([[1, 0, -1, 0], [0, 1, 1, 0], [0, -1, 1, 0], [0, 1, 0, -1]], np.float32),
+    np.array([[2, 0, 0], [1, 1, 1], [1, -1, 1], [0, 0, 2]]) / 2,
+    np.array([[1, 1, 1, 0], [0, 1, -1, -1]], np.float32),
 )
-_UNIT_POINT = 1  # the column of _OUTPUT that is all ones: what is added there reaches every pixel
+_UNIT_POINT = 1  # the column of `output` that is all ones: what is added there reaches every pixel
+
+# With few tiles, repacking the weights takes BLAS longer than multiplying. It skips that for a small product.
+_FEW_TILES, _BLOCK_FILTERS = 32, 64
 
 
 def pays_off(axes: Sequence[Slide], weights: Array) -> bool:
@@ -38,50 +66,61 @@ def pays_off(axes: Sequence[Slide], weights: Array) -> bool:
         and len(axes) == 2
         and all((axis.taps, axis.stride, axis.dilation) == (3, 1, 1) for axis in axes)
         and min(weights.shape[:2]) >= 16
-        and axes[0].positions * axes[1].positions >= 144
+        and axes[0].positions * axes[1].positions >= 36
     )
 
 
-def prepare(weights: Array, bias: Array | None) -> Callable[[Array, Sequence[Slide]], Array]:
-    """A function that convolves a channels-last array."""
+def prepare(
+    weights: Array, bias: Array | None, planned: Sequence[Slide]
+) -> Callable[[Array, Sequence[Slide]], Array]:
+    """A function that convolves a channels-last array, tuned for the `planned` size."""
     filters, channels = weights.shape[:2]
-    both_axes = np.kron(_FILTER, _FILTER).astype(np.float32)
-    transformed = (both_axes @ weights.transpose(2, 3, 1, 0).reshape(9, -1)).reshape(-1, channels, filters)
+    pixels = math.prod(axis.positions for axis in planned)
+    form = _F43 if pixels >= 144 else _F23
+    block = (
+        _BLOCK_FILTERS if pixels <= _FEW_TILES * form.tile**2 and filters % _BLOCK_FILTERS == 0 else filters
+    )
+    blocks = weights.reshape(-1, block, channels, 9).transpose(3, 0, 2, 1).reshape(9, -1)
+    transformed = np.kron(form.filter, form.filter).astype(np.float32) @ blocks
+    transformed = transformed.reshape(form.patch**2, -1, channels, block)
 
     def convolve(x: Array, axes: Sequence[Slide]) -> Array:
         tiles = [
-            Slide(_PATCH, _TILE, 1, axis.before, axis.after, -(-axis.positions // _TILE)) for axis in axes
+            Slide(form.patch, form.tile, 1, axis.before, axis.after, -(-axis.positions // form.tile))
+            for axis in axes
         ]
         rows, columns = (axis.positions for axis in tiles)
-        result = np.empty((len(x), rows * _TILE, columns * _TILE, filters), np.float32)
+        result = np.empty((len(x), rows * form.tile, columns * form.tile, filters), np.float32)
+        products = np.empty((form.patch**2, rows * columns, filters), np.float32)
+        in_blocks = products.reshape(*products.shape[:2], -1, block).transpose(0, 2, 1, 3)
         for picture, target in zip(np.ascontiguousarray(padded(x, tiles)), result, strict=True):
-            products = _transform_input(picture, rows, columns) @ transformed
+            np.matmul(_transform_input(form, picture, rows, columns)[:, None], transformed, out=in_blocks)
             if bias is not None:
-                products[_UNIT_POINT * _PATCH + _UNIT_POINT] += bias
-            _transform_output(products, target)
+                products[_UNIT_POINT * form.patch + _UNIT_POINT] += bias
+            _transform_output(form, products, target)
         return result[:, : axes[0].positions, : axes[1].positions]
 
     return convolve
 
 
-def _transform_input(picture: Array, rows: int, columns: int) -> Array:
-    """[height, width, channels] to [36, tiles, channels]. BLAS reads the overlapping patches in place."""
-    _, width, channels = picture.shape
+def _transform_input(form: _Transforms, picture: Array, rows: int, columns: int) -> Array:
+    """[height, width, channels] to [points, tiles, channels]. BLAS reads the overlapping patches in place."""
+    (_, width, channels), tile, patch = picture.shape, form.tile, form.patch
     line, pixel, item = picture.strides
-    bands = as_strided(picture, (rows, _PATCH, width * channels), (_TILE * line, line, item))
-    down = _INPUT @ bands
-    shape = (_PATCH, rows, columns, _PATCH, channels)
-    cells = as_strided(down, shape, (line, _PATCH * line, _TILE * pixel, pixel, item))
-    result = np.empty((_PATCH, _PATCH, rows, columns, channels), np.float32)
-    np.matmul(_INPUT, cells, out=result.transpose(0, 2, 3, 1, 4))
-    return result.reshape(_PATCH * _PATCH, rows * columns, channels)
+    bands = as_strided(picture, (rows, patch, width * channels), (tile * line, line, item))
+    down = form.input @ bands
+    shape = (patch, rows, columns, patch, channels)
+    cells = as_strided(down, shape, (line, patch * line, tile * pixel, pixel, item))
+    result = np.empty((patch, patch, rows, columns, channels), np.float32)
+    np.matmul(form.input, cells, out=result.transpose(0, 2, 3, 1, 4))
+    return result.reshape(patch * patch, rows * columns, channels)
 
 
-def _transform_output(products: Array, target: Array) -> None:
-    """[36, tiles, filters] into [height, width, filters]."""
-    height, width, filters = target.shape
-    rows, columns = height // _TILE, width // _TILE
-    down = (_OUTPUT @ products.reshape(_PATCH, -1)).reshape(_TILE, _PATCH, rows, columns, filters)
+def _transform_output(form: _Transforms, products: Array, target: Array) -> None:
+    """[points, tiles, filters] into [height, width, filters]."""
+    (height, width, filters), tile, patch = target.shape, form.tile, form.patch
+    rows, columns = height // tile, width // tile
+    down = (form.output @ products.reshape(patch, -1)).reshape(tile, patch, rows, columns, filters)
     np.matmul(
-        _OUTPUT, down.transpose(2, 0, 3, 1, 4), out=target.reshape(rows, _TILE, columns, _TILE, filters)
+        form.output, down.transpose(2, 0, 3, 1, 4), out=target.reshape(rows, tile, columns, tile, filters)
     )
