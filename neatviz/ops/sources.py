@@ -217,7 +217,17 @@ class Decode(Op):
         return [_frame(call, call.outputs[0])]
 
 
-class ImageFile(Source):
+class FileSource(Source):
+    path: str | None = None
+    _data: bytes | None = PrivateAttr(None)
+
+    def with_files(self, files: Resolver) -> Self:
+        opened = self.model_copy()
+        opened._data = open_file(files, self.path, "path") if self.path else None
+        return opened
+
+
+class ImageFile(FileSource):
     """A picture read from a file into ordinary memory."""
 
     keyword = "image"
@@ -227,12 +237,6 @@ class ImageFile(Source):
     width: Side | None = Field(None, description="The file's own unless given, or else 640.")
     height: Side | None = Field(None, description="The file's own unless given, or else 480.")
     format: Annotated[Literal["rgb", "bgr", "gray"], AnyCase] = "rgb"
-    _data: bytes | None = PrivateAttr(None)
-
-    def with_files(self, files: Resolver) -> Self:
-        opened = self.model_copy()
-        opened._data = open_file(files, self.path, "path") if self.path else None
-        return opened
 
     def infer(self, inputs: Types) -> Ports:
         height, width = (480, 640) if self._data is None else media.read_picture(self._data).shape[:2]
@@ -246,7 +250,7 @@ class ImageFile(Source):
         return [_frame(call, call.outputs[0], own)]
 
 
-class WavFile(Source):
+class WavFile(FileSource):
     """A sound read from a WAV file, as float32 [samples, channels]."""
 
     keyword = "wav"
@@ -255,12 +259,6 @@ class WavFile(Source):
     sample_rate: Annotated[Count, Field(le=768_000)] = 48_000
     channels: Annotated[Count, Field(le=64)] = 1
     seconds: float = Field(1, ge=0.001, le=36_000)
-    _data: bytes | None = PrivateAttr(None)
-
-    def with_files(self, files: Resolver) -> Self:
-        opened = self.model_copy()
-        opened._data = open_file(files, self.path, "path") if self.path else None
-        return opened
 
     def infer(self, inputs: Types) -> Ports:
         shape, rate = (max(1, round(self.seconds * self.sample_rate)), self.channels), self.sample_rate
