@@ -12,7 +12,6 @@ import json
 import os
 import random
 import re
-import shutil
 import statistics
 import sys
 import time
@@ -22,7 +21,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from neatviz.ui.editor.links import LINK_KEY, pack_link
-from tests.components.driving import ROOT, Server, click_op, settle, stage, stage_names
+from tests.components.driving import ROOT, Server, chromium_path, click_op, settle, stage, stage_names
 
 PATIENCE_MS = 180_000
 EDITS_TIMED = 24  # at least, in each condition
@@ -182,11 +181,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=30, choices=range(1, 101), metavar="1..100")
     count = parser.parse_known_args()[0].students
-    names = ("chromium", "chromium-browser", "google-chrome")
-    chromium = os.environ.get("NEATVIZ_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     with Server(ROOT / "app.py") as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
+            executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic"]
         )
         students = [arrive(browser, server.url, number) for number in range(count)]
         upload_pictures(students)

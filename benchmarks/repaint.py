@@ -4,8 +4,6 @@ The peer is a page that only redraws a diagram and a chart of the same size. Eac
 is ever found in a cache. Needs Chromium on PATH, or $NEATVIZ_CHROMIUM.
 """
 
-import os
-import shutil
 import statistics
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.timing import report
 from neatviz.ui.editor.links import LINK_KEY, pack_link
-from tests.components.driving import CANVAS, ROOT, ROUTE, Server, settle, stage
+from tests.components.driving import CANVAS, ROOT, ROUTE, Server, chromium_path, settle, stage
 
 # Stages, frames a second, and the target. At 1 fps, the verdict has to simulate some 250 streams.
 CASES = ((15, 30, 2), (200, 30, 3), (15, 1, 2))
@@ -75,13 +73,12 @@ def _medians(browser: Browser, our_url: str, peer_url: str, stages: int, fps: in
 
 
 def main() -> None:
-    chromium = os.environ.get("NEATVIZ_CHROMIUM") or shutil.which("chromium")
     with (
         Server(ROOT / "app.py") as ours,
         Server(Path(__file__).with_name("repaint_baseline.py")) as peer,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=["--disable-gpu"])
         for stages, fps, target in CASES:
             ours_s, peer_s = _medians(browser, ours.url, peer.url, stages, fps)
             report(

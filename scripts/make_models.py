@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from neatviz.kernels.arrays import Array
 from neatviz.kernels.scene import SCENE_CLASSES, SCENE_COLORS
 from neatviz.networks.building import ModelBuilder
-from neatviz.networks.network import Array
 
 DETECTOR_SIZE = 320
 CLASSIFIER_SIZE = 96

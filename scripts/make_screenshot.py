@@ -1,17 +1,13 @@
 """Makes the README's picture of the page again: `python -m scripts.make_screenshot`. Needs Chromium."""
 
-import os
-import shutil
-
 from playwright.sync_api import sync_playwright
 
-from tests.components.driving import ROOT, ROUTE, Server, settle
+from tests.components.driving import ROOT, ROUTE, Server, chromium_path, settle
 
 
 def main() -> None:
-    chromium = os.environ.get("NEATVIZ_CHROMIUM") or shutil.which("chromium")
     with Server(ROOT / "app.py") as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium_path(), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1440, "height": 900}, color_scheme="light")
         page.goto(server.url)
         settle(page)

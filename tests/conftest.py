@@ -1,9 +1,11 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from tests.components.driving import chromium_path
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -21,13 +23,10 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def browser():
-    """Headless Chromium: $NEATVIZ_CHROMIUM, or the one on PATH."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("NEATVIZ_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    """Headless Chromium."""
+    path = chromium_path()
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
         yield chromium

@@ -7,20 +7,16 @@ from neatviz.analysis.sweep import SweepPoint
 from neatviz.analysis.verdict import Verdict
 from neatviz.executor.results import Results
 from neatviz.graph.tensor import TensorType
-from neatviz.graph.units import aligned, format_bytes, format_ms, format_number
+from neatviz.graph.units import aligned, format_bytes, format_fps, format_ms
 from neatviz.kernels.arrays import Array
 from neatviz.planner.describing import provenance
 from neatviz.simulator.timeline import Timeline
 
 
-def _rate(fps: float | None) -> str:
-    return f"{format_number(fps)} fps" if fps else "no limit"
-
-
 def simulation_text(timeline: Timeline, verdict: Verdict) -> str:
     latency = ", ".join(f"{name} {format_ms(value)}" for name, value in timeline.latency_ms.items())
     figures = [
-        ("Throughput", f"{_rate(timeline.throughput_fps)} over all streams"),
+        ("Throughput", f"{format_fps(timeline.throughput_fps)} over all streams"),
         ("Latency", latency),
         ("Frames", f"{timeline.frames_in:,} in, {timeline.frames_out:,} out, {timeline.dropped:,} dropped"),
     ]
@@ -38,7 +34,7 @@ def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
         figures = (
             fits,
             *times,
-            _rate(point.throughput_fps),
+            format_fps(point.throughput_fps),
             f"{point.dropped_share:.0%}",
             point.bottleneck or "-",
         )

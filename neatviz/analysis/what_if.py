@@ -7,7 +7,7 @@ from neatviz.analysis.verdict import Verdict, judge
 from neatviz.graph.edits import set_value, update_stage
 from neatviz.graph.errors import InputError, NeatvizError
 from neatviz.graph.model import Graph
-from neatviz.graph.units import format_ms, format_number
+from neatviz.graph.units import format_fps, format_ms
 from neatviz.ops.sources import Decode
 from neatviz.planner.passes import plan
 from neatviz.planner.route import RouteGraph, Step
@@ -67,12 +67,10 @@ def _objective(route: RouteGraph) -> float:
 
 
 def change_summary(before: RouteGraph, after: RouteGraph) -> str:
-    def rate(route: RouteGraph) -> str:
-        return f"{format_number(route.throughput_fps)} fps" if route.throughput_fps else "no limit"
-
     change_ms = after.latency_ms - before.latency_ms
     change = f"{'+' if change_ms > 0 else '−'}{format_ms(abs(change_ms))}" if change_ms else "no change"
-    return f"{format_ms(after.latency_ms)} a frame ({change}), and {rate(after)} against {rate(before)}."
+    rates = f"{format_fps(after.throughput_fps)} against {format_fps(before.throughput_fps)}"
+    return f"{format_ms(after.latency_ms)} a frame ({change}), and {rates}."
 
 
 def better_strategies(route: RouteGraph, budget: float = 0.3) -> list[Alternative]:

@@ -9,7 +9,16 @@ from pydantic import Field
 from neatviz.graph.errors import InputError, NeatvizError
 from neatviz.graph.files import NamedFiles, Resolver
 from neatviz.graph.limits import MAX_FRAMES, MAX_STREAMS
-from neatviz.graph.settings import AnyCase, Count, FrameRate, Milliseconds, Numeric, OneOrMore, Settings
+from neatviz.graph.settings import (
+    AnyCase,
+    Count,
+    FrameRate,
+    Milliseconds,
+    Names,
+    Numeric,
+    OneOrMore,
+    Settings,
+)
 
 STRATEGIES = ("rules", "latency", "throughput", "heft")
 Error = TypeVar("Error", bound=NeatvizError)
@@ -50,7 +59,7 @@ class Stage(Settings):
     """The keys that any stage may have. Its op's own parameters are kept unchecked in `params`."""
 
     op: Annotated[str, AnyCase]
-    inputs: Annotated[tuple[str, ...], OneOrMore] = Field((), description="'stage' or 'stage.port'.")
+    inputs: Names = Field((), description="'stage' or 'stage.port'.")
     pin: str | None = Field(None, description="The processor that must run it.")
     time_ms: Milliseconds | dict[str, Milliseconds] | None = Field(
         None, description="Your own time: a number, or one for each processor."

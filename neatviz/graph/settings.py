@@ -46,6 +46,7 @@ FormatVersion = Annotated[int, Field(ge=1, le=1)]
 Count = Annotated[int, Field(ge=1, le=2**31), Numeric]
 Milliseconds = Annotated[float, Field(ge=0, le=MAX_TIME_MS), Numeric]
 FrameRate = Annotated[float, Field(ge=0.001, le=1e6), Numeric]
+Names = Annotated[tuple[str, ...], OneOrMore]
 Shape = Annotated[tuple[Count, ...], Field(max_length=8), OneOrMore]
 
 

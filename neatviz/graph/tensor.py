@@ -121,6 +121,11 @@ def looks_channels_first(shape: tuple[int, ...]) -> bool:
     return len(shape) >= 3 and shape[-3] in (1, 3) and shape[-1] > 4
 
 
+def looks_channels_last(shape: tuple[int, ...]) -> bool:
+    """For a tensor of three axes or more: of the last three, only the last is short enough to be a pixel."""
+    return shape[-1] <= 4 < min(shape[-3:-1])
+
+
 def picture_type(width: int, height: int, format: str) -> TensorType:
     shape: tuple[int, ...] = (height, width, 1 if format == "gray" else 3)
     if format in YUV_FORMATS:

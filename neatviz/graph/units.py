@@ -37,6 +37,10 @@ def format_ms(milliseconds: float) -> str:
     return _with_prefix(milliseconds, ("ms", "s"))
 
 
+def format_fps(fps: float | None) -> str:
+    return f"{format_number(fps)} fps" if fps else "no limit"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

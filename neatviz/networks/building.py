@@ -8,7 +8,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Array
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY
 
 # Fixed, so that the bytes do not change with the version of onnx.
 _OPSET = 17

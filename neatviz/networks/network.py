@@ -6,11 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from numpy.typing import NDArray
-
 from neatviz.graph.errors import InputError
-
-Array = NDArray[Any]
+from neatviz.kernels.arrays import Array
 
 # Metadata keys: the class names, and the mark of a file whose weights are only placeholders.
 LABELS_KEY = "names"

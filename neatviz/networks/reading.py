@@ -15,8 +15,9 @@ import onnx
 from onnx import helper, numpy_helper
 
 from neatviz.graph.errors import InputError
+from neatviz.kernels.arrays import Array
 from neatviz.networks import shapes
-from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Array, Network, Operation, TensorInfo
+from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Network, Operation, TensorInfo
 from neatviz.networks.operators import elementwise, kernel_for, movement
 from neatviz.networks.parsing import EXPORT_AGAIN, brief, parse_labels, parse_model, subgraphs
 from neatviz.networks.work import count_macs, count_parameters

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from neatviz.kernels.arrays import Array
 from neatviz.networks.building import ModelBuilder
-from neatviz.networks.network import Array
 
 WeightSource = Callable[[str, tuple[int, ...]], Array]
 

@@ -12,7 +12,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from neatviz.graph.errors import InputError
-from neatviz.networks.network import Array, Network, Operation, TensorInfo
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Network, Operation, TensorInfo
 from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_for
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line

@@ -8,7 +8,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 from neatviz.graph.errors import InputError, suggest
-from neatviz.networks.network import Array, DynamicDimensionsError, Operation, TensorInfo
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import DynamicDimensionsError, Operation, TensorInfo
 from neatviz.networks.parsing import EXPORT_AGAIN, brief
 
 MAX_TENSOR_ELEMENTS = 2**29

@@ -11,7 +11,14 @@ from neatviz.graph.files import Resolver, open_file
 from neatviz.graph.limits import MAX_PORTS
 from neatviz.graph.model import safe_name
 from neatviz.graph.settings import AnyCase, Count, OneOrMoreLists, Shape, fold_case
-from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, Framing, TensorType, looks_channels_first
+from neatviz.graph.tensor import (
+    ITEM_BYTES,
+    YUV_FORMATS,
+    Framing,
+    TensorType,
+    looks_channels_first,
+    looks_channels_last,
+)
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.ops.base import Op, Ports, Types, require
 from neatviz.ops.model_presets import PRESETS
@@ -225,7 +232,7 @@ def tensor_type(info: TensorInfo) -> TensorType:
     return TensorType(
         info.shape,
         info.dtype,
-        channels_first=len(info.shape) == 4 and not info.shape[3] <= 4 < min(info.shape[1:3]),
+        channels_first=len(info.shape) == 4 and not looks_channels_last(info.shape),
     )
 
 

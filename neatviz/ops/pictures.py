@@ -15,6 +15,7 @@ from neatviz.graph.tensor import (
     PictureFormat,
     TensorType,
     looks_channels_first,
+    looks_channels_last,
     picture_type,
 )
 from neatviz.kernels import colour, numeric, resize
@@ -203,7 +204,7 @@ class Layout(PictureOp):
             return given.channels_first
         if len(given.shape) == 4 and looks_channels_first(given.shape):
             return True
-        return self.to.endswith("hwc") and not given.shape[-1] <= 4 < min(given.shape[-3:-1])
+        return self.to.endswith("hwc") and not looks_channels_last(given.shape)
 
     def run(self, call: Call) -> list[Array]:
         source, target = -3 if self._from_first(call.type) else -1, -3 if self.to.endswith("chw") else -1

@@ -12,8 +12,8 @@ from neatviz.graph.settings import (
     Count,
     FormatVersion,
     Milliseconds,
+    Names,
     Numeric,
-    OneOrMore,
     Settings,
     fold_case,
 )
@@ -35,7 +35,6 @@ Unlimited, Free = _word_for_none("unlimited"), _word_for_none("free")
 Empty = BeforeValidator(_empty_for_none)
 Rate = Annotated[float, Field(ge=1e-9, le=1e12), Numeric]
 Lanes = Annotated[Annotated[Count, Field(le=1024)] | None, Unlimited]
-Names = Annotated[tuple[str, ...], OneOrMore]
 Kind = Annotated[str, AnyCase]
 Role = Annotated[Literal["default", "source", "model_input", "model_output"], AnyCase]
 

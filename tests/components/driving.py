@@ -1,5 +1,7 @@
 """Starts a Streamlit script, and works the canvas and the route viewer as a user would."""
 
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +14,12 @@ ROOT = Path(__file__).parents[2]
 CANVAS = '[data-component="canvas"]'
 ROUTE = '[data-component="route"]'
 PATIENCE_S = 60
+
+
+def chromium_path():
+    """$NEATVIZ_CHROMIUM, or the one on PATH, or None."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("NEATVIZ_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
 class Server:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES
 from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.settings import AnyCase, OneOrMore, Settings
+from neatviz.graph.settings import AnyCase, Names, Settings
 
 FORMAT_VERSION = 1
 # These show several variants at once, and the others one at a time.
@@ -21,7 +21,6 @@ PICTURES = (
 )
 
 Value = bool | int | float | str
-Names = Annotated[tuple[str, ...], OneOrMore]
 Label = Annotated[str, Field(min_length=1, max_length=120)]
 
 

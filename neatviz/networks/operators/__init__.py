@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from neatviz.graph.errors import InputError
-from neatviz.networks.network import Array, Operation, TensorInfo
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation, TensorInfo
 from neatviz.networks.operators import convolution, elementwise, movement, normalization, pooling, resizing
 from neatviz.networks.operators.reference import reference_kernel
 from neatviz.networks.parsing import brief

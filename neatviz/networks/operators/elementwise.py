@@ -7,7 +7,8 @@ from functools import partial, reduce
 import numpy as np
 from onnx import TensorProto
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 from neatviz.networks.operators.windows import widened
 
 # Casts to these are numpy's own; the narrow floats have rounding and saturation rules of their own.

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 
 
 def integers(operation: Operation, attribute: str, given: Array | None) -> list[int]:

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 from neatviz.networks.operators.windows import widened
 
 

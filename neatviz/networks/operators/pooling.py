@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 from neatviz.networks.operators.movement import integers
 from neatviz.networks.operators.windows import Slide, channels_first, channels_last, padded, slides, widened
 

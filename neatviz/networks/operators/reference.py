@@ -7,7 +7,8 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 
 # The reference registers its operators lazily.
 _REGISTRY_LOCK = threading.Lock()

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from neatviz.networks.network import Array, Operation
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Operation
 from neatviz.networks.operators.windows import channels_first, channels_last, widened
 
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from neatviz.networks.network import Array
+from neatviz.kernels.arrays import Array
 from neatviz.networks.operators.windows import Slide, padded
 
 

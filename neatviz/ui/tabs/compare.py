@@ -3,11 +3,11 @@
 import streamlit as st
 
 from neatviz.analysis.compare import Comparison, compare
-from neatviz.graph.units import counted, format_bytes, format_ms, format_number
+from neatviz.graph.units import counted, format_bytes, format_fps, format_ms, format_number
 from neatviz.planner.route import RouteGraph
 from neatviz.render import plotly_charts
 from neatviz.ui.jobs import warm_up
-from neatviz.ui.tabs.parts import chart, choice, kept, outcome, rate_text, row, show_figures, show_table
+from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_figures, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import note
@@ -100,8 +100,8 @@ def _headline(comparison: Comparison) -> None:
             ),
             (
                 "One stream, at most",
-                rate_text(after.throughput_fps),
-                was(rate_text(before.throughput_fps), before.throughput_fps, after.throughput_fps),
+                format_fps(after.throughput_fps),
+                was(format_fps(before.throughput_fps), before.throughput_fps, after.throughput_fps),
             ),
             (
                 "Copied for each frame",
@@ -147,7 +147,7 @@ def _platform_row(plan: PlanSummary) -> tuple[str, ...]:
     return (
         plan.name,
         format_ms(plan.latency_ms),
-        rate_text(plan.throughput_fps),
+        format_fps(plan.throughput_fps),
         plan.bottleneck,
         format_bytes(plan.transfer_bytes),
         f"{format_number(plan.energy_mj)} mJ",

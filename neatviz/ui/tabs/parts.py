@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import streamlit as st
 
 from neatviz.graph.errors import NeatvizError
-from neatviz.graph.units import format_number
 from neatviz.ui.jobs import Cancelled, run_job
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -114,10 +113,6 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def _wrapping(cell: str) -> str:
     return ' class="tab-long"' if len(cell) > 28 else ""
-
-
-def rate_text(fps: float | None) -> str:
-    return f"{format_number(fps)} fps" if fps else "no limit"
 
 
 def file_stem(name: str) -> str:

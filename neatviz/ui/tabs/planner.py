@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from neatviz.graph.units import format_bytes, format_ms
+from neatviz.graph.units import format_bytes, format_fps, format_ms
 from neatviz.planner.describing import provenance
 from neatviz.ui.jobs import warm_up
-from neatviz.ui.tabs.parts import choice, heading, kept, outcome, rate_text, row, show_table
+from neatviz.ui.tabs.parts import choice, heading, kept, outcome, row, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.workers.studies import PlanSummary, every_strategy
@@ -95,10 +95,10 @@ def _strategy_rows(plan: PlanSummary, plans: list[PlanSummary]) -> list[tuple[st
     slower = plan.throughput_fps / fastest - 1 if plan.throughput_fps else 0
     bound = "–"
     if plan.bound:
-        bound = format_ms(plan.bound) if plan.name == "latency" else rate_text(plan.bound)
+        bound = format_ms(plan.bound) if plan.name == "latency" else format_fps(plan.bound)
     return [
         ("One frame", format_ms(plan.latency_ms) + (f" ({longer:+.0%})" if longer > 0.005 else "")),
-        ("At most", rate_text(plan.throughput_fps) + (f" ({slower:+.0%})" if slower < -0.005 else "")),
+        ("At most", format_fps(plan.throughput_fps) + (f" ({slower:+.0%})" if slower < -0.005 else "")),
         ("Limited by", plan.bottleneck),
         ("Copied", format_bytes(plan.transfer_bytes)),
         ("Bound", bound),

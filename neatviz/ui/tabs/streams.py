@@ -4,7 +4,7 @@ import streamlit as st
 
 from neatviz.analysis.what_if import WORSE_BY, robustness
 from neatviz.graph.errors import NeatvizError
-from neatviz.graph.units import counted, format_ms
+from neatviz.graph.units import counted, format_fps, format_ms
 from neatviz.planner.describing import provenance
 from neatviz.platforms.figures import platform_figures
 from neatviz.platforms.library import platform_document
@@ -15,7 +15,6 @@ from neatviz.ui.tabs.parts import (
     heading,
     kept,
     outcome,
-    rate_text,
     row,
     show_figures,
     show_table,
@@ -81,14 +80,14 @@ def _simulation_panel(view: View) -> None:
 
 def _headline(view: View, simulation: Simulation) -> None:
     run, latency = view.route.graph.run, simulation.latency_ms
-    offered = f"of {rate_text(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
+    offered = f"of {format_fps(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
     dropped = f"{simulation.dropped:,} of {simulation.frames_in:,}"
     name, share = simulation.busiest or ("nothing", 0)
     show_figures(
         [
             (
                 "Throughput",
-                rate_text(simulation.throughput_fps),
+                format_fps(simulation.throughput_fps),
                 f"{counted(run.streams, 'stream')}, {offered}",
             ),
             ("Median latency", format_ms(latency["p50"]), f"mean {format_ms(latency['mean'])}"),

@@ -6,9 +6,9 @@ import numpy as np
 import streamlit as st
 
 from neatviz.analysis.sweep import SweepPoint, sweepable
-from neatviz.graph.units import format_bytes, format_ms
+from neatviz.graph.units import format_bytes, format_fps, format_ms
 from neatviz.render import plotly_charts
-from neatviz.ui.tabs.parts import chart, kept, outcome, rate_text, show_table
+from neatviz.ui.tabs.parts import chart, kept, outcome, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.workers.studies import sweep_points
@@ -102,7 +102,7 @@ def _row(point: SweepPoint) -> tuple[str, ...]:
         {True: "yes", False: "no", None: "no rate asked"}[point.fits],
         format_ms(point.frame_latency_ms or 0),
         format_ms(point.worst_latency_ms or 0),
-        rate_text(point.throughput_fps) if point.throughput_fps else "–",
+        format_fps(point.throughput_fps) if point.throughput_fps else "–",
         f"{point.dropped_share:.0%}",
         format_bytes(point.transfer_bytes),
         point.bottleneck or "nothing",
