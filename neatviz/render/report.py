@@ -34,7 +34,7 @@ def report_html(
     warnings = [*route.warnings, *memory_warnings(timeline)]
     parts = [
         _element("p", judge(route, timeline).line, "verdict"),
-        _element("p", f"{headline(route)} {proof(route)}"),
+        _element("p", f"One stream alone: {headline(route)} {proof(route)}"),
         *(_element("p", warning, "warning") for warning in warnings),
         "<h2>Route</h2>",
         f'<div class="route">{route_svg(route, replace(options, width_px=_CONTENT_PX, caption=False))}</div>',

@@ -119,7 +119,7 @@ def _options() -> tuple[str, dict[str, Any]]:
         st.session_state.setdefault("export_detail", "types")
         options["detail"] = pick("Detail", "detail", overview="Overview", types="Types", buffers="Buffers")
     options["theme"] = pick("Theme", "theme", light="Light", dark="Dark", greyscale="Greyscale")
-    if format in (*_FIGURES, "dot"):
+    if format in _FIGURES:
         options["size"] = pick("Fit to", "size", slide="Slide", column="Column", free="Free")
     options["critical_path"] = tick("Mark the critical path", "critical_path")
     if format in ("svg", "png"):
