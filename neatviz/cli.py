@@ -120,17 +120,18 @@ def simulate(
     settings: Settings = None,
 ) -> None:
     """Send many frames through the route, and say whether the streams fit."""
+    from neatviz.analysis.advice import advised_line
     from neatviz.analysis.summaries import simulation_text
-    from neatviz.analysis.verdict import judge, memory_warnings
+    from neatviz.analysis.verdict import word_verdict
 
     route = _route(file, platform, strategy, settings)
     timeline = neatviz.simulate(route)
-    verdict = judge(route, timeline)
+    verdict = advised_line(word_verdict(timeline.capacity).line, route)
     if as_json:
-        _print_json(timeline.to_dict() | {"fits": verdict.fits, "verdict": verdict.line})
+        _print_json(timeline.to_dict() | {"verdict": verdict})
     else:
         print(simulation_text(timeline, verdict))
-    _warn(*route.warnings, *memory_warnings(timeline))
+    _warn(*route.warnings)
 
 
 @commands.command()
@@ -145,12 +146,14 @@ def sweep(
     """Plan and simulate for each value of a number, such as run.streams."""
     from neatviz.analysis.summaries import sweep_text
     from neatviz.analysis.sweep import sweep as sweep_values
+    from neatviz.analysis.sweep import sweep_warnings
 
     graph = neatviz.load(file, platform=platform, strategy=strategy, settings=_settings(settings))
     points = list(sweep_values(graph, keys.split(","), values))
     if all(point.error for point in points):
         raise InputError(points[0].error)
     print(sweep_text(keys, points))
+    _warn(*sweep_warnings(points))
 
 
 @commands.command()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.sweep import SweepPoint
-from neatviz.analysis.verdict import Verdict
+from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.executor.results import Results
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import aligned, format_bytes, format_fps, format_ms
@@ -13,27 +13,27 @@ from neatviz.planner.describing import provenance
 from neatviz.simulator.timeline import Timeline
 
 
-def simulation_text(timeline: Timeline, verdict: Verdict) -> str:
+def simulation_text(timeline: Timeline, verdict: str) -> str:
     latency = ", ".join(f"{name} {format_ms(value)}" for name, value in timeline.latency_ms.items())
     figures = [
-        ("Throughput", f"{format_fps(timeline.throughput_fps)} over all streams"),
+        ("Throughput", f"{format_fps(timeline.throughput_fps)} over all streams, in the steady state"),
         ("Latency", latency),
         ("Frames", f"{timeline.frames_in:,} in, {timeline.frames_out:,} out, {timeline.dropped:,} dropped"),
     ]
     shares = [
-        (name, f"{share:4.0%} {'#' * round(share * 30)}") for name, share in timeline.utilization.items()
+        (timeline.resource_name(name), f"{share:4.0%} {'#' * round(share * 30)}")
+        for name, share in timeline.utilization.items()
     ]
-    return "\n".join([verdict.line, provenance(timeline.route), "", *aligned([*figures, ("", ""), *shares])])
+    return "\n".join([verdict, provenance(timeline.route), "", *aligned([*figures, ("", ""), *shares])])
 
 
 def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
-    rows = [(name, "fits", "one frame", "worst frame", "throughput", "dropped", "runs out first")]
+    rows = [(name, "verdict", "one frame", "worst frame", "throughput", "dropped", "runs out first")]
     for point in points:
-        fits = {True: "yes", False: "no", None: "-"}[point.fits]
-        times = (format_ms(point.frame_latency_ms or 0), format_ms(point.worst_latency_ms or 0))
         figures = (
-            fits,
-            *times,
+            STATUS_WORDS[point.status],
+            format_ms(point.frame_latency_ms or 0),
+            point.worst_frame,
             format_fps(point.throughput_fps),
             f"{point.dropped_share:.0%}",
             point.bottleneck or "-",

@@ -1,18 +1,21 @@
 """Plan and simulate again for each value of one number in the document."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from neatviz.analysis.verdict import judge
+from neatviz.analysis.verdict import limit_name
 from neatviz.graph.document import to_document
 from neatviz.graph.edits import set_value
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
+from neatviz.graph.units import format_ms
 from neatviz.ops.inference import infer_types
 from neatviz.planner.passes import plan
 from neatviz.platforms.figures import numbers_in
 from neatviz.platforms.library import platform_document
-from neatviz.simulator.capacity import trial
+from neatviz.simulator.capacity import Capacity, Status
+from neatviz.simulator.steady import steady_state
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,18 @@ class SweepPoint:
     value: float
     error: str = ""
     frame_latency_ms: float | None = None  # one frame alone
-    worst_latency_ms: float | None = None  # under the graph's load
-    throughput_fps: float | None = None  # all streams
+    worst_latency_ms: float | None = None  # under the graph's load; None where a backlog grows without end
+    throughput_fps: float | None = None  # all streams, in the steady state
     offered_fps: float | None = None
     dropped_share: float = 0
     transfer_bytes: int = 0
-    bottleneck: str | None = None
-    fits: bool | None = None
+    bottleneck: str | None = None  # what it runs out of, or else what is fullest
+    status: Status | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def worst_frame(self) -> str:
+        return "keeps growing" if self.worst_latency_ms is None else format_ms(self.worst_latency_ms)
 
 
 def sweepable(graph: Graph) -> dict[str, float]:
@@ -58,16 +66,27 @@ def sweep(graph: Graph, paths: Sequence[str], values: Iterable[float]) -> Iterat
 
 def _point(graph: Graph, value: float) -> SweepPoint:
     route = plan(graph)
-    timeline = trial(route, graph.run.streams)
-    verdict = judge(route, timeline)
+    capacity = Capacity(route, graph.run)
+    steady = steady_state(capacity)
     return SweepPoint(
         value,
         frame_latency_ms=route.latency_ms,
-        worst_latency_ms=verdict.worst_latency_ms,
-        throughput_fps=timeline.throughput_fps if timeline else None,
-        offered_fps=timeline.offered_fps if timeline else None,
-        dropped_share=timeline.dropped / timeline.frames_in if timeline else 0,
+        worst_latency_ms=steady.worst_latency_ms if math.isfinite(steady.worst_latency_ms) else None,
+        throughput_fps=steady.throughput_fps,
+        offered_fps=steady.offered_fps,
+        dropped_share=steady.dropped_share,
         transfer_bytes=route.transfer_bytes,
-        bottleneck=verdict.limited_by,
-        fits=verdict.fits,
+        bottleneck=limit_name(route, capacity.miss) if capacity.miss else steady.bottleneck_name,
+        status="unknown" if route.untimed and not capacity.miss else capacity.status,
+        warnings=route.warnings,
     )
+
+
+def sweep_warnings(points: Sequence[SweepPoint]) -> list[str]:
+    """Each warning once, with the first value that met it unless all did."""
+    planned, lines = [point for point in points if not point.error], {}
+    for point in planned:
+        for warning in point.warnings:
+            everywhere = all(warning in other.warnings for other in planned)
+            lines.setdefault(warning, warning if everywhere else f"At {point.value:,.12g}: {warning}")
+    return list(lines.values())

@@ -1,110 +1,149 @@
-"""One line: whether the streams fit, how many would, and what runs out first."""
+"""The verdict in words: whether the streams fit, how many would, and what runs out first."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from neatviz.graph.units import counted, format_bytes, format_ms, format_number
 from neatviz.planner.describing import resource_name
 from neatviz.planner.route import RouteGraph
-from neatviz.simulator.capacity import Demand, keeps_rate, most_streams, stream_demand, trial
-from neatviz.simulator.flows import find_flows
-from neatviz.simulator.history import memory_levels
-from neatviz.simulator.timeline import Timeline
+from neatviz.simulator.capacity import Capacity, Limit, Status
+from neatviz.simulator.steady import steady_state
+
+STATUS_WORDS: dict[Status | None, str] = {
+    "fits": "fits",
+    "marginal": "marginal",
+    "does_not_fit": "does not fit",
+    "unknown": "cannot tell",
+    None: "nothing asked",
+}
 
 
 @dataclass(frozen=True)
 class Verdict:
-    fits: bool | None  # None where there is neither a rate nor a latency limit to meet, or a model is untimed
+    status: Status | None  # None where there is neither a rate nor a latency limit to meet
+    fits: bool | None  # true for marginal, and None for unknown
+    room_for: int | None
     line: str
-    most_streams: int | None  # that keep the rate, the headroom and the latency limit
-    limited_by: str | None
-    worst_latency_ms: float
 
 
-def judge(route: RouteGraph, timeline: Timeline | None = None) -> Verdict:
-    """By the graph's `run` settings. Without a timeline it makes a short trial run of its own."""
-    verdict = _as_planned(route, timeline)
-    if not route.untimed or verdict.fits is False:
-        return verdict
-    line = f"Cannot tell yet: the work of '{route.untimed[0]}' is unknown. Give it a 'preset', 'gmacs' or 'time_ms'."
-    return replace(verdict, fits=None, line=line, most_streams=None)
+def judge(route: RouteGraph) -> Verdict:
+    """By the graph's `run` settings."""
+    return word_verdict(Capacity(route, route.graph.run))
 
 
-def _as_planned(route: RouteGraph, timeline: Timeline | None) -> Verdict:
-    run, demand = route.graph.run, stream_demand(route)
-    if demand is None:
-        return _without_rate(route)
-    timeline = timeline or trial(route, run.streams)
-    latency_ms = timeline.latency_ms["max"] if timeline else route.latency_ms
-    rate_alone = not run.headroom and not run.max_latency_ms
-    most = (
-        timeline.max_streams
-        if timeline and rate_alone
-        else most_streams(route, run.headroom, run.max_latency_ms)
+def word_verdict(capacity: Capacity) -> Verdict:
+    if capacity.miss:
+        line = f"Does not fit: {_asked(capacity)}. {_why(capacity, capacity.miss)} {_room_left(capacity)}"
+    elif untimed := capacity.route.untimed:
+        line = f"Cannot tell yet: the work of '{untimed[0]}' is unknown. Give it a 'preset', 'gmacs' or 'time_ms'."
+    elif capacity.status is None:
+        line = f"{_unpaced_facts(capacity)}. No rate is asked for."
+    elif capacity.status == "unknown":
+        line = (
+            f"Cannot tell: {_asked(capacity)}. The queues are still filling when the simulation ends, "
+            "so the worst latency is unknown. Set 'run.fps'."
+        )
+    else:
+        line = _fit(capacity)
+    return Verdict(capacity.status, capacity.fits, capacity.room_for, line.strip())
+
+
+def limit_name(route: RouteGraph, limit: Limit) -> str:
+    """What runs out, in a few words."""
+    return {
+        "time": resource_name(route, limit.name),
+        "step": f"'{limit.name}' on {route.step[limit.name].resource}" if limit.kind == "step" else "",
+        "footprint": f"{limit.name} capacity",
+        "room": f"{limit.name} capacity",
+        "stalls": "waiting between steps",
+        "latency": "latency limit",
+    }[limit.kind]
+
+
+def _asked(capacity: Capacity) -> str:
+    rates = " and ".join(format_number(flow.fps) for flow in capacity.flows if flow.fps)
+    return counted(capacity.settings.streams, "stream") + (
+        f" at {rates} fps" if rates else " with no set rate"
     )
-    rates = " and ".join(format_number(flow.fps) for flow in find_flows(route) if flow.fps)
-    asked = f"{counted(run.streams, 'stream')} at {rates} fps"
-    limiter = route.step[demand.slow_step].resource if demand.slow_step else demand.first_to_run_out
-    if miss := _miss(route, demand, timeline, latency_ms, most):
-        most = min(run.streams - 1, most if most is not None else 0)
-        room = f"Room for {most:,}." if most else "Not even one fits." if run.streams > 1 else ""
-        return Verdict(False, f"Does not fit: {asked}. {miss} {room}".strip(), most, limiter, latency_ms)
-    room = "Nothing runs out."
-    if most is not None:
-        most = max(most, run.streams)
-        cause = f"{resource_name(route, limiter)} runs out first"
-        if run.max_latency_ms and (most + 1) * max(demand.shares.values()) <= 1 - run.headroom:
-            cause = f"the {format_ms(run.max_latency_ms)} limit is reached first, queueing for {limiter}"
-        spare = f" with {run.headroom:.0%} to spare" if run.headroom else ""
-        room = f"Room for {most:,}{spare}; {cause}."
-    return Verdict(True, f"Fits: {asked}, {format_ms(latency_ms)} a frame. {room}", most, limiter, latency_ms)
 
 
-def _miss(
-    route: RouteGraph, demand: Demand, timeline: Timeline | None, latency_ms: float, most: int | None
-) -> str:
-    """Why the streams do not fit, or nothing if they do."""
-    run = route.graph.run
-    if demand.slow_step:
-        step = route.step[demand.slow_step]
+def _fit(capacity: Capacity) -> str:
+    streams = capacity.settings.streams
+    facts = f"{_asked(capacity)}, {format_ms(capacity.worst_latency_ms(streams))} a frame"
+    if capacity.trial(streams) is None:
+        facts += " (estimated, as the run is too large to simulate)"
+    if capacity.status == "fits":
+        return f"Fits: {facts}. {_room_to_grow(capacity)}"
+    fullest = capacity.fullest(streams)
+    load = f"{limit_name(capacity.route, fullest)} is {_percent_down(fullest.share or 0)} full"
+    return f"Fits, but marginal: {facts}. {load}. {_room_to_grow(capacity, fullest)}"
+
+
+def _percent_down(share: float) -> str:
+    """To a tenth near the ends of the marginal range, so that 99.9% does not read as 100%, nor 90.4% as 90%."""
+    tenths = math.floor(share * 1000 + 1e-3)
+    return f"{tenths / 10:g}%" if tenths < 910 or tenths > 990 else f"{tenths // 10}%"
+
+
+def _room_to_grow(capacity: Capacity, named: Limit | None = None) -> str:
+    most, settings = capacity.room_for, capacity.settings
+    if most is None:
+        return "Nothing runs out."
+    room = f"Room for {most:,}" + (f" with {settings.headroom:.0%} to spare" if settings.headroom else "")
+    limit = capacity.missed(most + 1)
+    if limit is None or (named and (limit.kind, limit.name) == (named.kind, named.name)):
+        return f"{room}."
+    if limit.kind == "latency":
+        return f"{room}; the {format_ms(settings.max_latency_ms or 0)} limit is reached first."
+    if limit.kind == "stalls":
+        return f"{room}; more would lose frames or fall behind, as steps wait for each other."
+    return f"{room}; {limit_name(capacity.route, limit)} runs out first."
+
+
+def _room_left(capacity: Capacity) -> str:
+    if most := capacity.room_for:
+        return f"Room for {most:,}."
+    return "Not even one fits." if most == 0 and capacity.settings.streams > 1 else ""
+
+
+def _why(capacity: Capacity, limit: Limit) -> str:
+    route, settings = capacity.route, capacity.settings
+    name = limit_name(route, limit)
+    if limit.kind == "footprint":
+        return f"{name} runs out: {_footprint(capacity, limit.name)}."
+    if limit.kind == "step":
+        step = route.step[limit.name]
         busy = format_ms(step.busy_ms / step.every)
         return f"'{step.id}' is busy on {step.resource} for {busy} a frame, longer than a frame lasts."
-    share = run.streams * max(demand.shares.values())
-    if share > (1 - run.headroom) * (1 + 1e-6):
-        allowed = f", and {1 - run.headroom:.0%} is allowed" if run.headroom else ""
-        percent = math.ceil(share * 100 - 1e-6)  # up, so that a near miss does not read as 100%
-        return (
-            f"{resource_name(route, demand.first_to_run_out)} runs out first: it needs {percent:,}%{allowed}."
-        )
-    if timeline and not keeps_rate(timeline):
-        return f"Queues of {run.queue_depth} are too short to keep the rate; raise 'run.queue_depth'."
-    too_many = timeline is None and most is not None and most < run.streams
-    if run.max_latency_ms and (latency_ms > run.max_latency_ms or too_many):
-        took = "" if too_many else f"takes up to {format_ms(latency_ms)}, which "
-        return f"A frame {took}is over the limit of {format_ms(run.max_latency_ms)}."
-    return ""
+    if limit.kind == "latency":
+        worst = format_ms(capacity.worst_latency_ms(settings.streams))
+        late = f"A frame takes up to {worst}, which is over the limit of {format_ms(settings.max_latency_ms or 0)}."
+        if capacity.has_rate:
+            return late
+        alone = f"one alone takes {format_ms(route.latency_ms)}"
+        return f"{late} Frames are sent as fast as they are accepted, and queue; {alone}."
+    if limit.kind == "stalls":
+        outcome = "fall ever further behind" if settings.overflow == "block" else "are dropped"
+        return f"Nothing is full on average, but steps wait for each other, and frames {outcome}."
+    if limit.share is None:
+        return f"{name} runs out first: frames wait too long for their buffers."
+    allowed = f", and {1 - settings.headroom:.0%} is allowed" if settings.headroom else ""
+    percent = math.ceil(limit.share * 100 - 1e-6)  # up, so that a near miss does not read as 100%
+    return f"{name} runs out first: it needs {percent:,}%{allowed}."
 
 
-def _without_rate(route: RouteGraph) -> Verdict:
-    limit, facts = route.graph.run.max_latency_ms, f"{format_ms(route.latency_ms)} a frame"
-    if route.throughput_fps:
-        limiter = resource_name(route, route.bottleneck)
-        facts += f", and up to {format_number(route.throughput_fps)} fps; {limiter} runs out first"
-    if limit is None:
-        return Verdict(None, f"{facts}. No rate is asked for.", None, route.bottleneck, route.latency_ms)
-    fits = route.latency_ms <= limit
-    line = f"{'Fits' if fits else 'Does not fit'} the limit of {format_ms(limit)}: {facts}."
-    return Verdict(fits, line, None, route.bottleneck, route.latency_ms)
+def _footprint(capacity: Capacity, memory: str) -> str:
+    footprint, streams = capacity.demand.footprints[memory], capacity.settings.streams
+    buffers = "a frame for each camera" if footprint.live_bytes and streams > 1 else "one frame's buffers"
+    contents = f"the weights and {buffers} take" if footprint.weight_bytes else f"with {buffers} it needs"
+    needed, held = format_bytes(footprint.needed_bytes(streams)), format_bytes(footprint.capacity_bytes)
+    return f"{contents} {needed}, and it holds {held}"
 
 
-def memory_warnings(timeline: Timeline) -> list[str]:
-    """The plan fits one frame in each memory. Many frames in flight may not."""
-    warnings = []
-    for name, level in memory_levels(timeline).items():
-        capacity = timeline.route.platform.memories[name].capacity_bytes
-        if capacity is not None and level.peak > capacity:
-            warnings.append(
-                f"Frames in flight hold up to {format_bytes(level.peak)} in {name}, which has "
-                f"{format_bytes(capacity)}. The rest would have to spill or wait, which is not simulated."
-            )
-    return warnings
+def _unpaced_facts(capacity: Capacity) -> str:
+    route, streams, steady = capacity.route, capacity.settings.streams, steady_state(capacity)
+    facts = f"{format_ms(route.latency_ms)} a frame" + " alone" * (streams > 1)
+    if not steady.throughput_fps or not steady.bottleneck:
+        return facts
+    rate = f"up to {format_number(steady.throughput_fps)} fps" + f" over {streams:,} streams" * (streams > 1)
+    return f"{facts}, and {rate}; {steady.bottleneck_name} runs out first"

@@ -17,6 +17,7 @@ from neatviz.platforms.switching import switch_platform
 
 _CLEARLY_BETTER = 1.1
 WORSE_BY = 0.3
+QUICK_BUDGET = 0.3
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,15 @@ def change_summary(before: RouteGraph, after: RouteGraph) -> str:
     return f"{format_ms(after.latency_ms)} a frame ({change}), and {rates}."
 
 
-def better_strategies(route: RouteGraph, budget: float = 0.3) -> list[Alternative]:
+def has_choices(route: RouteGraph) -> bool:
+    """Whether any step could run elsewhere."""
+    return any(sum(option.cost is not None for option in step.options) > 1 for step in route.steps)
+
+
+def better_strategies(route: RouteGraph, budget: float = QUICK_BUDGET) -> list[Alternative]:
     """The searches that beat this plan by a tenth or more at their own aim, found on a small budget."""
     better = []
-    if all(sum(option.cost is not None for option in step.options) < 2 for step in route.steps):
+    if not has_choices(route):
         return []
     for strategy in (name for name in ("latency", "throughput") if name != route.strategy):
         other = try_plan(strategy, replace(route.graph, strategy=strategy, search_budget=budget)).route

@@ -115,7 +115,8 @@ class _Run:
             self.held[buffer.id] = (
                 tensor if buffer.view_of or not step.inputs else self._store(tensor, buffer)
             )
-            self.transfer_bytes += tensor.array.nbytes if step.is_transfer else 0
+            # A stage that repeats is computed once, and its result stands for each of its runs.
+            self.transfer_bytes += tensor.array.nbytes * step.cost.repeat if step.is_transfer else 0
         self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
         if step.operations and isinstance(step.operations[0].op, Tap):
             self.taps[step.id] = _for_the_caller(self.held[step.outputs[0]]).array

@@ -89,6 +89,13 @@ class TensorType:
         return self.elements * ITEM_BYTES[self.dtype]
 
     @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one index to the next on each axis, when it has a buffer to itself."""
+        return tuple(
+            math.prod(self.shape[axis + 1 :]) * ITEM_BYTES[self.dtype] for axis in range(len(self.shape))
+        )
+
+    @property
     def is_picture(self) -> bool:
         return self.format in ("rgb", "bgr", "gray", *YUV_FORMATS) and self.tiling is None
 

@@ -12,6 +12,7 @@ from neatviz.kernels.arrays import Array
 
 Types = Sequence[TensorType]
 Ports = dict[str, TensorType]
+Strides = tuple[int, ...]  # in bytes, for each axis
 
 WORK_KINDS = {
     "application": "the application's own inputs, outputs and taps",
@@ -47,6 +48,8 @@ class Work:
     inner_bytes: int = 0  # memory traffic beyond reading its inputs and writing its outputs once
     threads: int | None = None  # on a GPU, in each launch; one for each output element unless given
     launches: int = 1
+    operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
+    bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,14 @@ class Tensor:
 
     array: Array
     type: TensorType
+
+
+@dataclass(frozen=True)
+class Window:
+    """A view's first byte, counted from that of what it views, and the bytes from one index to the next."""
+
+    offset_bytes: int
+    strides: Strides
 
 
 class NotComputableError(Exception):
@@ -109,10 +120,15 @@ class Op(Settings):
         raise NotImplementedError
 
     def work(self, inputs: Types, outputs: Types) -> Work:
-        return Work(self.kind, self.operations_per_value * sum(output.elements for output in outputs))
+        operations = self.operations_per_value * sum(output.elements for output in outputs)
+        return Work(self.kind, operations, operations_per_thread=self.operations_per_value or 1)
 
     def run(self, call: Call) -> Sequence[Array | Tensor]:
         raise NotImplementedError
+
+    def windows(self, inputs: Types, outputs: Types, strides: Strides) -> list[Window]:
+        """For a view: where each output lies in its input, whose axes step by `strides`."""
+        return [Window(0, strides if outputs[0].shape == inputs[0].shape else outputs[0].strides)]
 
     @property
     def is_view(self) -> bool:

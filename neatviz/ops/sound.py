@@ -90,8 +90,10 @@ class LogMel(AudioOp):
         return {"out": TensorType((frames, self.mels), "float32", "spectrogram")}
 
     def work(self, inputs: Types, outputs: Types) -> Work:
-        each_frame = self.window * (2.5 * math.log2(self.window) + self.mels)
-        return Work(self.kind, outputs[0].shape[0] * each_frame)
+        each_sample = 2.5 * math.log2(self.window) + self.mels
+        return Work(
+            self.kind, outputs[0].shape[0] * self.window * each_sample, operations_per_thread=each_sample
+        )
 
     def run(self, call: Call) -> list[Array]:
         return [audio.log_mel(call.array, _sample_rate(call.type), self.window, self.hop, self.mels)]

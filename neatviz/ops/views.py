@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import accumulate
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from neatviz.graph.limits import MAX_PORTS
 from neatviz.graph.settings import OneOrMore, Settings, Shape
 from neatviz.graph.tensor import DType, TensorType, numpy_dtype, opaque_type
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, Op, Ports, Tensor, Types, require
+from neatviz.ops.base import Call, Op, Ports, Strides, Tensor, Types, Window, require
 from neatviz.ops.boundary import as_bytes
 
 Indices = Annotated[tuple[Annotated[int, Field(ge=0)], ...], OneOrMore]
@@ -102,6 +103,10 @@ class Slice(ViewOp):
         format = given.format if kept.shape[channel_axis] == given.shape[channel_axis] else None
         return {"out": replace(kept, format=format, framing=framing)}
 
+    def windows(self, inputs: Types, outputs: Types, strides: Strides) -> list[Window]:
+        offset_bytes = sum(part.start * stride for part, stride in zip(self._ranges(), strides, strict=True))
+        return [Window(offset_bytes, strides)]
+
     def run(self, call: Call) -> list[Tensor]:
         return self._same_values(call, call.array[self._ranges()])
 
@@ -124,6 +129,10 @@ class Unpack(ViewOp):
         total, found = sum(part.size_bytes for part in parts), inputs[0].size_bytes
         require(total == found, f"{total:,} bytes for its parts", f"{found:,}", "Change 'parts'.")
         return numbered_ports(parts)
+
+    def windows(self, inputs: Types, outputs: Types, strides: Strides) -> list[Window]:
+        starts = accumulate((part.size_bytes for part in outputs), initial=0)
+        return [Window(start, part.strides) for part, start in zip(outputs, starts, strict=False)]
 
     def run(self, call: Call) -> list[Tensor]:
         ends = np.cumsum([part.size_bytes for part in call.outputs])

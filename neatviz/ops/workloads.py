@@ -20,6 +20,10 @@ def _matrix(given: TensorType) -> tuple[int, int]:
     return given.shape[0], given.shape[1]
 
 
+def _product(kind: str, result: TensorType, inner: int) -> Work:
+    return Work(kind, 2 * inner * result.elements, operations_per_thread=2 * inner)
+
+
 def _both(inputs: Types) -> str:
     return f"{inputs[0]} and {inputs[1]}"
 
@@ -61,7 +65,7 @@ class MatMul(Workload):
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         kind = "matmul" if self.precision == "float32" else "half_matmul"
-        return Work(kind, 2 * outputs[0].elements * inputs[0].shape[1])
+        return _product(kind, outputs[0], inputs[0].shape[1])
 
     def run(self, call: Call) -> list[Array]:
         left, right = (side.array.astype(self.precision).astype(np.float32) for side in call.inputs)
@@ -89,12 +93,14 @@ class CdpAccumulate(Workload):
     def work(self, inputs: Types, outputs: Types) -> Work:
         table, channels = outputs[0], math.prod(inputs[0].shape[2:])
         ranks = table.shape[0] + table.shape[1] - 1
+        each_entry = 3 * channels - 1 + 29  # the distance, then 24 minima and 5 additions
         return Work(
             self.kind,
-            table.elements * (3 * channels - 1 + 29),  # the distance, then 24 minima and 5 additions
+            table.elements * each_entry,
             inner_bytes=8 * table.size_bytes,  # four accumulators, each written and read once
             threads=table.elements // ranks,
             launches=ranks,
+            operations_per_thread=each_entry,
         )
 
     def run(self, call: Call) -> list[Array]:
@@ -116,8 +122,16 @@ class CdpBacktrack(Workload):
     def work(self, inputs: Types, outputs: Types) -> Work:
         rows, columns, height, width = inputs[0].shape
         looked_at = height * width + 14 * rows * columns  # the last plane, then 14 candidates a pixel
+        each_path = 4 * 14 * max(rows, columns)  # a thread follows one, step by step
         unread_bytes = max(0, inputs[0].size_bytes - 4 * looked_at)
-        return Work(self.kind, 4 * looked_at, inner_bytes=-unread_bytes, threads=min(rows, columns))
+        return Work(
+            self.kind,
+            4 * looked_at,
+            inner_bytes=-unread_bytes,
+            threads=min(rows, columns),
+            operations_per_thread=each_path,
+            bytes_per_thread=each_path,
+        )
 
     def run(self, call: Call) -> list[Array]:
         return [cdp.cdp_backtrack(call.array)]
@@ -141,7 +155,9 @@ class DenseDescriptors(Workload):
         pixels = math.prod(plain_picture(inputs[0]).picture_size)
         # Blur and gradients for each pixel; then each value sums a window two cells wide and high.
         operations = 100 * pixels + outputs[0].elements * 2 * (2 * self.bin_size) ** 2
-        return Work(self.kind, operations, inner_bytes=2 * 8 * 4 * pixels, launches=3)
+        return Work(
+            self.kind, operations, inner_bytes=2 * 8 * 4 * pixels, launches=3, operations_per_thread=128
+        )
 
     def run(self, call: Call) -> list[Array]:
         given = plain_picture(call.type)
@@ -166,7 +182,7 @@ class Pca(Workload):
         return {"out": TensorType((count, self.components), "float32", "descriptors")}
 
     def work(self, inputs: Types, outputs: Types) -> Work:
-        return Work(self.kind, 2 * inputs[0].elements * self.components)
+        return _product(self.kind, outputs[0], inputs[0].shape[1])
 
     def run(self, call: Call) -> list[Array]:
         return [fisher.project(call.array, *fisher.fit_pca(call.array, self.components))]
@@ -189,7 +205,12 @@ class FisherVector(Workload):
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         given = inputs[0]
-        return Work(self.kind, 8 * given.elements * self.gaussians, threads=given.shape[0] * self.gaussians)
+        return Work(
+            self.kind,
+            8 * given.elements * self.gaussians,
+            threads=given.shape[0] * self.gaussians,
+            operations_per_thread=8 * given.shape[1],
+        )
 
     def run(self, call: Call) -> list[Array]:
         return [fisher.fisher_vector(call.array, *fisher.fit_mixture(call.array[::4], self.gaussians))]

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 from neatviz.graph.edits import unused_name
 from neatviz.graph.model import safe_name
 from neatviz.graph.tensor import ITEM_BYTES
+from neatviz.ops.base import Strides
 from neatviz.ops.model_part import ModelPart
 from neatviz.ops.sources import Decode
 from neatviz.planner.choices import Choices
@@ -83,14 +85,12 @@ class _Assembly:
         alignments = {value: ITEM_BYTES[types[value].dtype] for value in self.problem.values}
         addresses = assign_segments(self.problem, lifetimes(self.problem, self.plan, alignments), roles)
         buffers = {}
+        strides: dict[Copy, Strides] = {}  # of views
         for slot in self.plan.slots:
             is_view = isinstance(slot.item, int) and self.choices.groups[slot.item].is_view
-            consumed = 0  # an unpack's parts lie one after another
+            if is_view:
+                self._address_views(slot, addresses, strides)
             for copy in slot.writes:
-                if is_view:
-                    viewed = addresses[slot.reads[0]]
-                    addresses[copy] = Address(viewed.segment, viewed.offset_bytes + consumed)
-                    consumed += types[copy[0]].size_bytes
                 buffers[self.buffer_ids[copy]] = Buffer(
                     self.buffer_ids[copy],
                     types[copy[0]],
@@ -104,6 +104,17 @@ class _Assembly:
                     tensor=copy[0],
                 )
         return buffers
+
+    def _address_views(
+        self, slot: Slot, addresses: dict[Copy, Address], strides: dict[Copy, Strides]
+    ) -> None:
+        view, viewed = self._maker(slot.writes[0][0]).members[0], slot.reads[0]
+        given_strides = strides.get(viewed, view.input_types[0].strides)
+        windows = view.op.windows(view.input_types, view.output_types, given_strides)
+        for copy, window in zip(slot.writes, windows, strict=True):
+            start = addresses[viewed]
+            addresses[copy] = replace(start, offset_bytes=start.offset_bytes + window.offset_bytes)
+            strides[copy] = window.strides
 
     def step(self, slot: Slot, buffers: Mapping[str, Buffer], strategy: str) -> Step:
         outputs = tuple(self.buffer_ids[copy] for copy in slot.writes)
@@ -124,6 +135,7 @@ class _Assembly:
             cost=slot.cost,
             reason="",
             every=slot.every,
+            passes=slot.cost.repeat if slot.link else self.problem.jobs[cast(int, slot.item)].passes,
             after=tuple(self.step_ids[item] for item in slot.after),
             traffic_ns=slot.traffic_ns,
         )

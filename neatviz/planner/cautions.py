@@ -1,7 +1,6 @@
 """Warnings about a finished route: things that are allowed, but unlikely to be what the user meant."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import networkx as nx
@@ -9,7 +8,6 @@ import networkx as nx
 from neatviz.graph.errors import suggest
 from neatviz.graph.settings import fold_keys
 from neatviz.graph.units import format_bytes, format_ms, format_number
-from neatviz.ops.sources import Source
 from neatviz.planner.route import RouteGraph
 
 
@@ -18,6 +16,7 @@ def cautions(route: RouteGraph) -> tuple[str, ...]:
         _misspelt_parts,
         _unused_times,
         _crowded_weights,
+        _overridden_rates,
         _joined_rates,
         _partly_skipped,
         _stalling_steps,
@@ -56,11 +55,7 @@ def _unused_times(route: RouteGraph) -> Iterator[str]:
 
 def _crowded_weights(route: RouteGraph) -> Iterator[str]:
     """Each model's weights fit, or it would not run there. All of them, with the buffers, may not."""
-    held: Counter[str] = Counter()
-    for step in route.steps:
-        if step.demand and (memory := route.platform.processors[step.resource].weights_in):
-            held[memory] += sum(work.weight_bytes for work in step.demand.works)
-    for memory, size_bytes in held.items():
+    for memory, size_bytes in route.weight_bytes.items():
         size_bytes += sum(size for (home, _), size in route.segment_sizes().items() if home == memory)
         capacity = route.platform.memories[memory].capacity_bytes
         if capacity is not None and size_bytes > capacity:
@@ -68,13 +63,19 @@ def _crowded_weights(route: RouteGraph) -> Iterator[str]:
             yield f"Weights and buffers take {needed} in {memory}, which holds {room}."
 
 
+def _overridden_rates(route: RouteGraph) -> Iterator[str]:
+    fps = route.graph.run.fps
+    for step in route.steps:
+        if fps and step.frame_rate not in (None, fps) and "fps" in route.graph.stages[step.owner].params:
+            own = format_number(step.frame_rate or 0)
+            yield (
+                f"Stage '{step.owner}': its {own} fps is not used, as 'run.fps' sets every source to "
+                f"{format_number(fps)}. Remove one of the two."
+            )
+
+
 def _joined_rates(route: RouteGraph) -> Iterator[str]:
-    rates = {
-        operation.owner: operation.op.frame_rate
-        for step in route.steps
-        for operation in step.operations
-        if isinstance(operation.op, Source) and operation.op.frame_rate
-    }
+    rates = {step.owner: step.frame_rate for step in route.steps if step.frame_rate}
     if route.graph.run.fps or len(set(rates.values())) < 2:
         return
     edges = [(name, source) for name, stage in route.graph.stages.items() for source in stage.sources]
@@ -105,15 +106,17 @@ def _partly_skipped(route: RouteGraph) -> Iterator[str]:
 
 
 def _stalling_steps(route: RouteGraph) -> Iterator[str]:
-    """Throughput spreads an occasional step's time over all frames, which holds only if they can queue."""
-    if not route.throughput_fps or len(route.steps) < 2:
-        return
-    run = route.graph.run
-    fps = min(route.throughput_fps, run.fps or route.throughput_fps)
-    for step in route.steps:
-        if step.every > 1 and (waiting := int(step.busy_ms * fps / 1000)) > run.queue_depth:
+    """Throughput spreads an occasional step's time over all frames, which holds only if a join can queue them."""
+    run, fps = route.graph.run, route.throughput_fps
+    joined: set[str] = set()  # steps whose results meet another branch's
+    for step in reversed(route.steps):
+        producers = {route.buffer[name].producer for name in step.inputs}
+        if step.id in joined or (len(producers) > 1 and step.every == 1):
+            joined |= producers
+    for step in (step for step in route.steps if step.every > 1 and step.id in joined):
+        if fps and (waiting := int(step.busy_ms * fps / 1000)) > run.queue_depth:
             yield (
-                f"Stage '{step.owner}': at {format_number(fps)} fps, {waiting:,} frames arrive during its "
-                f"{format_ms(step.busy_ms)}, and a queue holds {run.queue_depth}. That rate may need a larger "
-                "'run.queue_depth'."
+                f"Stage '{step.owner}': the plan's {format_number(fps)} fps may be out of reach. At that rate, "
+                f"{waiting:,} frames arrive during its {format_ms(step.busy_ms)}, and the queue where its result "
+                f"is joined holds {run.queue_depth}. The simulation allows for this."
             )

@@ -18,11 +18,13 @@ def _stages(route: RouteGraph) -> Iterator[str]:
     if len(route.step) != len(route.steps) or len(route.buffer) != len(route.buffers):
         yield "an id is used twice"
     holder = {stage: step for step in route.steps for stage in step.stages}
+    own_steps = Counter(name for step in route.steps for name in {each.owner for each in step.operations})
     for name, step in holder.items():
         stage = route.graph.stages[name]
         if stage.pin and stage.pin.lower() != step.resource.lower():
             yield f"{name} is pinned to {stage.pin} but runs on {step.resource}"
-        for source in stage.sources:
+        # A stage that runs as several steps may need an input only in a later one, or not at all.
+        for source in stage.sources if own_steps[name] == 1 else ():
             if source in holder and holder[source] is not step and holder[source].end_ns > step.start_ns:
                 yield f"{name} starts before its input {source} ends"
     for step in route.steps:

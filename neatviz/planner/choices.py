@@ -156,6 +156,10 @@ def build_problem(choices: Choices, platform: Platform) -> Problem:
         )
         for tensor in jobs[index].inputs:
             readers[tensor].append(index)
+    repeats: dict[int, int] = {}
+    for group in groups:  # a view passes on all that it is given
+        given = repeats[group.inputs[0]] if group.is_view else 1
+        repeats |= dict.fromkeys(group.outputs.values(), max(given, group.members[-1].stage.repeat))
     values = {
         tensor: Value(
             types[tensor].size_bytes,
@@ -164,6 +168,7 @@ def build_problem(choices: Choices, platform: Platform) -> Problem:
             every=max(jobs[index].every, math.gcd(*(jobs[reader].every for reader in readers[tensor]))),
             memory=_fixed_memory(group, platform),
             view_of=group.inputs[0] if group.is_view else None,
+            repeat=repeats[tensor],
         )
         for index, group in enumerate(groups)
         for tensor in group.outputs.values()

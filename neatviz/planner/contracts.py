@@ -28,6 +28,7 @@ from neatviz.planner.operations import ProgramBuilder
 from neatviz.platforms.spec import Processor
 
 Time = float | Mapping[str, float] | None
+_OPERATIONS_PER_THREAD = 50_000  # on a GPU: an output of each of 50 layers, at 500 multiply-adds each
 _PADDED_BYTES = 16  # an accelerator that tiles for itself pads each pixel's channels to this
 
 
@@ -133,8 +134,14 @@ class _ModelLowering:
     def _work(self, accelerated: bool, operations: float, parameters: float) -> Work:
         kind = f"{self.model.dtype}_network" if accelerated else "network"
         weight_bytes = parameters * ITEM_BYTES[self.model.narrow_dtype if accelerated else "float32"]
-        # On a GPU: about as many threads as one layer has outputs, taking 50 layers and 500 multiply-adds each.
-        return Work(kind, operations, round(weight_bytes), threads=max(1, round(operations / 50_000)))
+        threads = max(1, round(operations / _OPERATIONS_PER_THREAD))
+        return Work(
+            kind,
+            operations,
+            round(weight_bytes),
+            threads=threads,
+            operations_per_thread=_OPERATIONS_PER_THREAD,
+        )
 
     def _check_fitted_range(self, macs: float, parameters: float) -> None:
         if self.accelerator is None or (fitted := self.accelerator.fitted) is None:

@@ -15,7 +15,7 @@ def resource_name(route: "RouteGraph", name: str | None) -> str:
 
 
 def headline(route: "RouteGraph") -> str:
-    """Latency, throughput and transfers in one line."""
+    """Latency, throughput and transfers in one line. Other streams would add queueing."""
     rate = "no limit on its rate"
     if route.throughput_fps:
         rate = f"up to {format_number(route.throughput_fps)} fps, limited by {resource_name(route, route.bottleneck)}"
@@ -23,7 +23,8 @@ def headline(route: "RouteGraph") -> str:
     copies = (
         f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"
     )
-    return f"{format_ms(route.latency_ms)} a frame; {rate}; {copies}."
+    alone = "One stream alone: " if route.graph.run.streams > 1 else ""
+    return f"{alone}{format_ms(route.latency_ms)} a frame; {rate}; {copies}."
 
 
 def proof(route: "RouteGraph") -> str:

@@ -40,6 +40,7 @@ class PlacementModel:
         self.present: dict[Copy, LinearExpr] = {}
         self.sources: dict[Copy, list[tuple[str, IntVar, IntVar]]] = {}  # from where, given a home and a link
         self.starts: dict[Item, IntVar] = {}
+        self.may_crawl = False  # it has intervals of no fixed length
         for index, job in problem.jobs.items():
             self.runs[index] = self._one_of(list(job.costs))
             self.uses[index] = [
@@ -118,7 +119,7 @@ class PlacementModel:
         self.uses[copy], self.sources[copy] = [], []
         for link in links.values():
             chosen = self.model.new_bool_var("")
-            cost = transfer_cost(self.platform, link, own.size_bytes)
+            cost = transfer_cost(self.platform, link, own.size_bytes, own.repeat)
             self.uses[copy].append(Use(copy, link.resource, cost, own.every, chosen, link))
             served = [home for home, hop in last_hops.items() if link.carries(*hop)]
             self.model.add_bool_or([~chosen, *(self.homes[value][home] for home in served)])
@@ -147,7 +148,7 @@ class PlacementModel:
                 both = self.model.new_bool_var("")
                 self.model.add_bool_or([~home, ~link, both])
                 accesses += [
-                    (end, values[value].size_bytes, values[value].every, both) for end in (source, target)
+                    (end, values[value].frame_bytes, values[value].every, both) for end in (source, target)
                 ]
         for memory, size_bytes, every, chosen in accesses:
             for owner, time in traffic_ns(self.platform, [(memory, size_bytes)]).items():

@@ -1,11 +1,24 @@
 """Time in the CP-SAT model: order, lanes, and room in the memories."""
 
 import math
+from dataclasses import dataclass
 
-from ortools.sat.python.cp_model import IntVar, LinearExpr
+from ortools.sat.python.cp_model import CpModel, IntVar, LinearExpr
 
 from neatviz.planner.exact_model import PlacementModel, Use
 from neatviz.planner.scheduling import Item
+
+_MOST_PAIRED = 60
+
+
+@dataclass(frozen=True)
+class _Life:
+    """A buffer in one memory, if its literal is chosen."""
+
+    born: IntVar
+    dead: IntVar
+    chosen: IntVar
+    size_bytes: int
 
 
 def add_times(placed: PlacementModel, horizon_ns: int | None) -> tuple[IntVar, int]:
@@ -73,7 +86,7 @@ def _add_room(placed: PlacementModel, ends: dict[Item, LinearExpr], horizon: int
         if spec.capacity_bytes is None or spec.capacity_bytes >= sum(v.size_bytes for v in values.values()):
             continue
         deaths = {value: model.new_int_var(0, horizon, "") for value in values}
-        intervals, sizes = [], []
+        lives = []
         for value, own in values.items():
             writers = [(use.item, use.chosen) for use in placed.uses.get((value, memory), ())]
             if (home := placed.homes[value].get(memory)) is not None and own.view_of is None:
@@ -81,24 +94,50 @@ def _add_room(placed: PlacementModel, ends: dict[Item, LinearExpr], horizon: int
             elif home is not None and own.view_of is not None:
                 model.add(deaths[own.view_of] >= deaths[value]).only_enforce_if(home)
             for item, chosen in writers:
-                length = model.new_int_var(0, horizon, "")
-                intervals.append(
-                    model.new_optional_interval_var(placed.starts[item], length, deaths[value], chosen, "")
-                )
-                sizes.append(own.size_bytes)
+                lives.append(_Life(placed.starts[item], deaths[value], chosen, own.size_bytes))
                 model.add(deaths[value] >= ends[item]).only_enforce_if(chosen)
                 model.add(own.size_bytes * chosen <= spec.capacity_bytes)  # even if it lives for no time
         _add_last_uses(placed, memory, deaths, ends)
-        model.add_cumulative(intervals, sizes, spec.capacity_bytes)
+        if len(lives) <= _MOST_PAIRED:
+            _limit_by_pairs(model, lives, spec.capacity_bytes)
+        else:
+            _limit_by_intervals(model, lives, spec.capacity_bytes, horizon)
+            placed.may_crawl = True
         _add_instants(placed, memory, spec.capacity_bytes)
 
 
+def _limit_by_pairs(model: CpModel, lives: list[_Life], capacity_bytes: int) -> None:
+    """At each buffer's birth, those still alive fit beside it.
+
+    A cumulative constraint says the same more briefly, but its intervals have no fixed length here, and the
+    solver then rules schedules out a nanosecond at a time.
+    """
+    for life in lives:
+        beside, momentary = [], model.new_bool_var("")  # the last is left to `_add_instants`
+        model.add(life.dead <= life.born).only_enforce_if(momentary)
+        for other in (other for other in lives if other is not life):
+            alive, later, dead = (model.new_bool_var("") for _ in range(3))
+            model.add(other.born > life.born).only_enforce_if(later)
+            model.add(other.dead <= life.born).only_enforce_if(dead)
+            model.add_bool_or([momentary, ~life.chosen, ~other.chosen, alive, later, dead])
+            beside.append(other.size_bytes * alive)
+        model.add(LinearExpr.sum(beside) <= max(0, capacity_bytes - life.size_bytes))
+
+
+def _limit_by_intervals(model: CpModel, lives: list[_Life], capacity_bytes: int, horizon: int) -> None:
+    intervals = [
+        model.new_optional_interval_var(
+            life.born, model.new_int_var(0, horizon, ""), life.dead, life.chosen, ""
+        )
+        for life in lives
+    ]
+    model.add_cumulative(intervals, [life.size_bytes for life in lives], capacity_bytes)
+
+
 def _add_instants(placed: PlacementModel, memory: str, capacity_bytes: int) -> None:
-    """A job that takes no time still holds its inputs and outputs at once, which no interval shows."""
+    """A job holds its inputs and outputs at once, even if it takes no time. Saying so also shortens the search."""
     values = placed.problem.values
     for index, job in placed.problem.jobs.items():
-        if all(cost.total_ns for cost in job.costs.values()):
-            continue
         held = [(value, placed.reads.get((value, index), {}).get(memory)) for value in job.inputs]
         held += [(value, placed.homes[value].get(memory)) for value in job.outputs]
         sizes = [

@@ -19,7 +19,7 @@ from neatviz.planner.heft import place_by_heft
 from neatviz.planner.outcome import Outcome
 from neatviz.planner.problem import Placement, Problem
 from neatviz.planner.scheduling import Schedule, try_schedule
-from neatviz.planner.solver import FOUND, is_tractable, new_solver
+from neatviz.planner.solver import FOUND, is_tractable, solve
 from neatviz.platforms.costs import Cost
 
 _SMALLEST_PIECE = 6  # below this, starting the solver costs more than solving
@@ -160,8 +160,7 @@ def solve_whole(problem: Problem, seed: Schedule | None, budget: float, *, limit
     placed.model.minimize(latency)
     if seed:
         placed.hint(seed)
-    solver = new_solver(budget)
-    status = solver.solve(placed.model)
+    solver, status = solve(placed.model, budget, may_crawl=placed.may_crawl)
     spent = solver.deterministic_time
     if status == cp_model.INFEASIBLE:
         return Outcome(fallback, seed.latency_ns if seed else 0, spent, impossible=seed is None)

@@ -30,6 +30,12 @@ class Value:
     every: int = 1  # how often a transfer of it is needed
     memory: str | None = None  # where the platform puts it, if it has no choice
     view_of: int | None = None
+    repeat: int = 1  # results in each frame, which are copied in turn
+
+    @property
+    def frame_bytes(self) -> int:
+        """What one transfer of it copies."""
+        return self.size_bytes * self.repeat
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Problem:
 
     def least_transfer_ns(self, value: int, writer: str, reader: str) -> int | None:
         """The quickest that a value can pass between two processors over idle links, if it can at all."""
-        size_bytes, paths = self.values[value].size_bytes, self.wiring.paths
+        size_bytes, paths = self.values[value].frame_bytes, self.wiring.paths
         return min(
             (
                 sum(self.wiring.hop_ns(hop, size_bytes) for hop in paths[home][target])

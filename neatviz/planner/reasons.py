@@ -69,7 +69,7 @@ def transfer_reason(
     else:
         cause = f"no memory with room suits {writer} and all of its readers"
     time = format_ms(slot.cost.total_ns / NS_PER_MS)
-    size = format_bytes(moved.size_bytes)
+    size = f"{moved.repeat:,} × " * (moved.repeat > 1) + format_bytes(moved.size_bytes)
     return (
         f"No shared memory serves {buffer_id}: {cause}, and {needs}. Copying {size} to {target} takes {time}."
     )

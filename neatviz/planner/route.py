@@ -1,5 +1,6 @@
 """The RouteGraph: the steps that really run, in time, and the buffers between them."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from neatviz.graph.model import Graph
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import NS_PER_MS, NS_PER_S
 from neatviz.ops.model_part import ModelPart
+from neatviz.ops.sources import Source
 from neatviz.planner.choices import Option
 from neatviz.planner.operations import Operation
 from neatviz.platforms.costs import Cost, Demand
@@ -70,6 +72,7 @@ class Step:
     cost: Cost = field(repr=False)
     reason: str
     every: int = 1
+    passes: int = 1  # over its inputs and outputs in each frame; none for a view
     pinned: bool = False
     critical: bool = False
     lane: int = 0
@@ -87,6 +90,12 @@ class Step:
     @property
     def is_transfer(self) -> bool:
         return self.op == "transfer"
+
+    @property
+    def frame_rate(self) -> float | None:
+        """A live source's own rate."""
+        op = self.operations[0].op if self.operations else None
+        return op.frame_rate if isinstance(op, Source) else None
 
     @property
     def end_ns(self) -> int:
@@ -185,7 +194,20 @@ class RouteGraph:
 
     @property
     def transfer_bytes(self) -> int:
-        return sum(self.buffer[step.outputs[0]].size_bytes for step in self.steps if step.is_transfer)
+        return sum(self.copied_bytes(step) for step in self.steps if step.is_transfer)
+
+    def copied_bytes(self, transfer: Step) -> int:
+        """In one frame: a stage that repeats has a result to copy each time."""
+        return self.buffer[transfer.outputs[0]].size_bytes * transfer.cost.repeat
+
+    @cached_property
+    def weight_bytes(self) -> Counter[str]:
+        """The models' weights in each memory. All streams share them."""
+        held: Counter[str] = Counter()
+        for step in self.steps:
+            if step.demand and (memory := self.platform.processors[step.resource].weights_in):
+                held[memory] += sum(work.weight_bytes for work in step.demand.works)
+        return held
 
     @property
     def bound(self) -> float | None:
@@ -229,9 +251,7 @@ class RouteGraph:
                 units = processor.gpu.compute_units if processor.gpu else 1
                 energy += step.busy_ms * processor.watts * units / step.every
             elif step.link:
-                energy += (
-                    self.buffer[step.outputs[0]].size_bytes * links[step.link].nj_per_byte / 1e6 / step.every
-                )
+                energy += self.copied_bytes(step) * links[step.link].nj_per_byte / 1e6 / step.every
         return energy
 
     def segment_sizes(self) -> dict[tuple[str, str], int]:

@@ -42,7 +42,7 @@ def _fewest_bytes(problem: Problem) -> dict[int, str]:
     @cache
     def copied(value: int, writer: str, readers: frozenset[str]) -> int:
         ways = problem.deliveries(value, problem.homes(value, writer), list(readers))
-        size_bytes = problem.values[value].size_bytes
+        size_bytes = problem.values[value].frame_bytes
         return min((len(way.hops) * size_bytes for _, way in ways), default=_UNREACHABLE_BYTES)
 
     kept = max(_FEWEST_STATES, _STATES_IN_ALL // len(problem.jobs))

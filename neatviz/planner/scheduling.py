@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from neatviz.planner.loads import sum_loads
 from neatviz.planner.problem import Copy, Placement, Problem
 from neatviz.planner.profile import FOREVER, Profile
 from neatviz.platforms.costs import Cost, transfer_cost
@@ -49,16 +50,7 @@ class Schedule:
 
     def loads_ns(self, platform: Platform) -> dict[str, Fraction]:
         """The least time between one stream's frames that each resource allows."""
-        totals: dict[str, Fraction] = {}
-        longest: dict[str, Fraction] = {}
-        for slot in self.slots:
-            busy = Fraction(slot.cost.busy_ns, slot.every)
-            lanes = platform.lanes(slot.resource)
-            totals[slot.resource] = totals.get(slot.resource, Fraction()) + (busy / lanes if lanes else 0)
-            longest[slot.resource] = max(longest.get(slot.resource, busy), busy)  # one frame at a time
-            for memory, time in slot.traffic_ns.items():
-                totals[memory] = totals.get(memory, Fraction()) + Fraction(time, slot.every)
-        return {name: max(total, longest.get(name, total)) for name, total in totals.items()}
+        return sum_loads(self.slots, platform).periods
 
 
 class StuckError(Exception):
@@ -165,7 +157,7 @@ class _Scheduler:
             paths = (self.problem.wiring.paths[home][memory] for memory in reads.values())
             return [_Journey(home, reads, {target: source for path in paths for source, target in path})]
         ways = self.problem.deliveries(value, homes, list(readers.values()))
-        size_bytes, processors = self.problem.values[value].size_bytes, self.platform.processors
+        size_bytes, processors = self.problem.values[value].frame_bytes, self.platform.processors
         ways.sort(
             key=lambda way: (
                 len(way[1].hops),
@@ -217,10 +209,10 @@ class _Scheduler:
                 raise StuckError(moved.producer, value, target)
             ready, after = self._wait_for_room(ready, {target: moved.size_bytes})
             links = self.problem.wiring.links[source, target]
-            traffic = traffic_ns(self.platform, [(source, moved.size_bytes), (target, moved.size_bytes)])
+            traffic = traffic_ns(self.platform, [(source, moved.frame_bytes), (target, moved.frame_bytes)])
             slots = []
             for link in [link for link in links if link == self.placement.links.get(copy)] or links:
-                cost = transfer_cost(self.platform, link, moved.size_bytes)
+                cost = transfer_cost(self.platform, link, moved.size_bytes, moved.repeat)
                 start = self.lanes[link.resource].next_free(ready, cost.busy_ns)
                 reads = ((value, source),)
                 slots.append(

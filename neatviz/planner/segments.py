@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from neatviz.planner.problem import Copy, Problem
 from neatviz.planner.scheduling import Schedule
+from neatviz.planner.searching import announce_search
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ def _pack_tightly(memory: str, buffers: Sequence[Lifetime], capacity_bytes: int)
     offsets = first_fit(buffers)
     if extent(buffers, offsets) <= capacity_bytes:
         return offsets
+    announce_search()
     from neatviz.planner.solver import pack_rectangles
 
     rectangles = [(buffer.born, buffer.dead, buffer.size_bytes) for buffer in buffers]

@@ -1,6 +1,7 @@
 """CP-SAT, run so that it repeats exactly: one worker, and a budget in its own deterministic time."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from ortools.sat.python import cp_model
 
@@ -8,14 +9,31 @@ from neatviz.planner.problem import Problem
 
 FOUND = (cp_model.OPTIMAL, cp_model.FEASIBLE)
 _MOST_TIMED_JOBS = 300
+_LISTEN_S = 0.1
+_SECONDS_PER_BUDGET = 5
 
 
-def new_solver(budget: float) -> cp_model.CpSolver:
+def solve(
+    model: cp_model.CpModel, budget: float, *, may_crawl: bool = False
+) -> tuple[cp_model.CpSolver, cp_model.CpSolverStatus]:
+    """A model that `may_crawl` does work that the solver's own time misses, so it also gets a limit by the clock."""
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.max_deterministic_time = budget
     solver.parameters.catch_sigint_signal = False
-    return solver
+    if may_crawl:
+        solver.parameters.max_time_in_seconds = 1 + _SECONDS_PER_BUDGET * budget
+    # Python hears Ctrl-C only between its own statements, so the solver works in a thread while this one waits.
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        solving = pool.submit(solver.solve, model)
+        try:
+            while not wait([solving], _LISTEN_S).done:
+                pass
+        except BaseException:
+            while not wait([solving], 0.01).done:  # a stop before the solver has begun would be lost
+                solver.stop_search()
+            raise
+    return solver, solving.result()
 
 
 def pack_rectangles(buffers: Sequence[tuple[int, int, int]], capacity: int) -> list[int] | None:
@@ -30,8 +48,8 @@ def pack_rectangles(buffers: Sequence[tuple[int, int, int]], capacity: int) -> l
             if b[2]
         ],
     )
-    solver = new_solver(budget=4)
-    return [solver.value(offset) for offset in offsets] if solver.solve(model) in FOUND else None
+    solver, status = solve(model, budget=4)
+    return [solver.value(offset) for offset in offsets] if status in FOUND else None
 
 
 def is_tractable(problem: Problem, *, timed: bool) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from neatviz.planner.eviction import schedule_by_eviction
 from neatviz.planner.heft import place_by_heft
 from neatviz.planner.outcome import Outcome, readings
 from neatviz.planner.problem import Placement, Problem
 from neatviz.planner.rules import place_by_rules
 from neatviz.planner.scheduling import Schedule, try_schedule
+from neatviz.planner.searching import announce_search
 
 Score = Callable[[Schedule], Fraction | int]
 
@@ -30,11 +32,15 @@ def decide(problem: Problem, strategy: str, budget: float) -> Decision:
     quick: Callable[[Problem], Placement | None] = place_by_heft if strategy == "heft" else place_by_rules
     if plan := try_schedule(problem, quick(problem)):
         return Decision(plan)
-    rescue = _search_latency(problem, budget)
+    # Nobody asked for the best plan, so the whole budget is spent only where a brief search finds none.
+    rescue = _search_latency(problem, budget / 8)
+    if rescue.plan is None and not rescue.impossible:
+        rescue = _search_latency(problem, budget)
     return Decision(rescue.plan, searched=True, impossible=rescue.impossible)
 
 
 def _search_latency(problem: Problem, budget: float) -> Decision:
+    announce_search()
     from neatviz.planner.latency import search_latency, solve_whole
 
     return _search(
@@ -46,6 +52,7 @@ def _search_latency(problem: Problem, budget: float) -> Decision:
 
 
 def _search_throughput(problem: Problem, budget: float) -> Decision:
+    announce_search()
     from neatviz.planner.throughput import search_throughput
 
     return _search(
@@ -65,6 +72,8 @@ def _search(
     """Search as if memories had no limits, and again with them only if they spoil that answer."""
     quick = (place_by_rules(problem), place_by_heft(problem))
     plans = [plan for placement in quick if (plan := try_schedule(problem, placement))]
+    if not plans and (evicted := schedule_by_eviction(problem)):
+        plans.append(evicted)
     outcome = relaxed(min(plans, key=score, default=None))
     plans += readings(problem, outcome.placement)
     best, bound_ns = min(plans, key=score, default=None), outcome.bound_ns

@@ -11,7 +11,7 @@ from neatviz.planner.exact_times import add_times
 from neatviz.planner.outcome import Outcome
 from neatviz.planner.problem import Problem
 from neatviz.planner.scheduling import Schedule
-from neatviz.planner.solver import FOUND, is_tractable, new_solver
+from neatviz.planner.solver import FOUND, is_tractable, solve
 
 Load = list[tuple[Fraction, IntVar]]  # nanoseconds a frame, for each choice that adds to it
 
@@ -33,8 +33,7 @@ def search_throughput(
     placed.model.minimize(period)
     if seed:
         placed.hint(seed)
-    solver = new_solver(budget * 0.9)
-    status = solver.solve(placed.model)
+    solver, status = solve(placed.model, budget * 0.9, may_crawl=placed.may_crawl)
     bound_ns, spent = round(solver.best_objective_bound) * unit, solver.deterministic_time
     if status not in FOUND:
         impossible = status == cp_model.INFEASIBLE
@@ -79,5 +78,5 @@ def _least_total_time(
     for use in uses:
         model.add_hint(use.chosen, first.boolean_value(use.chosen))
     model.minimize(LinearExpr.weighted_sum([u.chosen for u in uses], [u.cost.total_ns + 1 for u in uses]))
-    second = new_solver(budget)
-    return second if second.solve(model) in FOUND else first
+    second, status = solve(model, budget, may_crawl=placed.may_crawl)
+    return second if status in FOUND else first

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from neatviz.graph.model import Launch
 from neatviz.graph.units import NS_PER_MS, format_bytes, format_count, format_ms, format_number, to_ns
 from neatviz.ops.base import WORK_KINDS, Work
-from neatviz.platforms.gpu import GpuLaunch, plan_launch
+from neatviz.platforms.gpu import GpuLaunch, plan_launch, share_of_peak
 from neatviz.platforms.spec import Link, Platform, Processor
 
 
@@ -82,10 +82,10 @@ def _byte_term(label: str, size_bytes: float, gb_per_s: float | None) -> Term:
     return Term(label, size_bytes / gb_per_s if gb_per_s else 0, size_bytes, gb_per_s or 0, is_bytes=True)
 
 
-def transfer_cost(platform: Platform, link: Link, size_bytes: int) -> Cost:
+def transfer_cost(platform: Platform, link: Link, size_bytes: int, repeat: int = 1) -> Cost:
     pageable = platform.host_memory == "pageable" and link.pageable_gb_per_s
     term = _byte_term("pageable copy" if pageable else "copy", size_bytes, pageable or link.gb_per_s)
-    return Cost(round(term.ns), to_ns(link.latency_ms), (term,), "latency")
+    return Cost(_busy_ns([term], repeat), to_ns(link.latency_ms), (term,), "latency", repeat=repeat)
 
 
 def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None) -> Cost:
@@ -130,23 +130,31 @@ def _terms(
     launches = max(work.launches for work in demand.works)
     overhead = "overhead" if gpu is None else "launch" if launches == 1 else f"{launches} launches"
     fixed = [Term(overhead, to_ns(processor.overhead_ms) * launches)]
-    if gpu and processor.gpu:
-        scale *= gpu.fill * gpu.hiding / min(gpu.launch.branches, processor.gpu.warp_size)
-        gb_per_s = gb_per_s and gb_per_s * gpu.coalescing.efficiency * gpu.fill * gpu.hiding
-        barriers = gpu.launch.barriers * gpu.waves * launches
-        fixed.append(Term(f"{barriers:,} barriers in turn", barriers * processor.gpu.barrier_ms * NS_PER_MS))
-    operations: dict[tuple[str, float], float] = {}
-    for work, rate in zip(demand.works, rates, strict=True):
-        if rate:
-            key = (WORK_KINDS[work.kind], rate * scale)
-            operations[key] = operations.get(key, 0) + work.operations
-    computing = [Term(label, amount / rate, amount, rate) for (label, rate), amount in operations.items()]
     passes = weight_passes(processor, demand)
-    weights = "weights" if passes == 1 else f"weights, read {format_number(passes)} times"
     weight_bytes = passes * sum(work.weight_bytes for work in demand.works)
+    moved_bytes = demand.moved_bytes + sum(work.inner_bytes for work in demand.works)
+    speeds = [scale] * len(demand.works)
+    if gpu and (chip := processor.gpu):
+        # Each kind of work fills the GPU by its own amount, so that less of one never slows another.
+        paths = min(gpu.launch.branches, chip.warp_size)
+        threads = (work.operations / work.launches / work.operations_per_thread for work in demand.works)
+        speeds = [scale * share_of_peak(chip, gpu, count) / paths for count in threads]
+        readers = (
+            (weight_bytes + moved_bytes) / launches / max(work.bytes_per_thread for work in demand.works)
+        )
+        gb_per_s = gb_per_s and gb_per_s * gpu.coalescing.efficiency * share_of_peak(chip, gpu, readers)
+        barriers = gpu.launch.barriers * gpu.waves * launches
+        fixed.append(Term(f"{barriers:,} barriers in turn", barriers * chip.barrier_ms * NS_PER_MS))
+    by_kind: dict[str, tuple[float, float]] = {}  # operations, and their time
+    for work, rate, speed in zip(demand.works, rates, speeds, strict=True):
+        if rate and work.operations:
+            amount, ns = by_kind.get(work.kind, (0, 0))
+            by_kind[work.kind] = amount + work.operations, ns + work.operations / (rate * speed)
+    computing = [Term(WORK_KINDS[kind], ns, amount, amount / ns) for kind, (amount, ns) in by_kind.items()]
+    weights = "weights" if passes == 1 else f"weights, read {format_number(passes)} times"
     moving = [
         _byte_term(weights, weight_bytes, processor.weights_gb_per_s or gb_per_s),
-        _byte_term("memory", demand.moved_bytes + sum(work.inner_bytes for work in demand.works), gb_per_s),
+        _byte_term("memory", moved_bytes, gb_per_s),
     ]
     if processor.overlaps:
         shorter = min(computing, moving, key=lambda terms: sum(term.ns for term in terms))

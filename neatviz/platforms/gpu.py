@@ -147,3 +147,12 @@ def _refusal(gpu: Gpu, launch: Launch, held: Occupancy) -> str:
         f"{threads:,} threads with {launch.registers} registers each, rounded up as they are allocated, "
         f"do not fit in a compute unit's {gpu.registers_per_unit:,} registers"
     )
+
+
+def share_of_peak(gpu: Gpu, run: GpuLaunch, threads: float) -> float:
+    """How much of the GPU's peak so many threads reach, in blocks like the launch's."""
+    threads, held = max(1, threads), run.occupancy
+    blocks_each = math.ceil(threads / math.prod(run.launch.block) / gpu.compute_units)
+    lanes_offered = blocks_each * gpu.compute_units * held.warps_per_block * gpu.warp_size
+    hiding = min(1.0, min(held.blocks, blocks_each) * held.warps_per_block / gpu.warps_to_hide_latency)
+    return threads / lanes_offered * hiding

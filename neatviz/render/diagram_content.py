@@ -111,7 +111,8 @@ def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
     op = f"fused {NEAT_NAMES.get(step.op, step.op)}" if len(step.operations) > 1 else step.op
     lines = _output_lines(outputs, options.detail)
     if step.is_transfer:
-        title, op = f"Copy {size}", op if options.caption and options.detail != "overview" else ""
+        times = f"{step.cost.repeat:,} × " if step.cost.repeat > 1 else ""
+        title, op = f"Copy {times}{size}", op if options.caption and options.detail != "overview" else ""
         size = f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}"
         lines = lines if options.detail == "buffers" else []
     brief = options.detail == "overview"

@@ -1,6 +1,7 @@
 """Each view as a Drawing, with the title and footnote that let it stand alone."""
 
 from neatviz.analysis.compare import Comparison
+from neatviz.analysis.verdict import word_verdict
 from neatviz.graph.units import counted, format_bytes, format_ms, format_number
 from neatviz.planner.describing import headline, provenance
 from neatviz.planner.route import RouteGraph
@@ -34,9 +35,9 @@ def pipeline_drawing(timeline: Timeline, options: DiagramOptions) -> Drawing:
     frames = min(6, max(2, _FRAMES_IN_ALL // timeline.settings.streams))
     route, chart = timeline.route, pipeline_chart(timeline, options.theme, frames=frames)
     title = f"{route_title(route)}: frames in flight"
-    return chart_drawing(
-        chart, title, run_summary(timeline), [provenance(route)], options.theme, options.size
-    )
+    verdict = [word_verdict(timeline.capacity).line] if timeline.status else []
+    footnotes = [*verdict, provenance(route)]
+    return chart_drawing(chart, title, run_summary(timeline), footnotes, options.theme, options.size)
 
 
 def memory_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:

@@ -7,7 +7,6 @@ import plotly.graph_objects as go
 
 from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
 from neatviz.kernels.arrays import Array
-from neatviz.planner.describing import resource_name
 from neatviz.render.chart_data import time_basis
 from neatviz.render.diagram_content import step_title
 from neatviz.render.palette import THEMES, resource_colours, series_colour
@@ -66,7 +65,7 @@ def utilization_figure(timeline: Timeline, theme: str) -> go.Figure:
         xaxis=axis(
             theme, f"Time busy in the steady state, {time_basis(route)}", range=[0, 101], ticksuffix="%"
         ),
-        yaxis=row_axis(theme, [resource_name(route, name) for name in names]),
+        yaxis=row_axis(theme, [timeline.resource_name(name) for name in names]),
         showlegend=False,
         margin={"l": 8, "r": 84, "t": 30, "b": 8},  # for the text after a full bar
         **(limit_line(100 * (1 - headroom), f"{headroom:.0%} headroom", theme, True) if headroom else {}),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import plotly.graph_objects as go
 
 from neatviz.analysis.sweep import SweepPoint
+from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.analysis.what_if import Alternative
 from neatviz.graph.units import NS_PER_MS, format_ms, format_number
 from neatviz.planner.route import RouteGraph
@@ -27,11 +28,10 @@ def _scale(values: Iterable[float | None]) -> Spec:
 def _point_hover(point: SweepPoint) -> str:
     if point.error:
         return hover([f"{point.value:,.10g}", point.error])
-    verdict = {True: "fits", False: "does not fit", None: ""}[point.fits]
     lines = [
-        f"{point.value:,.10g}" + (f": {verdict}" if verdict else ""),
+        f"{point.value:,.10g}" + (f": {STATUS_WORDS[point.status]}" if point.status else ""),
         point.frame_latency_ms is not None and f"one frame alone: {format_ms(point.frame_latency_ms)}",
-        point.worst_latency_ms is not None and f"worst under load: {format_ms(point.worst_latency_ms)}",
+        f"worst under load: {point.worst_frame}",
         point.throughput_fps and f"{format_number(point.throughput_fps)} fps",
         point.dropped_share and f"{point.dropped_share:.0%} dropped",
         point.bottleneck and f"limited by {point.bottleneck}",
@@ -68,12 +68,12 @@ def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figu
     latencies = [value for _, panel, values, *_ in series if not panel for value in values]
     floor = min(filter(None, latencies), default=0)
     for label, symbol, failed in (
-        ("does not fit", "x", [point for point in points if point.fits is False]),
+        ("does not fit", "x", [point for point in points if point.status == "does_not_fit"]),
         ("no plan", "triangle-down", [point for point in points if point.error]),
     ):
         if failed:
             style = {"marker": {"symbol": symbol, "size": 10, "color": look.transfer}}
-            heights = [point.worst_latency_ms or floor for point in failed]
+            heights = [point.worst_latency_ms or point.frame_latency_ms or floor for point in failed]
             traces.append(trace(label, "", failed, heights) | {"mode": "markers", **style})
     swept = axis(theme, plain(name, 360), **_scale(point.value for point in points) | {"rangemode": "normal"})
     rates = _scale(value for _, panel, values, *_ in series if panel for value in values)

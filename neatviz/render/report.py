@@ -10,8 +10,9 @@ import plotly.graph_objects as go
 from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
+from neatviz.analysis.advice import advised_line
 from neatviz.analysis.compare import Comparison
-from neatviz.analysis.verdict import judge, memory_warnings
+from neatviz.analysis.verdict import word_verdict
 from neatviz.graph.units import format_ms
 from neatviz.graph.writing import graph_text
 from neatviz.planner.describing import headline, proof, provenance
@@ -31,11 +32,10 @@ def report_html(
     timeline: Timeline, comparison: Comparison | None, options: DiagramOptions, embed: bool
 ) -> str:
     route, theme = timeline.route, options.theme
-    warnings = [*route.warnings, *memory_warnings(timeline)]
     parts = [
-        _element("p", judge(route, timeline).line, "verdict"),
-        _element("p", f"One stream alone: {headline(route)} {proof(route)}"),
-        *(_element("p", warning, "warning") for warning in warnings),
+        _element("p", advised_line(word_verdict(timeline.capacity).line, route), "verdict"),
+        _element("p", f"{headline(route)} {proof(route)}"),
+        *(_element("p", warning, "warning") for warning in route.warnings),
         "<h2>Route</h2>",
         f'<div class="route">{route_svg(route, replace(options, width_px=_CONTENT_PX, caption=False))}</div>',
     ]

@@ -1,102 +1,174 @@
-"""How many streams fit: first by arithmetic on the loads, and then confirmed by short simulations."""
+"""Whether so many streams meet the requirements, and the most that do. This is the verdict, before it is worded.
+
+Arithmetic rules a count of streams out where it can, and a trial decides the rest.
+"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from neatviz.graph.limits import MAX_STREAMS
-from neatviz.graph.units import NS_PER_S
+from neatviz.graph.model import RunSettings
 from neatviz.planner.route import RouteGraph
-from neatviz.simulator.flows import find_flows, memory_time_ns
-from neatviz.simulator.timeline import Timeline, simulate
+from neatviz.simulator.demand import stream_demand
+from neatviz.simulator.flows import find_flows
+from neatviz.simulator.trials import SLACK, Trial, try_streams
 
-_TRIAL_STEPS = 8_000  # a trial's usual size, as streams x frames x steps
-_MOST_TRIAL_STEPS = 300_000
-_FEWEST_TRIAL_FRAMES = 16
-_SLACK = 1e-6  # times are rounded to nanoseconds, which must not turn an exact fit into a miss
+Status = Literal["fits", "marginal", "does_not_fit", "unknown"]
+MARGINAL_SHARE = 0.9
 
 
 @dataclass(frozen=True)
-class Demand:
-    """What one stream asks of the platform at its own rate."""
+class Limit:
+    """Something that can run out.
 
-    shares: dict[str, float]  # of each resource
-    slow_step: str | None  # a step that cannot keep the rate even alone, as it takes one frame at a time
+    | kind      | name                             | what runs out                                     |
+    | time      | a processor, a link or a memory  | its time, or the memory's bandwidth               |
+    | step      | a step                           | its time, as it takes one frame at a time         |
+    | footprint | a memory                         | room for the weights and one frame of each camera |
+    | room      | a memory                         | room for the frames in flight                     |
+    | stalls    |                                  | nothing is full, but steps wait for each other    |
+    | latency   |                                  | the latency limit                                 |
+    """
+
+    kind: Literal["time", "step", "footprint", "room", "stalls", "latency"]
+    name: str = ""
+    share: float | None = None  # of it that is needed, where arithmetic gives that
+
+
+class Capacity:
+    """A route under the requirements of some run settings. It remembers its trials."""
+
+    def __init__(self, route: RouteGraph, settings: RunSettings) -> None:
+        self.route, self.settings = route, settings
+        self.flows = find_flows(route)
+        self.demand = stream_demand(route, self.flows)
+        self.has_rate = any(flow.fps for flow in self.flows)
+        self.is_asked = self.has_rate or settings.max_latency_ms is not None
+        self._trials: dict[int, Trial | None] = {}
+
+    def trial(self, streams: int) -> Trial | None:
+        if streams not in self._trials:
+            settings = self.settings.model_copy(update={"streams": streams})
+            self._trials[streams] = try_streams(self.route, self.flows, settings)
+        return self._trials[streams]
+
+    def _shared_limits(self, streams: int) -> list[Limit]:
+        """Those that each further stream loads more."""
+        return [
+            *(Limit("time", name, streams * share) for name, share in self.demand.time_shares.items()),
+            *(Limit("room", name, streams * share) for name, share in self.demand.room_shares.items()),
+        ]
+
+    def _step_limits(self) -> list[Limit]:
+        return [Limit("step", name, share) for name, share in self.demand.step_shares.items()]
+
+    def fullest(self, streams: int) -> Limit:
+        return _fullest(self._shared_limits(streams) + self._step_limits())
+
+    def is_overloaded(self, streams: int) -> bool:
+        return (self.fullest(streams).share or 0) > 1 + SLACK
+
+    def missed(self, streams: int) -> Limit | None:
+        """What so many streams run out of, or None if they meet every requirement."""
+        for name, footprint in self.demand.footprints.items():
+            if footprint.needed_bytes(streams) > footprint.capacity_bytes:
+                return Limit("footprint", name)
+        for limits, allowed in (
+            (self._step_limits(), 1),
+            (self._shared_limits(streams), self._allowed_share),
+        ):
+            if ((fullest := _fullest(limits)).share or 0) > allowed * (1 + SLACK):
+                return fullest
+        if not self.is_asked:
+            return None
+        trial = self.trial(streams)
+        if trial and not trial.keeps_rate:
+            return Limit("room", trial.run.waited_for) if trial.run.waited_for else Limit("stalls")
+        is_late = self.worst_latency_ms(streams) > (self.settings.max_latency_ms or math.inf)
+        return Limit("latency") if is_late else None
 
     @property
-    def first_to_run_out(self) -> str | None:
-        return max(self.shares, key=self.shares.__getitem__) if any(self.shares.values()) else None
+    def _allowed_share(self) -> float:
+        return 1 - self.settings.headroom
 
+    def worst_latency_ms(self, streams: int) -> float:
+        if trial := self.trial(streams):
+            return trial.worst_latency_ms
+        # Too large to simulate. Frames that fall due together queue for the busiest resource.
+        busiest_ms = max(load for flow in self.flows for load in flow.loads_ns.values()) / 1e6
+        return self.route.latency_ms + (streams - 1) * busiest_ms
 
-def stream_demand(route: RouteGraph) -> Demand | None:
-    """None if no source has a rate."""
-    paced = [(flow, flow.fps) for flow in find_flows(route) if flow.fps]
-    shares: dict[str, float] = {}
-    slowest = 1 + _SLACK
-    slow_step = None
-    for flow, fps in paced:
-        for step in (route.steps[index] for index in flow.steps):
-            share = step.cost.busy_ns / step.every * fps / NS_PER_S
-            lanes = route.platform.lanes(step.resource) or math.inf
-            shares[step.resource] = shares.get(step.resource, 0) + share / lanes
-            if share > slowest:
-                slowest, slow_step = share, step.id
-        for memory, time in memory_time_ns(route, flow).items():
-            shares[memory] = shares.get(memory, 0) + time * fps / NS_PER_S
-    return Demand(shares, slow_step) if paced else None
+    @cached_property
+    def miss(self) -> Limit | None:
+        return self.missed(self.settings.streams)
 
-
-def keeps_rate(timeline: Timeline) -> bool:
-    """No drops, and no backlog that grows. Queues can limit the rate even where no resource is full."""
-    for trace in timeline.traces:
-        if len(trace.drops):
+    @cached_property
+    def is_latency_unsure(self) -> bool:
+        """Unpaced sources fill the queues, which can take longer than the longest trial."""
+        if self.settings.max_latency_ms is None or all(flow.fps for flow in self.flows):
             return False
-        latencies, third = trace.finish_ns - trace.due_ns, len(trace.frames) // 3
-        if trace.flow.fps and third:
-            middle, last, period_ns = latencies[third:-third], latencies[-third:], NS_PER_S / trace.flow.fps
-            creeps = last.min() > middle.max() and latencies[-1] - latencies[0] > period_ns
-            # With `every`, latency is a sawtooth, and a backlog lifts both its peaks and its troughs.
-            if creeps or min(last.min() - middle.min(), last.max() - middle.max()) > period_ns / 2:
-                return False
-    return True
+        trial = self.trial(self.settings.streams)
+        return trial is None or not trial.settled
+
+    @cached_property
+    def status(self) -> Status | None:
+        """None where nothing is asked. An untimed model can only add work, so it excuses no miss."""
+        if self.miss:
+            return "does_not_fit"
+        if not self.is_asked:
+            return None
+        if self.route.untimed or self.is_latency_unsure:
+            return "unknown"
+        is_marginal = (self.fullest(self.settings.streams).share or 0) > MARGINAL_SHARE * (1 + SLACK)
+        return "marginal" if is_marginal else "fits"
+
+    @property
+    def fits(self) -> bool | None:
+        return None if self.status in (None, "unknown") else self.status != "does_not_fit"
+
+    @property
+    def room_for(self) -> int | None:
+        """The most streams that meet every requirement. None if that is unknown, or if nothing runs out."""
+        if self.status in (None, "unknown") or (self.route.untimed and self.most_streams):
+            return None
+        return self.most_streams
+
+    @cached_property
+    def most_streams(self) -> int | None:
+        """As `room_for`, taking an untimed model at its planned time."""
+        if self.route.latency_ms > (self.settings.max_latency_ms or math.inf):
+            return 0
+        bounds = [footprint.most_streams for footprint in self.demand.footprints.values()]
+        if share := _fullest(self._shared_limits(1)).share:
+            bounds.append(math.floor(self._allowed_share * (1 + SLACK) / share))
+        bound = min((each for each in bounds if each is not None), default=None)
+        most, asked = self._largest(0, bound), self.settings.streams
+        # Schedules have anomalies: rarely, a count fits though a smaller one does not. The asked one decides.
+        if self.miss and (most is None or most >= asked):
+            return self._largest(0, asked - 1)
+        return self._largest(asked, bound) if not self.miss and most is not None and most < asked else most
+
+    def _largest(self, low: int, bound: int | None) -> int | None:
+        """The most streams that fit, given that `low` do and that more than `bound` do not."""
+        if self.settings.max_latency_ms is None and bound is None:
+            return low if self.missed(low + 1) else None
+        if self.settings.max_latency_ms is None and bound is not None:
+            high = min(bound, MAX_STREAMS)
+            if high <= low or not self.missed(high):  # as is usual
+                return bound
+        else:  # a latency limit is reached sooner, so work upwards through the cheap trials
+            high = low + 1
+            while (bound is None or high <= bound) and not self.missed(high):
+                if high > 2**20:
+                    return None
+                low, high = high, min(2 * high, bound + (high == bound)) if bound else 2 * high
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self.missed(middle) else (middle, high)
+        return low
 
 
-def trial(route: RouteGraph, streams: int) -> Timeline | None:
-    """A run just long enough to show the steady state, or None if even that would be too large."""
-    each_frame = streams * len(route.steps)
-    cycle = max(step.every for step in route.steps)
-    frames = max(_FEWEST_TRIAL_FRAMES, min(4 * cycle, 400), min(200, _TRIAL_STEPS // each_frame))
-    if streams > MAX_STREAMS or each_frame * frames > _MOST_TRIAL_STEPS:
-        return None
-    return simulate(route, streams=streams, frames=frames)
-
-
-def most_streams(route: RouteGraph, headroom: float = 0, max_latency_ms: float | None = None) -> int | None:
-    """None if there is no rate, or nothing ever runs out."""
-    demand = stream_demand(route)
-    if demand is None:
-        return None
-    if demand.slow_step or route.latency_ms > (max_latency_ms or math.inf):
-        return 0
-    if not (heaviest := max(demand.shares.values())):
-        return None
-
-    def holds(streams: int) -> bool:
-        timeline = trial(route, streams)
-        if timeline is None:  # frames that fall due together queue for the busiest resource
-            queueing_ms = (streams - 1) * 1000 / (route.throughput_fps or math.inf)
-            return route.latency_ms + queueing_ms <= (max_latency_ms or math.inf)
-        return keeps_rate(timeline) and timeline.latency_ms["max"] <= (max_latency_ms or math.inf)
-
-    return _largest(math.floor((1 - headroom) * (1 + _SLACK) / heaviest), holds)
-
-
-def _largest(most: int, holds: Callable[[int], bool]) -> int:
-    """The largest count up to `most` that holds. It is usually `most` itself."""
-    if most == 0 or holds(most):
-        return most
-    low, high = 0, most
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if holds(middle) else (low, middle)
-    return low
+def _fullest(limits: list[Limit]) -> Limit:
+    return max(limits, key=lambda limit: limit.share or 0, default=Limit("stalls"))

@@ -1,132 +1,49 @@
 """The event loop. A unit is one step of one stream, and it starts its next frame when
 
 1. that frame's inputs have arrived, and the step before it on its processor or link has started that frame;
-2. it is not busy, and each reader's queue has room (a result that is still on its way takes no place);
-3. a lane is free. The oldest frame gets it first.
+2. it is not busy, and each reader's queue has room. A result that is still on its way takes no place, and
+   nor does a frame that the reader skips;
+3. a lane is free. The oldest frame gets it first. Where lanes outnumber streams, a step that ends with its next
+   frame ready gets a head start of some frames, since the other lanes cannot make up the time that it would lose;
+4. there is memory for its outputs.
 
 Frames keep their order within a stream, so counters stand in for queues: a reader has
 `done[producer] - started[reader]` frames waiting. Only a source has a real queue, where frames may be dropped.
-A frame enters once the memories' bandwidth has served the frames before it, which limits throughput and never
-stretches a frame that is alone.
+A frame enters once each of its memories' bandwidth has served the frames before it, which limits throughput and
+never stretches a frame that is alone.
 """
 
-import math
-from collections import deque
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache, partial
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING
 
 from neatviz.graph.model import RunSettings
 from neatviz.graph.units import NS_PER_S
-from neatviz.simulator.flows import Flow, memory_time_ns, producers_of
-
-if TYPE_CHECKING:
-    from neatviz.planner.route import RouteGraph
+from neatviz.planner.route import RouteGraph
+from neatviz.simulator.allocator import Allocator, spill_traffic_ns
+from neatviz.simulator.units import Request, Resource, Stream, Unit
 
 # Events at one instant run in this order. Frames fall due last, so that they find the room made just then.
 _FINISHED, _FREED, _DELIVERED, _ADMITTED, _DUE = range(5)
+_HEAD_START = 8  # in frames
 
 
-@dataclass(slots=True)
-class _Resource:
-    free_lanes: float
-    waiting: list[tuple[int, int, int, "Unit"]] = field(default_factory=list)
-
-
-@dataclass(slots=True, eq=False)
-class Stream:
-    """One stream's frames through one flow."""
-
-    number: int
-    flow: Flow
-    frames: int
-    memory_ns: int
-    units: list["Unit"] = field(default_factory=list)
-    sources: list["Unit"] = field(default_factory=list)
-    queue: deque[tuple[int, int]] = field(default_factory=deque)  # frame numbers and due times
-    entered: list[int] = field(default_factory=list)  # frame numbers
-    due_ns: list[int] = field(default_factory=list)
-    drops: list[tuple[int, int, int]] = field(default_factory=list)  # frame number, due time and drop time
-    offered: int = 0
-    sources_behind: int = 0  # those that have yet to start the newest frame
-    admitted_at: int | None = None
-
-
-@dataclass(slots=True, eq=False)
-class Unit:
-    rank: int
-    stream: Stream
-    resource: _Resource
-    busy_ns: int
-    total_ns: int
-    every: int
-    is_source: bool
-    awaits: list["Unit"] = field(default_factory=list)
-    readers: list["Unit"] = field(default_factory=list)
-    follows: "Unit | None" = None
-    wakes_on_start: list["Unit"] = field(default_factory=list)
-    wakes_on_result: list["Unit"] = field(default_factory=list)
-    starts_ns: list[int] = field(default_factory=list)
-    started: int = 0
-    done: int = 0
-    engaged: bool = False  # waiting for a lane, or busy
-    last_result_ns: int = 0
-
-
-def run_streams(route: "RouteGraph", flows: list[Flow], settings: RunSettings) -> list[Stream]:
-    streams = _build(route, flows, settings)
-    _Engine(settings).run(streams)
-    return streams
-
-
-def _build(route: "RouteGraph", flows: list[Flow], settings: RunSettings) -> list[Stream]:
-    names = dict.fromkeys(step.resource for step in route.steps)
-    resources = {name: _Resource(route.platform.lanes(name) or math.inf) for name in names}
-    producers, position = producers_of(route), {step.id: index for index, step in enumerate(route.steps)}
-    fastest = max(flow.fps or 0 for flow in flows)
-    streams = []
-    for flow in flows:
-        frames = math.ceil(settings.frames * (flow.fps / fastest)) if flow.fps else settings.frames
-        memory_ns = round(max(memory_time_ns(route, flow).values(), default=0))
-        for number in range(settings.streams):
-            stream = Stream(number, flow, frames, memory_ns)
-            units: dict[int, Unit] = {}
-            last_on: dict[str, Unit] = {}
-            for index in flow.steps:
-                step, rank = route.steps[index], number * len(route.steps) + index
-                times = step.cost.busy_ns, step.cost.total_ns
-                unit = Unit(rank, stream, resources[step.resource], *times, step.every, not step.inputs)
-                freeing = [units[position[name]] for name in step.after if position[name] in units]
-                _connect(unit, [units[producer] for producer in producers[index]], freeing)
-                if unit.busy_ns and route.platform.lanes(step.resource):
-                    if before := last_on.get(step.resource):
-                        unit.follows = before
-                        before.wakes_on_start.append(unit)
-                    last_on[step.resource] = unit
-                units[index] = unit
-            stream.units = list(units.values())
-            stream.sources = [unit for unit in stream.units if unit.is_source]
-            streams.append(stream)
-    return streams
-
-
-def _connect(unit: Unit, producers: list[Unit], freeing: list[Unit]) -> None:
-    unit.awaits = producers + freeing
-    unit.wakes_on_start += producers
-    for producer in producers:
-        producer.readers.append(unit)
-    for earlier in unit.awaits:
-        earlier.wakes_on_result.append(unit)
-
-
-class _Engine:
-    def __init__(self, settings: RunSettings) -> None:
+class Engine:
+    def __init__(
+        self, route: RouteGraph, settings: RunSettings, allocator: Allocator, unpaced_until_ns: float
+    ) -> None:
         self.depth, self.overflow = settings.queue_depth, settings.overflow
+        self.allocator, self.unpaced_until_ns = allocator, unpaced_until_ns
+        self.spill_traffic_ns = cache(partial(spill_traffic_ns, route))
         self.now = 0
+        self.frames_entered = 0
         self.events: list[tuple[int, int, int, Unit]] = []
         self.to_check: list[Unit] = []
-        self.to_serve: list[_Resource] = []
-        self.memory_free_ns = 0
+        self.to_serve: list[Resource] = []
+        self.bandwidth_free_ns: Counter[str] = Counter()
+        # For each step, a heap by seniority. Its streams need the same room, so only the first is worth a try.
+        self.short_of_memory: dict[int, list[tuple[float, Request]]] = {}
 
     def run(self, streams: list[Stream]) -> None:
         events, to_check, to_serve = self.events, self.to_check, self.to_serve
@@ -137,13 +54,12 @@ class _Engine:
             now, kind, _, unit = heappop(events)
             self.now = now
             if kind <= _FREED:
-                unit.engaged = False
+                unit.engaged, unit.freed_ns = False, now
                 unit.resource.free_lanes += 1
                 to_serve.append(unit.resource)
                 to_check.append(unit)
             if kind in (_FINISHED, _DELIVERED):
-                unit.done += 1
-                to_check += unit.wakes_on_result
+                self._deliver(unit)
             elif kind == _ADMITTED:
                 to_check += unit.stream.sources
             elif kind == _DUE:
@@ -158,21 +74,21 @@ class _Engine:
             if not to_check:
                 resource = to_serve[-1]
                 if resource.waiting and resource.free_lanes:
-                    resource.free_lanes -= 1
-                    self._start(heappop(resource.waiting)[3], runs=True)
+                    self._grant_lane(heappop(resource.waiting))
                 else:
                     to_serve.pop()
                 continue
             unit = to_check.pop()
             frame = unit.started
-            if unit.engaged or (unit.follows and unit.follows.started <= frame):
+            before = unit.follows
+            if unit.engaged or (before and before.started <= frame and frame % before.every == 0):
                 continue
             for earlier in unit.awaits:
                 if earlier.done <= frame:
                     break
             else:
                 for reader in unit.readers:
-                    if unit.done - reader.started >= depth:
+                    if (unit.done - 1) // reader.every - (reader.started - 1) // reader.every >= depth:
                         break
                 else:
                     self._queue_for_lane(unit, frame)
@@ -186,17 +102,53 @@ class _Engine:
         else:
             return
         runs = frame % unit.every == 0
-        if runs and unit.busy_ns:
+        if runs and (unit.busy_ns or unit.allocates):
             unit.engaged = True
+            if unit.may_keep_lane and unit.freed_ns == self.now:
+                frame = max(0, frame - _HEAD_START)
+                due = stream.due_ns[frame]
             heappush(unit.resource.waiting, (due, frame, unit.rank, unit))
             self.to_serve.append(unit.resource)
         else:
             self._start(unit, runs)
 
+    def _grant_lane(self, request: Request) -> None:
+        unit = request[3]
+        if unit.allocates and not self._allocate(unit):
+            heappush(self.short_of_memory.setdefault(unit.position, []), (unit.seniority, request))
+        elif unit.busy_ns:
+            unit.resource.free_lanes -= 1
+            self._start(unit, runs=True)
+        else:
+            unit.engaged = False
+            self._start(unit, runs=True)
+
+    def _allocate(self, unit: Unit) -> bool:
+        stream = unit.stream
+        if unit.started == len(stream.memory):
+            stream.memory.append(self.allocator.new_frame(stream.flow, unit.started))
+        memory = stream.memory[unit.started]
+        if not self.allocator.allocate(memory, unit.position):
+            return False
+        for allocation in self.allocator.writes[unit.position] if memory.spilled else ():
+            if target := memory.spilled.get(allocation):
+                self._use_bandwidth(self.spill_traffic_ns(allocation, target))
+        return True
+
+    def _retry_allocations(self) -> None:
+        for waiting in self.short_of_memory.values():
+            if waiting:
+                request = heappop(waiting)[1]
+                heappush(request[3].resource.waiting, request)
+                self.to_serve.append(request[3].resource)
+
     def _start(self, unit: Unit, runs: bool) -> None:
         now = self.now
         if unit.is_source:
             self._take_frame(unit)
+        if unit.allocates:
+            self.allocator.started(unit.stream.memory[unit.started], unit.position)
+            self._retry_allocations()
         unit.started += 1
         unit.starts_ns.append(now)
         self.to_check += unit.wakes_on_start
@@ -212,21 +164,34 @@ class _Engine:
         if result_ns > now:
             heappush(self.events, (result_ns, _DELIVERED, unit.rank, unit))
         else:
-            unit.done += 1
-            self.to_check += unit.wakes_on_result
+            self._deliver(unit)
+
+    def _deliver(self, unit: Unit) -> None:
+        if unit.uses_memory and unit.done % unit.every == 0:
+            self.allocator.finished(unit.stream.memory[unit.done], unit.position)
+            self._retry_allocations()
+        unit.done += 1
+        self.to_check += unit.wakes_on_result
 
     def _may_enter(self, stream: Stream) -> bool:
-        has_frame = bool(stream.queue) if stream.flow.fps else stream.offered < stream.frames
-        if stream.sources_behind or not has_frame:
+        unpaced_has_more = stream.offered < stream.frames and self.now <= self.unpaced_until_ns
+        if stream.sources_behind or not (stream.queue if stream.flow.fps else unpaced_has_more):
             return False
         if stream.admitted_at is None:
-            stream.admitted_at = max(self.now, self.memory_free_ns)
-            self.memory_free_ns = stream.admitted_at + stream.memory_ns
+            stream.admitted_at = self._use_bandwidth(stream.traffic_ns)
             if stream.admitted_at > self.now:
-                heappush(
-                    self.events, (stream.admitted_at, _ADMITTED, stream.sources[0].rank, stream.sources[0])
-                )
+                first = stream.sources[0]
+                heappush(self.events, (stream.admitted_at, _ADMITTED, first.rank, first))
         return stream.admitted_at <= self.now
+
+    def _use_bandwidth(self, traffic_ns: Mapping[str, int]) -> int:
+        """Queue traffic at each memory. Gives the time by which all of them have served what came before."""
+        served_ns = self.now
+        for memory, time in traffic_ns.items():
+            if time:
+                begin = max(self.now, self.bandwidth_free_ns[memory])
+                self.bandwidth_free_ns[memory], served_ns = begin + time, max(served_ns, begin)
+        return served_ns
 
     def _take_frame(self, source: Unit) -> None:
         stream = source.stream
@@ -237,9 +202,21 @@ class _Engine:
             stream.entered.append(number)
             stream.due_ns.append(due)
             stream.sources_behind, stream.admitted_at = len(stream.sources), None
+            if self.allocator.pools:
+                self._enter_memory(stream, source.started)
         stream.sources_behind -= 1
         if len(stream.sources) > 1 and (is_first or not stream.sources_behind):
             self.to_check += stream.sources
+
+    def _enter_memory(self, stream: Stream, frame: int) -> None:
+        if frame == len(stream.memory):
+            stream.memory.append(self.allocator.new_frame(stream.flow, frame))
+        self.allocator.enter(stream.memory[frame])
+        stream.seniority.append(self.frames_entered)
+        self.frames_entered += 1
+        for source in stream.sources if len(stream.sources) > 1 else ():  # one may be waiting with this frame
+            if waiting := self.short_of_memory.get(source.position):
+                waiting[:] = sorted((request[3].seniority, request) for _, request in waiting)
 
     def _offer(self, stream: Stream) -> None:
         stream.queue.append((stream.offered, self.now))

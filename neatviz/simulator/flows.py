@@ -1,14 +1,14 @@
 """A route as the simulator sees it: which steps share frames, at what rate, and who waits for whom."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import networkx as nx
 
-from neatviz.ops.sources import Source
-
-if TYPE_CHECKING:
-    from neatviz.planner.route import RouteGraph
+from neatviz.graph.units import NS_PER_S
+from neatviz.planner.loads import sum_loads
+from neatviz.planner.route import RouteGraph, Step
 
 
 @dataclass(frozen=True)
@@ -16,18 +16,41 @@ class Flow:
     """Steps that handle the same frames. Unconnected branches with different rates are different flows."""
 
     steps: tuple[int, ...]  # positions in the route
-    fps: float | None
+    fps: float | None  # None sends as fast as frames are accepted
+    loads_ns: Mapping[str, float] = field(compare=False)  # of one frame, on a lane of each resource
+    longest_step: Step = field(compare=False)  # on average over all frames
+    cycle: int = field(compare=False)  # the frames after which its pattern of skipped steps repeats
+
+    @property
+    def longest_step_ns(self) -> float:
+        return self.longest_step.cost.busy_ns / self.longest_step.every
+
+    def most_fps(self, streams: int) -> float:
+        """What each stream could deliver if the flow had the platform to itself and nothing ever idled."""
+        period_ns = max(self.longest_step_ns, streams * max(self.loads_ns.values()))
+        return NS_PER_S / period_ns if period_ns else math.inf
 
 
-def producers_of(route: "RouteGraph") -> list[list[int]]:
+def producers_of(route: RouteGraph) -> list[list[int]]:
     position = {step.id: index for index, step in enumerate(route.steps)}
     return [sorted({position[route.buffer[name].producer] for name in step.inputs}) for step in route.steps]
 
 
-def find_flows(route: "RouteGraph") -> list[Flow]:
+def make_flow(route: RouteGraph, positions: Sequence[int], fps: float | None) -> Flow:
+    steps = [route.steps[index] for index in positions]
+    return Flow(
+        tuple(positions),
+        fps,
+        {name: float(load) for name, load in sum_loads(steps, route.platform).per_lane.items()},
+        max(steps, key=lambda step: step.cost.busy_ns / step.every),
+        math.lcm(*(step.every for step in steps)),
+    )
+
+
+def find_flows(route: RouteGraph) -> list[Flow]:
     """A join waits for all of its inputs, so connected sources go at the pace of the slowest."""
     if route.graph.run.fps:
-        return [Flow(tuple(range(len(route.steps))), route.graph.run.fps)]
+        return [make_flow(route, range(len(route.steps)), route.graph.run.fps)]
     joined: nx.Graph[int] = nx.Graph()
     joined.add_nodes_from(range(len(route.steps)))
     joined.add_edges_from(
@@ -35,16 +58,6 @@ def find_flows(route: "RouteGraph") -> list[Flow]:
     )
     by_rate: dict[float | None, list[int]] = {}
     for component in nx.connected_components(joined):
-        ops = (operation.op for index in component for operation in route.steps[index].operations)
-        rates = [op.frame_rate for op in ops if isinstance(op, Source) and op.frame_rate]
+        rates = filter(None, (route.steps[index].frame_rate for index in component))
         by_rate.setdefault(min(rates, default=None), []).extend(component)
-    return [Flow(tuple(sorted(steps)), fps) for fps, steps in by_rate.items()]
-
-
-def memory_time_ns(route: "RouteGraph", flow: Flow) -> dict[str, float]:
-    """How long an average frame keeps each memory's bandwidth busy."""
-    times: dict[str, float] = {}
-    for step in (route.steps[index] for index in flow.steps):
-        for memory, time in step.traffic_ns.items():
-            times[memory] = times.get(memory, 0) + time / step.every
-    return times
+    return [make_flow(route, sorted(steps), fps) for fps, steps in by_rate.items()]

@@ -7,8 +7,10 @@ import numpy as np
 
 from neatviz.kernels.arrays import Array
 from neatviz.planner.route import Step
+from neatviz.simulator.allocations import Allocation, find_allocations
 from neatviz.simulator.flows import producers_of
-from neatviz.simulator.timeline import StreamTrace, Timeline
+from neatviz.simulator.timeline import Timeline
+from neatviz.simulator.traces import StreamTrace
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,10 @@ def queue_levels(timeline: Timeline) -> dict[str, Level]:
     stays: dict[str, list[tuple[Array, Array, int]]] = {}
     producers = producers_of(timeline.route)
     for trace in timeline.traces:
-        for index, ready, start in zip(
-            trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, strict=True
-        ):
+        rows = zip(trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, trace.ran, strict=True)
+        for index, ready, start, ran in rows:
             own = stays.setdefault(timeline.route.steps[index].id, [])
-            own.append((ready, start, 1))
+            own.append((ready[ran], start[ran], 1))
             if not producers[index]:
                 own.append((trace.drops[:, 1], trace.drops[:, 2], 1))
     return {name: _level(own) for name, own in stays.items()}
@@ -103,18 +104,22 @@ def queue_levels(timeline: Timeline) -> dict[str, Level]:
 
 def memory_levels(timeline: Timeline) -> dict[str, Level]:
     """Bytes of live buffers in each memory, over all frames in flight. Weights are not counted."""
-    route = timeline.route
-    users: dict[str, list[int]] = {}  # the writer comes first
-    for index, step in enumerate(route.steps):
-        for name in step.inputs + step.outputs:
-            users.setdefault(route.storage(name).id, []).append(index)
+    allocations = find_allocations(timeline.route)
     stays: dict[str, list[tuple[Array, Array, int]]] = {}
     for trace in timeline.traces:
         rows = {index: row for row, index in enumerate(trace.flow.steps)}
-        for name, indices in users.items():
-            if indices[0] in rows:
-                own, buffer = [rows[index] for index in indices], route.buffer[name]
-                made = trace.ran[own[0]]
-                stay = (trace.start_ns[own[0]][made], trace.end_ns[own].max(axis=0)[made], buffer.size_bytes)
-                stays.setdefault(buffer.memory, []).append(stay)
+        used_until_ns = trace.end_ns * trace.ran
+        spills: dict[Allocation, dict[str, list[int]]] = {}
+        for column, allocation, target in trace.spills:
+            spills.setdefault(allocation, {}).setdefault(target, []).append(column)
+        for allocation in (each for each in allocations if each.writer in rows):
+            users, buffer = [rows[user] for user in allocation.users], allocation.buffer
+            born_ns, dead_ns = trace.start_ns[users[0]], used_until_ns[users].max(axis=0)
+            at_home = trace.ran[users[0]].copy()
+            for target, columns in spills.get(allocation, {}).items():
+                at_home[columns] = False
+                stays.setdefault(target, []).append((born_ns[columns], dead_ns[columns], buffer.size_bytes))
+            stays.setdefault(buffer.memory, []).append(
+                (born_ns[at_home], dead_ns[at_home], buffer.size_bytes)
+            )
     return {memory: _level(own) for memory, own in stays.items()}

@@ -1,10 +1,12 @@
 """What one browser tab's session holds, and how it meets the address and the browser's storage."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import streamlit as st
 
+from neatviz.analysis.advice import Advice
 from neatviz.graph.errors import InputError
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
 from neatviz.ui.editor.autosave import Autosave, read_autosave, write_autosave
@@ -41,7 +43,7 @@ class Session:
     restored: bool = False
     alert: str | None = None  # a link or an upload that failed; shown until dismissed
     pending_model: PendingModel | None = None
-    hints: tuple[str, tuple[tuple[str, str], ...]] = ("", ())  # a plan's key, and (strategy, what it gains)
+    hints: tuple[str, Sequence[Advice]] = ("", ())  # a plan's key, and the changes offered for it
     runner_up_asked: tuple[str, str] | None = None  # a plan's key and a step
     route_detail: str = "types"
     route_group: str = "none"

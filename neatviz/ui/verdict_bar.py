@@ -1,10 +1,11 @@
 """The line under the header: the verdict, or why there is none, with the small print one click away."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
 
-from neatviz.analysis.what_if import better_strategies
+from neatviz.analysis.advice import offers
 from neatviz.graph.errors import NeatvizError, NoRouteError
 from neatviz.graph.units import counted
 from neatviz.planner.describing import headline, proof, provenance
@@ -14,12 +15,13 @@ from neatviz.ui.components.pause import after_pause
 from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.editor.actions import set_setting
 from neatviz.ui.editor.autosave import files_left_out
-from neatviz.ui.editor.planning import Plan, Status
+from neatviz.ui.editor.planning import SEARCHES, Plan, Status
 from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.session import Session
 from neatviz.ui.text import plain
 
 _TWO_LINES = 200  # characters
+_TONES = {"fits": "good", "marginal": "caution", "does_not_fit": "bad", "unknown": "caution", None: "neutral"}
 
 
 def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_problem: str | None) -> None:
@@ -38,8 +40,8 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_pro
 def _line(session: Session, status: Status) -> tuple[str, str]:
     if status.plan:
         verdict = status.plan.verdict
-        undecided = "caution" if status.plan.route.untimed else "neutral"
-        return {True: "good", False: "bad", None: undecided}[verdict.fits], verdict.line
+        is_untimed = verdict.status is None and status.plan.route.untimed
+        return "caution" if is_untimed else _TONES[verdict.status], verdict.line
     if error := status.error:
         where = f"stage '{error.stage}'. " if error.stage else ""
         if isinstance(error, NoRouteError):
@@ -50,7 +52,9 @@ def _line(session: Session, status: Status) -> tuple[str, str]:
         message = error.problem if error.stage and len(error.message) > _TWO_LINES else error.message
         return "unfinished", f"Unfinished: {where}{message}{more}"
     if status.awaits_search:
-        return "neutral", f"Not planned yet: the {session.editor.graph.strategy} strategy has to search."
+        strategy = session.editor.graph.strategy
+        why = "has to search" if strategy in SEARCHES else "finds no room, so a search has to"
+        return "neutral", f"Not planned yet: the {strategy} strategy {why}."
     return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
 
 
@@ -68,9 +72,7 @@ def _small_print(route: RouteGraph, own_warnings: list[str]) -> None:
     label += "" if route.optimal is None else ", proved optimal" if route.optimal else ", not proved"
     label += f" · :orange[{counted(len(warnings), 'warning')}]" if warnings else ""
     paragraphs = [("warning", text) for text in warnings[:20]]
-    paragraphs += [
-        ("line", text) for text in (f"One stream alone: {headline(route)}", proof(route), source) if text
-    ]
+    paragraphs += [("line", text) for text in (headline(route), proof(route), source) if text]
     with st.popover(label, type="tertiary", key="small_print"):
         st.html(
             "".join(f'<p class="nv-{kind}">{explained(text, known)}</p>' for kind, text in paragraphs),
@@ -78,13 +80,9 @@ def _small_print(route: RouteGraph, own_warnings: list[str]) -> None:
         )
 
 
-def _gains(route: RouteGraph) -> tuple[tuple[str, str], ...]:
-    return tuple((better.name, better.summary) for better in better_strategies(route))
-
-
 @st.fragment
 def _strategy_hint(session: Session, plan: Plan | None) -> None:
-    """Looks for a better strategy only once the user pauses, in a worker, and redraws nothing else."""
+    """Looks for a helpful change only once the user pauses, in a worker, and redraws nothing else."""
     # The route's width comes first: sent together with the pause, it would only run this fragment.
     if plan is None or route_width_px() is None:
         return
@@ -96,14 +94,14 @@ def _strategy_hint(session: Session, plan: Plan | None) -> None:
                 session.hints = (
                     plan.key,
                     jobs.run_job(
-                        "Trying other strategies", _gains, plan.route, key=plan.key, cancel_button=False
+                        "Trying other strategies", offers, plan.route, key=plan.key, cancel_button=False
                     ),
                 )
         except (NeatvizError, jobs.Cancelled):
             session.hints = plan.key, ()
     with st.container(horizontal=True, wrap=False, gap="xsmall", width="content"):
-        for strategy, gain in session.hints[1]:
-            label = f"Better {strategy}: switch"
-            if st.button(label, key=f"switch_to_{strategy}", icon=":material/bolt:", help=plain(gain)):
-                session.editor.attempt(lambda work: set_setting(work, "strategy", strategy))  # noqa: B023 (called at once)
+        for offer in session.hints[1]:
+            key = f"switch_to_{offer.value}"
+            if st.button(offer.label, key=key, icon=":material/bolt:", help=plain(offer.reason)):
+                session.editor.attempt(partial(set_setting, path=offer.path, value=offer.value))
                 st.rerun()

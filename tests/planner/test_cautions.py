@@ -21,6 +21,7 @@ def network(name, **keys):
             {},
             "'every: 2'",
         ),
+        ({"cam": {"op": "camera", "fps": 15}}, {"run": {"fps": 30}}, "its 15 fps is not used"),
         (network("net", time_ms={"EV74": 50}), {}, "its time for EV74 is unused"),
         (
             network("a") | network("b"),
@@ -33,7 +34,7 @@ def network(name, **keys):
             "5 fps of 'slow'",
         ),
         (
-            {"a": task({"P1": 5}), "b": task({"P2": 100}, ["a"], every=20)},
+            {"a": task({"P1": 4}), "b": task({"P2": 100}, ["a"], every=20), "c": task({"P1": 1}, ["a", "b"])},
             {"platform": chips(2)},
             "20 frames",
         ),

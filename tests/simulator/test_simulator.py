@@ -43,29 +43,48 @@ def test_frames_are_conserved_and_lanes_never_overfill(seed):
     assert all(span.ready_ns <= span.start_ns for span in spans(timeline))
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_it_matches_a_simpy_model(seed):
-    rng = random.Random(seed)
-    stages = fork_join(seed, 9, 3)
+def assert_matches_simpy(rng, stages, platform, overflow):
     for stage in stages.values():  # unequal times, so that the two need not break ties alike
         stage["time_ms"] = {
             name: time + rng.randrange(10**6) / 10**6 for name, time in stage["time_ms"].items()
         }
-        stage["outputs"]["out"] += rng.randrange(MB)
     run = {
         "streams": rng.randint(1, 3),
         "frames": 40,
         "fps": rng.uniform(5, 40),
         "queue_depth": rng.randint(1, 4),
     }
-    platform = chips(3, rng.choice([1, 2, "unlimited"]), rng.choice([0, 3.3]), [rng.randint(1, 2)])
-    timeline = simulate(stages, platform, **run, overflow=OVERFLOWS[seed % 3])
+    timeline = simulate(stages, platform, **run, overflow=overflow)
     ours = {
         (t.stream, int(f)): int(end)
         for t in timeline.traces
         for f, end in zip(t.frames, t.finish_ns, strict=True)
     }
     assert ours == simpy_model.finish_times(timeline.route)
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_it_matches_a_simpy_model(seed):
+    rng = random.Random(seed)
+    stages = fork_join(seed, 9, 3) if seed < 30 else random_tasks(seed, 9)  # the latter have several sources
+    for stage in stages.values():
+        stage["outputs"]["out"] += rng.randrange(MB)
+    platform = chips(3, rng.choice([1, 2, "unlimited"]), rng.choice([0, 3.3]), [rng.randint(1, 2)])
+    assert_matches_simpy(rng, stages, platform, OVERFLOWS[seed % 3])
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_it_matches_a_simpy_model_where_memory_is_short(seed):
+    """A chain over three processors. The first memory and the last hold one buffer of a few frames."""
+    rng = random.Random(seed)
+    sizes = [rng.randint(2, 9) for _ in range(2)]
+    stages = {
+        "a": task({"P1": rng.randint(1, 20)}, out_mb=sizes[0]),
+        "b": task({"P2": rng.randint(1, 20)}, ["a"], out_mb=sizes[1]),
+        "c": task({"P3": rng.randint(1, 20)}, ["b"]),
+    }
+    capacities = [sizes[0] * rng.randint(1, 2) + 1, 10**6, sizes[1] * rng.randint(1, 2) + 1]
+    assert_matches_simpy(rng, stages, chips(3, 1, 3.3, capacity_mb=capacities), OVERFLOWS[seed % 3])
 
 
 def test_a_light_load_follows_the_utilisation_law():

@@ -12,6 +12,7 @@ from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded
 from neatviz.ops.inference import Typing, infer_types
 from neatviz.planner.passes import plan
 from neatviz.planner.route import RouteGraph
+from neatviz.planner.searching import before_each_search
 from neatviz.ui.editor.own_files import own_files
 from neatviz.ui.editor.work import Work
 
@@ -60,7 +61,7 @@ class Plans:
     _last_good: tuple[str, Plan] | None = None
 
     def status(self, graph: Graph) -> Status:
-        """Plan the graph now, unless its strategy searches: the page runs that elsewhere, and `keep`s it."""
+        """Plan the graph now, unless that takes a search: the page runs that elsewhere, and `keep`s it."""
         key = plan_key(graph)
         return self.keep(self._recent.get(key) or _first_look(key, graph))
 
@@ -80,11 +81,22 @@ class Plans:
         return None
 
 
+class _NeedsSearchError(Exception):
+    pass
+
+
+def _refuse_search() -> None:
+    raise _NeedsSearchError
+
+
 def _first_look(key: str, graph: Graph) -> Status:
     typing = infer_types(graph)
-    if typing.errors or not graph.stages or graph.strategy in SEARCHES:
+    if typing.errors or not graph.stages:
         return Status(key, typing, error=next(iter(typing.errors.values()), None))
     try:
-        return Status(key, typing, Plan(key, *plan_and_judge(graph)))
+        with before_each_search(_refuse_search):
+            return Status(key, typing, Plan(key, *plan_and_judge(graph)))
+    except _NeedsSearchError:
+        return Status(key, typing)
     except NeatvizError as error:
         return Status(key, typing, error=error)

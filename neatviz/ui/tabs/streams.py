@@ -68,8 +68,6 @@ def _simulation_panel(view: View) -> None:
         if (simulation := _simulate(view, frames_shown)) is None:
             return
         _headline(view, simulation)
-        for warning in simulation.warnings:
-            st.warning(plain(warning))
     chart(simulation.charts[by], "pipeline")
     for pair in _SMALL_CHARTS:
         for column, (name, title, remark) in zip(st.columns(2), pair, strict=True):

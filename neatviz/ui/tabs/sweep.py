@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from neatviz.analysis.sweep import SweepPoint, sweepable
+from neatviz.analysis.sweep import SweepPoint, sweep_warnings, sweepable
+from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.graph.units import format_bytes, format_fps, format_ms
 from neatviz.render import plotly_charts
 from neatviz.ui.tabs.parts import chart, kept, outcome, show_table
@@ -88,9 +89,11 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
     if failed:
         summary = f"{len(failed)} of {len(points)} values have no plan. At {failed[0].value:,.12g}"
         st.warning(plain(f"{summary}: {failed[0].error}"))
+    for warning in [each for each in sweep_warnings(points) if each not in view.route.warnings][:3]:
+        st.warning(plain(warning))
     if len(failed) < len(points):
         chart(plotly_charts.sweep_figure(", ".join(paths), points, view.theme), "sweep")
-        header = ("Fits", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
+        header = ("Verdict", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
         show_table(("Value", *header), map(_row, points))
 
 
@@ -99,9 +102,9 @@ def _row(point: SweepPoint) -> tuple[str, ...]:
         return f"{point.value:,.12g}", "no plan", "", "", "", "", "", point.error
     return (
         f"{point.value:,.12g}",
-        {True: "yes", False: "no", None: "no rate asked"}[point.fits],
+        STATUS_WORDS[point.status],
         format_ms(point.frame_latency_ms or 0),
-        format_ms(point.worst_latency_ms or 0),
+        point.worst_frame,
         format_fps(point.throughput_fps) if point.throughput_fps else "–",
         f"{point.dropped_share:.0%}",
         format_bytes(point.transfer_bytes),

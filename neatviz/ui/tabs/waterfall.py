@@ -12,7 +12,7 @@ from neatviz.ui.view import View
 def waterfall_tab(view: View) -> None:
     with row():
         by = choice("Rows", {"step": "By step", "processor": "By processor"}, "waterfall_by")
-        st.caption(plain(f"One stream alone: {headline(view.route)} Click a bar to see why it is there."))
+        st.caption(plain(f"{headline(view.route)} Click a bar to see why it is there."))
     figure = kept(
         "waterfall",
         (view.plan_key, view.theme, by, view.selected_step),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from neatviz.analysis.sweep import SweepPoint, sweep
-from neatviz.analysis.verdict import memory_warnings
 from neatviz.analysis.what_if import Alternative, on_every_platform, try_plan
 from neatviz.graph.model import STRATEGIES, Graph
 from neatviz.planner.describing import proof, resource_name
@@ -30,7 +29,6 @@ class Simulation:
     frames_in: int
     dropped: int
     busiest: tuple[str, float] | None  # the bottleneck and its utilisation
-    warnings: Sequence[str]
     charts: Mapping[str, "Figure"]
 
 
@@ -45,8 +43,7 @@ def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simula
         timeline.latency_ms,
         timeline.frames_in,
         timeline.dropped,
-        (resource_name(route, name), timeline.utilization[name]) if name else None,
-        memory_warnings(timeline),
+        (timeline.resource_name(name), timeline.utilization[name]) if name else None,
         {
             "processor": plotly_charts.pipeline_figure(timeline, theme, by="processor", frames=frames_shown),
             "step": plotly_charts.pipeline_figure(timeline, theme, by="step", frames=frames_shown),

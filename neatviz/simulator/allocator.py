@@ -1,0 +1,152 @@
+"""Hands out memory to frames in flight. A buffer goes to its planned memory, or spills, or its step waits.
+
+Frames that each hold one buffer and wait for the next could deadlock. So, as in the banker's algorithm, every
+memory keeps a reserve of one frame's planned peak for the oldest frame that still has to allocate there, and
+that frame can always finish. Any other allocation is borrowed from what is left over.
+"""
+
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from neatviz.planner.route import RouteGraph
+from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
+from neatviz.simulator.flows import Flow
+
+
+@dataclass(slots=True, eq=False)
+class _Pool:
+    """One memory's room for buffers."""
+
+    free_bytes: int
+    lendable_bytes: int  # what may still be borrowed without touching the reserve
+    frames: deque["FrameMemory"] = field(default_factory=deque)  # with allocations to come, oldest first
+
+
+@dataclass(slots=True)
+class _Held:
+    memory: str
+    users_left: int
+    borrowed: bool
+
+
+@dataclass(slots=True, eq=False)
+class FrameMemory:
+    """What one frame holds, and what it has yet to allocate."""
+
+    number: int  # among those that entered its stream
+    to_come: dict[str, int]  # for each memory, a bit for each step of the route that will allocate there
+    held: dict[Allocation, _Held] = field(default_factory=dict)
+    spilled: dict[Allocation, str] = field(default_factory=dict)
+
+    def is_next(self, allocation: Allocation) -> bool:
+        """Whether every step that the plan has before its writer has allocated in its memory."""
+        return not self.to_come[allocation.buffer.memory] & ((1 << allocation.writer) - 1)
+
+
+class Allocator:
+    def __init__(self, route: RouteGraph, flows: Sequence[Flow], most_frames: int) -> None:
+        """Memories that `most_frames` at once could not fill are not tracked."""
+        self.pools: dict[str, _Pool] = {}
+        self.writes: dict[int, list[Allocation]] = {}  # by position in the route
+        self.uses: dict[int, list[Allocation]] = {}
+        self.waited_for: Counter[str] = Counter()
+        self._every = [step.every for step in route.steps]
+        self._to_come: dict[Flow, dict[str, int]] = {flow: {} for flow in flows}
+        if all(memory.capacity_bytes is None for memory in route.platform.memories.values()):
+            return
+        allocations, flow_of = find_allocations(route), {i: flow for flow in flows for i in flow.steps}
+        peaks = [peak_bytes(route, [a for a in allocations if flow_of[a.writer] is flow]) for flow in flows]
+        for name, memory in route.platform.memories.items():
+            if memory.capacity_bytes is not None:
+                reserve = max(peak[name] for peak in peaks)
+                # Where the weights leave no room for even one frame, the verdict says so, and frames go singly.
+                room = max(reserve, memory.capacity_bytes - route.weight_bytes[name])
+                possible = (a for a in allocations if name == a.buffer.memory or name in a.spills_to)
+                if most_frames * sum(a.buffer.size_bytes for a in possible) > room - reserve:
+                    self.pools[name] = _Pool(room, room - reserve)
+        for allocation in (a for a in allocations if a.buffer.memory in self.pools):
+            self.writes.setdefault(allocation.writer, []).append(allocation)
+            for user in allocation.users:
+                self.uses.setdefault(user, []).append(allocation)
+            steps, home = self._to_come[flow_of[allocation.writer]], allocation.buffer.memory
+            steps[home] = steps.get(home, 0) | 1 << allocation.writer
+
+    def new_frame(self, flow: Flow, number: int) -> FrameMemory:
+        return FrameMemory(number, dict(self._to_come[flow]))
+
+    def enter(self, frame: FrameMemory) -> None:
+        """The frame is now the youngest in flight."""
+        for memory in frame.to_come:
+            self.pools[memory].frames.append(frame)
+
+    def allocate(self, frame: FrameMemory, step: int) -> bool:
+        """All of a step's outputs, or none."""
+        wanted = self.writes[step]
+        for done, allocation in enumerate(wanted):
+            if not self._place(frame, allocation):
+                self.waited_for[allocation.buffer.memory] += 1
+                for placed in wanted[:done]:
+                    self._free(frame, placed)
+                    frame.spilled.pop(placed, None)
+                return False
+        return True
+
+    def _place(self, frame: FrameMemory, allocation: Allocation) -> bool:
+        home, size_bytes = allocation.buffer.memory, allocation.buffer.size_bytes
+        for memory in (home, *allocation.spills_to):
+            if pool := self.pools.get(memory):
+                is_oldest = not pool.frames or pool.frames[0] is frame
+                borrowed = not (memory == home and is_oldest and frame.is_next(allocation))
+                if size_bytes > pool.free_bytes or (borrowed and size_bytes > pool.lendable_bytes):
+                    continue
+                pool.free_bytes -= size_bytes
+                pool.lendable_bytes -= size_bytes * borrowed
+                users = sum(frame.number % self._every[user] == 0 for user in allocation.users)
+                frame.held[allocation] = _Held(memory, users, borrowed)
+            if memory != home:
+                frame.spilled[allocation] = memory
+            return True
+        return False
+
+    def started(self, frame: FrameMemory, step: int) -> None:
+        """The step has its outputs, or skips this frame. The reserve may now pass to a younger frame."""
+        for memory in {allocation.buffer.memory for allocation in self.writes[step]}:
+            frame.to_come[memory] &= ~(1 << step)
+            waiting = self.pools[memory].frames
+            while waiting:
+                self._end_loans(waiting[0], memory)
+                if waiting[0].to_come[memory]:
+                    break
+                waiting.popleft()
+
+    def _end_loans(self, oldest: FrameMemory, memory: str) -> None:
+        """What the oldest frame holds by the plan is part of the reserve, and so is no longer borrowed."""
+        for allocation, held in oldest.held.items():
+            by_plan = held.memory == memory == allocation.buffer.memory
+            if held.borrowed and by_plan and oldest.is_next(allocation):
+                held.borrowed = False
+                self.pools[memory].lendable_bytes += allocation.buffer.size_bytes
+
+    def finished(self, frame: FrameMemory, step: int) -> None:
+        for allocation in self.uses[step]:
+            if held := frame.held.get(allocation):
+                held.users_left -= 1
+                if not held.users_left:
+                    self._free(frame, allocation)
+
+    def _free(self, frame: FrameMemory, allocation: Allocation) -> None:
+        if held := frame.held.pop(allocation, None):
+            pool, size_bytes = self.pools[held.memory], allocation.buffer.size_bytes
+            pool.free_bytes += size_bytes
+            pool.lendable_bytes += size_bytes * held.borrowed
+
+
+def spill_traffic_ns(route: RouteGraph, allocation: Allocation, target: str) -> Mapping[str, int]:
+    """How a spill changes the time for which each memory's bandwidth is busy."""
+    passes = sum(route.steps[user].passes for user in allocation.users)
+    changes: Counter[str] = Counter()
+    for memory, sign in ((allocation.buffer.memory, -1), (target, 1)):
+        if limit := route.platform.bandwidth_of(memory):
+            changes[limit[0]] += sign * round(passes * allocation.buffer.size_bytes / limit[1])
+    return changes

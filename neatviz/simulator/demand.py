@@ -1,0 +1,85 @@
+"""What one stream asks of the platform at its own rate, by arithmetic alone."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from neatviz.graph.units import NS_PER_S
+from neatviz.planner.route import RouteGraph
+from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
+from neatviz.simulator.flows import Flow
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """The bytes that a memory must hold at once, however patiently frames wait."""
+
+    capacity_bytes: int
+    weight_bytes: int
+    frame_bytes: int  # one frame's peak
+    live_bytes: int  # of each further stream: a camera cannot wait for the buffer that it captures into
+
+    def needed_bytes(self, streams: int) -> int:
+        return self.weight_bytes + self.frame_bytes + (streams - 1) * self.live_bytes
+
+    @property
+    def most_streams(self) -> int | None:
+        spare_bytes = self.capacity_bytes - self.needed_bytes(1)
+        if spare_bytes < 0:
+            return 0
+        return 1 + spare_bytes // self.live_bytes if self.live_bytes else None
+
+
+@dataclass(frozen=True)
+class StreamDemand:
+    """Shares run from 0 to 1. Unpaced sources ask for none."""
+
+    time_shares: dict[str, float]  # of each processor, link, and memory's bandwidth
+    room_shares: dict[str, float]  # of each memory's capacity, at least, for buffers that cannot spill
+    step_shares: dict[str, float]  # of the time between frames, for the longest step of each flow
+    footprints: dict[str, Footprint]
+
+
+def stream_demand(route: RouteGraph, flows: Sequence[Flow]) -> StreamDemand:
+    time_shares: dict[str, float] = {}
+    step_shares = {}
+    for flow in flows:
+        if flow.fps:
+            step_shares[flow.longest_step.id] = flow.longest_step_ns * flow.fps / NS_PER_S
+            for name, load_ns in flow.loads_ns.items():
+                time_shares[name] = time_shares.get(name, 0) + load_ns * flow.fps / NS_PER_S
+    capacities = {name: memory.capacity_bytes for name, memory in route.platform.memories.items()}
+    allocations = find_allocations(route) if any(each is not None for each in capacities.values()) else []
+    bound = [allocation for allocation in allocations if not allocation.spills_to]
+    peaks, live = peak_bytes(route, allocations), Counter[str]()
+    for allocation in bound:
+        if route.steps[allocation.writer].frame_rate:
+            live[allocation.buffer.memory] += allocation.buffer.size_bytes
+    footprints = {
+        name: Footprint(capacity, route.weight_bytes[name], peaks[name], live[name])
+        for name, capacity in capacities.items()
+        if capacity is not None
+    }
+    rates = {position: flow.fps or 0 for flow in flows for position in flow.steps}
+    room_shares = {
+        name: _room_share(route, [each for each in bound if each.buffer.memory == name], rates, footprint)
+        for name, footprint in footprints.items()
+    }
+    return StreamDemand(time_shares, room_shares, step_shares, footprints)
+
+
+def _room_share(
+    route: RouteGraph, allocations: Sequence[Allocation], rates: dict[int, float], footprint: Footprint
+) -> float:
+    """By Little's law: a buffer's copies alive at once are its rate times its life, which no queueing shortens."""
+    room_bytes = max(footprint.capacity_bytes - footprint.weight_bytes, footprint.frame_bytes)
+    all_together = each_alone = 0.0
+    for allocation in allocations:
+        writer, *readers = (route.steps[user] for user in allocation.users)
+        reading_ns = (step.cost.total_ns / math.lcm(step.every, writer.every) for step in readers)
+        life_ns = writer.cost.total_ns / writer.every + max(reading_ns, default=0)
+        alive = life_ns * rates[allocation.writer] / NS_PER_S
+        all_together += alive * allocation.buffer.size_bytes / room_bytes
+        each_alone = max(each_alone, alive / (room_bytes // allocation.buffer.size_bytes))
+    return max(all_together, each_alone)
