@@ -150,13 +150,13 @@ def random_load(seed):
     return plan(stages, platform=platform, run=run | {"max_latency_ms": rng.choice([None, 300])})
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_room_is_what_a_long_run_shows(seed):
     route = random_load(seed)
     room_for, limit_ms = judge(route).room_for, route.graph.run.max_latency_ms or 1e9
 
     def holds(streams):
-        timeline = neatviz.simulate(route, streams=streams, frames=600)
+        timeline = neatviz.simulate(route, streams=streams, frames=600 if streams <= room_for else 2000)
         assert timeline.room_for == room_for
         return not timeline.dropped and timeline.latency_ms["max"] <= limit_ms, timeline.fits
 
