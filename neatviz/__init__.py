@@ -10,9 +10,12 @@ Only the names here are public. Each is imported when first used, which keeps th
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from neatviz.graph.display import NotebookDisplay as _NotebookDisplay
+
 if TYPE_CHECKING:
-    from neatviz.executor.execution import execute as execute
     from neatviz.executor.results import Results as Results
+    from neatviz.executor.runner import Runner as Runner
+    from neatviz.executor.runner import execute as execute
     from neatviz.graph.errors import InputError as InputError
     from neatviz.graph.errors import NeatvizError as NeatvizError
     from neatviz.graph.errors import NoRouteError as NoRouteError
@@ -32,8 +35,9 @@ _HOMES = {
     "NoRouteError": "graph.errors",
     "Results": "executor.results",
     "RouteGraph": "planner.route",
+    "Runner": "executor.runner",
     "Timeline": "simulator.timeline",
-    "execute": "executor.execution",
+    "execute": "executor.runner",
     "export": "render.exporting",
     "load": "loading",
     "loads": "loading",
@@ -41,6 +45,7 @@ _HOMES = {
     "simulate": "simulator.timeline",
 }
 __all__ = list(_HOMES)
+_NotebookDisplay.draw = lambda shown: import_module("neatviz.render.notebook").cell_svg(shown)
 
 
 def __getattr__(name: str) -> object:

@@ -15,8 +15,9 @@ from pydantic import BaseModel
 from neatviz.graph.document import Header
 from neatviz.graph.model import Launch, RunSettings, Stage
 from neatviz.graph.yaml_text import one_line
-from neatviz.ops.base import WORK_KINDS, Op
+from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE
+from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
 from scripts.schemas import graph_schema, platform_schema, schema_of
 

@@ -5,6 +5,7 @@ import random
 
 import neatviz
 from neatviz.graph.files import NamedFiles
+from tests.networks.models import build
 
 MB = 1_000_000
 
@@ -125,3 +126,51 @@ def random_vision(seed):
             last = add("box_decode", [last]) if rng.random() < 0.6 else last
         add("output", [last])
     return stages
+
+
+def two_accelerators(seed=0):
+    """A CPU, a quick accelerator that knows few operators, and a slower one that knows more."""
+    rng = random.Random(seed)
+    work = dict.fromkeys(("picture", "quantize", "dequantize", "tessellate", "detessellate", "compute"), 5)
+    layouts = ["as_model", "channels_last", "tiles"]
+
+    def accelerator(rate, operators, memory):
+        contract = {"input_layout": rng.choice(layouts), "output_layout": rng.choice(layouts)}
+        table = {name: {} for name in operators}
+        return {
+            "runs": {"int8_network": rate},
+            "operators": table,
+            "contract": contract,
+            "memories": [memory],
+        }
+
+    return {
+        "processors": {
+            "CPU": {
+                "runs": {"application": "free", "view": "free", "network": 0.2, **work},
+                "memories": ["main"],
+            },
+            "Wide": accelerator(10, ["Relu", "Add", "Sin"], rng.choice(["main", "card"])),
+            "Narrow": accelerator(1000, ["Relu", "Add"], "main"),
+        },
+        "memories": {"main": {}, "card": {"capacity_bytes": MB}},
+        "links": [{"between": ["main", "card"], "gb_per_s": 1}],
+    }
+
+
+def random_networks(seed):
+    """Several sources, some of them late, into ONNX models that an accelerator may have to split. With their files."""
+    rng, shape = random.Random(seed), [1, 8, 16, 16]
+    stages, files = {f"in{index}": {"op": "input", "shape": shape, "seed": index} for index in range(3)}, {}
+    stages["late"] = {"op": "vector_add", "inputs": ["in0", "in1"], "time_ms": rng.choice([0.01, 5])}
+    for name in ("first", "second")[: rng.randint(1, 2)]:
+        tensors, nodes = ["a", "b"], []
+        for index in range(rng.randint(2, 5)):
+            op = rng.choice(["Relu", "Sin", "Add"])
+            operands = [tensors[-1] if index else "a", *([rng.choice(tensors)] if op == "Add" else [])]
+            nodes.append(f"t{index} = {op}({', '.join(operands)})")
+            tensors.append(f"t{index}")
+        signature = f"(float{shape} a, float{shape} b) => (float{shape} {tensors[-1]})"
+        files[f"{name}.onnx"] = build(f"{signature} {{ {'  '.join(nodes)} }}")
+        stages[name] = {"op": "model", "inputs": rng.sample(list(stages), 2), "onnx": f"{name}.onnx"}
+    return stages | {"out": {"op": "output", "inputs": name}}, files

@@ -66,7 +66,5 @@ def _presence(route: RouteGraph, step: Step, verb: str) -> Change:
     if not step.is_transfer:
         return Change(f"step {verb}", step.id, f"{step.op} on {step.resource}, {_duration(step)}")
     source, target = route.buffer[step.inputs[0]], route.buffer[step.outputs[0]]
-    detail = (
-        f"{format_bytes(route.copied_bytes(step))} from {source.memory} to {target.memory}, {_duration(step)}"
-    )
+    detail = f"{format_bytes(step.copied_bytes)} from {source.memory} to {target.memory}, {_duration(step)}"
     return Change(f"transfer {verb}", step.id, detail)

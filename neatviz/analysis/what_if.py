@@ -8,7 +8,6 @@ from neatviz.graph.edits import set_value, update_stage
 from neatviz.graph.errors import InputError, NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.graph.units import format_fps, format_ms
-from neatviz.ops.sources import Decode
 from neatviz.planner.passes import plan
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.figures import Figure, platform_figures
@@ -39,13 +38,8 @@ def try_plan(name: str, graph: Graph) -> Alternative:
 def pin_step(graph: Graph, step: Step, processor: str | None) -> Graph:
     """Pin every stage of a step, or the conversions that it stands for. None removes the pins."""
     for operation in step.operations:
-        key = "pin"
-        if isinstance(operation.op, Decode):
-            key = "decode_on"
-        elif operation.fused_id:
-            key = "post_on" if operation.fused_id.endswith("post") else "pre_on"
-        if not (operation.inserted and step.stages):  # conversions fused with a stage follow it
-            graph = update_stage(graph, operation.owner, {key: processor})
+        if not (operation.is_absorbed or (operation.inserted and step.stages)):  # those follow their step
+            graph = update_stage(graph, operation.owner, {operation.pin_key: processor})
     return graph
 
 

@@ -4,90 +4,47 @@ A source's array stands in for its buffer, as the memory that a camera or the ap
 No step writes to its inputs, so the caller's array is safe.
 """
 
-import os
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from neatviz.executor.fused_preproc import run_shortcut
-from neatviz.executor.results import BoundaryLoss, Results
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import FolderFiles, open_file
-from neatviz.graph.limits import MAX_RUN_BYTES
+from neatviz.executor.results import Results
+from neatviz.graph.errors import InputError
+from neatviz.graph.rate import runs_on
 from neatviz.graph.tensor import TensorType, numpy_dtype
-from neatviz.graph.units import format_bytes
 from neatviz.kernels.arrays import Array
-from neatviz.ops.application import Output, Tap
 from neatviz.ops.base import Call, NotComputableError, Tensor
-from neatviz.ops.model_part import ModelPart
-from neatviz.ops.sources import Source
-from neatviz.planner.operations import Operation
-from neatviz.planner.passes import plan
+from neatviz.ops.shortcuts import run_shortcut
+from neatviz.planner.operation import Operation
 from neatviz.planner.route import Buffer, RouteGraph, Step
-from neatviz.platforms.switching import switch_platform
-
-Given = ArrayLike | bytes | str | os.PathLike[str]
-_PLAIN_PLATFORM = {"name": "one by one", "processors": {"numpy": {}}}
 
 
-def execute(
-    route: RouteGraph,
-    inputs: Mapping[str, Given] | None = None,
-    *,
-    inspect: bool = False,
-    progress: Callable[[float], None] | None = None,
-) -> Results:
-    """Run one frame. `inputs` gives source stages an array, or a picture, WAV or .npy file as a path or bytes.
+@dataclass
+class StreamState:
+    """What outlives a frame."""
 
-    With `inspect`, the results also keep every buffer, and the error that each model's boundary added.
-    """
-    given = _read_inputs(route, inputs or {})
-    run = _Run(route, given, inspect)
-    with np.errstate(all="ignore"):
-        for index, step in enumerate(route.steps):
-            run.take(step)
-            if progress:
-                progress((index + 1) / len(route.steps))
-    results = run.results()
-    return replace(results, boundary_errors=_boundary_errors(route, given, results)) if inspect else results
+    frame: int = 0
+    of_operations: defaultdict[str, dict[str, Any]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )  # by id
+    last_results: dict[str, Tensor] = field(default_factory=dict)  # of steps that skip frames, by buffer
 
 
-def source_stages(route: RouteGraph) -> dict[str, Source]:
-    """The stages that can be given data."""
-    operations = (operation for step in route.steps for operation in step.operations)
-    return {operation.owner: operation.op for operation in operations if isinstance(operation.op, Source)}
-
-
-def _read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Array | bytes]:
-    sources = source_stages(route)
-    given: dict[str, Array | bytes] = {}
-    for name, value in inputs.items():
-        if name not in sources:
-            raise InputError(f"There is no source stage '{name}' to take an input.", suggest(name, sources))
-        if isinstance(value, str | os.PathLike):
-            try:
-                value = open_file(FolderFiles(Path()), os.fspath(value), key="")
-            except InputError as error:
-                raise InputError(error.problem, "Check the path.", stage=name) from None
-        given[name] = value if isinstance(value, bytes) else np.asarray(value)
-    return given
-
-
-class _Run:
-    def __init__(self, route: RouteGraph, given: Mapping[str, Array | bytes], inspect: bool) -> None:
-        self.route, self.given, self.inspect = route, given, inspect
-        sizes = self.segment_sizes = route.segment_sizes()
-        made = (output for step in route.steps for each in step.operations for output in each.output_types)
-        needed = max([sum(sizes.values()), *(output.size_bytes for output in made)])
-        needed = max(needed, sum(buffer.size_bytes for buffer in route.buffers) if inspect else 0)
-        if needed > MAX_RUN_BYTES:
-            problem = f"The run needs {format_bytes(needed)}; the limit is {format_bytes(MAX_RUN_BYTES)}."
-            raise InputError(problem, "Use smaller tensors. The graph can still be planned and simulated.")
-        self.segments: dict[tuple[str, str], Array] = {}
+class FrameRun:
+    def __init__(
+        self,
+        route: RouteGraph,
+        given: Mapping[str, Array | bytes],
+        segments: dict[tuple[str, str], Array],
+        state: StreamState,
+        inspect: bool,
+    ) -> None:
+        self.route, self.given, self.state, self.inspect = route, given, state, inspect
+        self.segments, self.segment_sizes = segments, route.segment_sizes()
         self.held: dict[str, Tensor] = {}
         self.outputs: dict[str, Tensor] = {}
         self.taps: dict[str, Array] = {}
@@ -99,7 +56,10 @@ class _Run:
         self.stopped: dict[str, str] = {}
 
     def take(self, step: Step) -> None:
-        if step.operations and isinstance(step.operations[0].op, Output):
+        if not runs_on(step.every, self.state.frame):
+            self._offer_last_results(step)
+            return
+        if step.role == "output":
             self._hand_over(step)
         if any(name not in self.held for name in step.inputs):
             return  # it follows a step that could not be computed
@@ -116,20 +76,29 @@ class _Run:
                 tensor if buffer.view_of or not step.inputs else self._store(tensor, buffer)
             )
             # A stage that repeats is computed once, and its result stands for each of its runs.
-            self.transfer_bytes += tensor.array.nbytes * step.cost.repeat if step.is_transfer else 0
+            self.transfer_bytes += round(tensor.array.nbytes * step.cost.repeat) if step.is_transfer else 0
+            if step.every != 1:
+                self.state.last_results[buffer.id] = Tensor(tensor.array.copy(), tensor.type)
         self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
-        if step.operations and isinstance(step.operations[0].op, Tap):
+        if step.role == "tap":
             self.taps[step.id] = _for_the_caller(self.held[step.outputs[0]]).array
         if self.inspect:
-            copies = {
-                number: Tensor(each.array.copy(), each.type)
-                for number, each in tensors.items()
-                if number not in self.kept_tensors
-            }
-            self.kept_tensors.update(copies)
-            self.kept_buffers.update(
-                {name: self.kept_tensors[self.route.buffer[name].tensor] for name in step.outputs}
-            )
+            self._keep(step, tensors)
+
+    def _offer_last_results(self, step: Step) -> None:
+        last = {
+            name: self.state.last_results[name] for name in step.outputs if name in self.state.last_results
+        }
+        self.held.update(last)
+        if self.inspect and last:
+            self._keep(step, {self.route.buffer[name].tensor: tensor for name, tensor in last.items()})
+
+    def _keep(self, step: Step, tensors: Mapping[int, Tensor]) -> None:
+        for number in tensors.keys() - self.kept_tensors.keys():
+            self.kept_tensors[number] = Tensor(tensors[number].array.copy(), tensors[number].type)
+        self.kept_buffers.update(
+            {name: self.kept_tensors[self.route.buffer[name].tensor] for name in step.outputs}
+        )
 
     def _run_operations(self, step: Step, tensors: dict[int, Tensor]) -> None:
         pending = list(step.operations)
@@ -137,7 +106,7 @@ class _Run:
             ran, notes = pending[:1], list[str]()
             inputs = [tensors[number] for number in ran[0].inputs]
             if (
-                step.op == "preproc"
+                len(pending) > 1
                 and _is_chain(pending)
                 and (shortcut := run_shortcut(pending, inputs[0], notes))
             ):
@@ -147,19 +116,16 @@ class _Run:
             tensors.update(zip(ran[-1].outputs.values(), results, strict=True))
             self.notes += [f"Stage '{ran[-1].owner}': {note}" for note in notes]
             del pending[: len(ran)]
-            if (
-                pending and not self.inspect
-            ):  # what lies between fused operations is dropped once it has been read
+            if pending and not self.inspect:  # what lies between fused operations goes once it has been read
                 wanted = {number for operation in pending for number in operation.inputs}
                 wanted.update(self.route.buffer[name].tensor for name in step.outputs)
                 for number in tensors.keys() - wanted:
                     del tensors[number]
 
     def _run_one(self, operation: Operation, inputs: list[Tensor], notes: list[str]) -> list[Tensor]:
+        given, state = self.given.get(operation.owner), self.state.of_operations[operation.id]
         try:
-            results = operation.op.run(
-                Call(inputs, operation.output_types, self.given.get(operation.owner), notes)
-            )
+            results = operation.op.run(Call(inputs, operation.output_types, given, notes, state))
         except InputError as error:
             error.stage = operation.owner
             raise self.route.graph.origin.locate(error) from None
@@ -215,26 +181,3 @@ def _for_the_caller(tensor: Tensor) -> Tensor:
 
 def _is_box_list(given: TensorType) -> bool:
     return given.format == "boxes" and given.dtype == "float32" and given.shape[1:] == (6,)
-
-
-def plain_route(route: RouteGraph) -> RouteGraph:
-    """The same stages, one by one in float32, on one processor."""
-    return plan(switch_platform(replace(route.graph, fuse=False, strategy="rules"), _PLAIN_PLATFORM))
-
-
-def _boundary_errors(
-    route: RouteGraph, given: Mapping[str, Array | bytes], routed: Results
-) -> tuple[BoundaryLoss, ...]:
-    operations = [operation for step in route.steps for operation in step.operations]
-    accelerated = {
-        each.owner for each in operations if isinstance(each.op, ModelPart) and each.op.accelerated
-    }
-    ports = [port for port in routed.stage_outputs if port[0] in accelerated]
-    plain = execute(plain_route(route), given, inspect=True).stage_outputs if ports else {}
-    errors = []
-    for port in ports:
-        exact = plain[port].array.astype(np.float64)
-        difference = routed.stage_outputs[port].array - exact
-        relative = np.linalg.norm(difference) / (np.linalg.norm(exact) or 1)
-        errors.append(BoundaryLoss(*port, float(np.abs(difference).max()), float(relative)))
-    return tuple(errors)

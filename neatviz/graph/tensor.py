@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from neatviz.graph.rate import ONCE, Rate
 from neatviz.graph.settings import AnyCase, fold_case
 
 ITEM_BYTES = {
@@ -79,6 +80,7 @@ class TensorType:
     framing: Framing | None = None
     sample_rate: int | None = None
     labels: tuple[str, ...] = ()
+    rate: Rate = ONCE  # the shape and the size are those of one item
 
     @property
     def elements(self) -> int:

@@ -1,6 +1,7 @@
 """Sizes and times as people read them. Prefixes are decimal: 1 MB is 1,000,000 bytes."""
 
 from collections.abc import Sequence
+from typing import SupportsFloat
 
 NS_PER_MS = 1_000_000
 NS_PER_S = 1_000_000_000
@@ -25,6 +26,10 @@ def _with_prefix(amount: float, units: tuple[str, ...]) -> str:
 
 def format_bytes(size_bytes: float) -> str:
     return _with_prefix(size_bytes, ("B", "kB", "MB", "GB", "TB"))
+
+
+def format_items(items: SupportsFloat, item_bytes: int) -> str:
+    return format_bytes(item_bytes) if items == 1 else f"{float(items):,g} × {format_bytes(item_bytes)}"
 
 
 def format_count(count: float) -> str:

@@ -10,33 +10,36 @@ can hold it is optimal. Both choices are tried.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from neatviz.networks.limits import OperatorRule, Precision, broken_limit
 from neatviz.networks.network import Network, Operation, TensorInfo
-from neatviz.networks.work import RELABELS, count_macs, count_other_operations, count_parameters
+from neatviz.networks.work import RELABELS, Layer, count_parameters, measure_layer
 
 __all__ = ["OperatorRule", "Piece", "split_network", "whole_network"]
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Part of a network that runs as one step. `nodes` are positions in `Network.steps`.
-
-    `activation_bytes` sums the tensors that its operations write, in the model's own dtypes.
-    """
+    """Part of a network that runs as one step. `nodes` are positions in `Network.steps`."""
 
     accelerated: bool
     inputs: tuple[TensorInfo, ...]
     outputs: tuple[TensorInfo, ...]
-    macs: int
-    other_operations: int
-    parameters: int
-    activation_bytes: int
+    layers: tuple[Layer, ...] = field(repr=False, compare=False)
+    parameters: int  # weights that several layers read count once
     forced_by: tuple[str, ...]
     nodes: tuple[int, ...]
+
+    @property
+    def macs(self) -> int:
+        return sum(layer.macs for layer in self.layers)
+
+    @property
+    def other_operations(self) -> int:
+        return sum(layer.other_operations for layer in self.layers)
 
 
 def whole_network(network: Network) -> Piece:
@@ -159,15 +162,12 @@ def _piece(
     forced_by: tuple[str, ...],
 ) -> Piece:
     steps = [network.steps[index] for index in nodes]
-    written = [name for step in steps if step.op_type not in RELABELS for name in step.outputs if name]
     return Piece(
         accelerated=accelerated,
         inputs=inputs,
         outputs=outputs,
-        macs=sum(count_macs(step, network.tensors) for step in steps),
-        other_operations=sum(count_other_operations(step, network.tensors) for step in steps),
+        layers=tuple(measure_layer(step, network) for step in steps),
         parameters=count_parameters(steps, network.tensors, network.constant_names),
-        activation_bytes=sum(tensor.size_bytes for tensor in _infos(network, written)),
         forced_by=forced_by,
         nodes=tuple(nodes),
     )

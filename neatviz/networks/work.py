@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 
-from neatviz.networks.network import Operation, TensorInfo
+from neatviz.networks.network import Network, Operation, TensorInfo
 
 # These only give their input another name or shape.
 RELABELS = frozenset({"Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze"})
@@ -14,6 +15,30 @@ _CONFIGURED = RELABELS | {"Clip", "NonMaxSuppression", "Pad", "Pow", "Resize", "
 # The position of the second factor, for convolutions and for matrix products.
 _CONVOLUTIONS = {"Conv": 1, "ConvInteger": 1, "DeformConv": 1, "QLinearConv": 3}
 _PRODUCTS = frozenset({"MatMul", "MatMulInteger", "QLinearMatMul"})
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One node's work."""
+
+    name: str  # of its first output
+    op: str
+    macs: int
+    other_operations: int
+    parameters: int
+    written_bytes: int  # in the model's own dtypes
+
+
+def measure_layer(operation: Operation, network: Network) -> Layer:
+    tensors, made = network.tensors, [name for name in operation.outputs if name]
+    return Layer(
+        next(iter(made), ""),
+        operation.op_type,
+        count_macs(operation, tensors),
+        count_other_operations(operation, tensors),
+        count_parameters([operation], tensors, network.constant_names),
+        0 if operation.op_type in RELABELS else sum(tensors[name].size_bytes for name in made),
+    )
 
 
 def count_macs(operation: Operation, tensors: Mapping[str, TensorInfo]) -> int:

@@ -25,6 +25,7 @@ class Task(ApplicationOp):
 
     keyword = "task"
     kind = "task"
+    is_modelled = False
     min_inputs = 0
     max_inputs = None
     outputs: dict[str, Annotated[int, Field(ge=0, le=MAX_TENSOR_BYTES), Numeric]] = Field(
@@ -46,6 +47,7 @@ class Tap(ApplicationOp):
     """Lets the application look at a tensor, and passes it on. Nothing fuses across it."""
 
     keyword = "tap"
+    role = "tap"
     conversion = "view"
 
     def infer(self, inputs: Types) -> Ports:
@@ -60,7 +62,7 @@ class Output(ApplicationOp):
 
     keyword = "output"
     max_inputs = None
-    has_outputs = False
+    role = "output"
 
     def infer(self, inputs: Types) -> Ports:
         return {}

@@ -1,55 +1,47 @@
-"""What an op declares. Its fields are its parameters; who can run it, and how fast, is platform data."""
+"""What an op declares. Its fields are its parameters; who can run it, and how fast, is platform data.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+Nothing outside this folder tests an op's class or a parameter's name. The passes ask the op.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
 
 from neatviz.graph.errors import InputError
 from neatviz.graph.files import Resolver
+from neatviz.graph.rate import Rate, joined
 from neatviz.graph.settings import Settings
 from neatviz.graph.tensor import TensorType
 from neatviz.kernels.arrays import Array
+from neatviz.ops.work import Work
+
+if TYPE_CHECKING:
+    from neatviz.ops.model import Model
 
 Types = Sequence[TensorType]
 Ports = dict[str, TensorType]
 Strides = tuple[int, ...]  # in bytes, for each axis
-
-WORK_KINDS = {
-    "application": "the application's own inputs, outputs and taps",
-    "capture": "camera capture",
-    "io": "file and network input",
-    "decode": "video decoding",
-    "view": "relabelling a buffer",
-    "picture": "picture processing",
-    "quantize": "quantising and narrowing casts",
-    "dequantize": "dequantising and widening casts",
-    "tessellate": "tessellating and packing",
-    "detessellate": "detessellating",
-    "int8_network": "int8 networks",
-    "bf16_network": "bf16 networks",
-    "network": "float32 networks",
-    "boxes": "box decoding",
-    "glue": "light glue code",
-    "audio": "audio resampling and codecs",
-    "compute": "general arithmetic",
-    "matmul": "float32 matrix products",
-    "half_matmul": "16-bit matrix products",
-    "task": "timed tasks",
-}
+Role = Literal[
+    "source",  # it starts a frame, and a run may give it data
+    "decoder",  # it turns a source's packets into the frame
+    "model",  # a network, or a piece of one
+    "tap",  # the application looks at its input
+    "output",  # the application takes its inputs
+    "transform",  # any other
+]
 
 
-@dataclass(frozen=True)
-class Work:
-    """What one run of an op demands of any processor."""
+class Mark(Enum):
+    """What a parameter's text stands for."""
 
-    kind: str
-    operations: float = 0
-    weight_bytes: int = 0
-    inner_bytes: int = 0  # memory traffic beyond reading its inputs and writing its outputs once
-    threads: int | None = None  # on a GPU, in each launch; one for each output element unless given
-    launches: int = 1
-    operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
-    bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
+    PATH = "a file, which the graph's resolver reads"
+    PROCESSOR = "one of the platform's processors"
+
+
+FilePath = Annotated[str | None, Mark.PATH]
+ProcessorName = Annotated[str | None, Mark.PROCESSOR]
 
 
 @dataclass(frozen=True)
@@ -80,6 +72,8 @@ class Call:
     outputs: Types
     given: Array | bytes | None = None  # the user's array or file, for a source
     notes: list[str] = field(default_factory=list)
+    # Kept from frame to frame, for this stage and stream. An input's array is reused, so keep a copy of it.
+    state: dict[str, Any] = field(default_factory=dict)
 
     @property
     def array(self) -> Array:
@@ -90,26 +84,72 @@ class Call:
         return self.inputs[0].type
 
 
+class Lowering(Protocol):
+    """What the planner offers an op that turns its stage into operations. Tensors are given by number."""
+
+    def add_stage(self, inputs: Sequence[int], ports: Ports) -> list[int]:
+        """The stage itself, with its own pin and time."""
+
+    def insert(
+        self, op: "Op", inputs: Sequence[int], ports: Ports, *, pin_key: str, purpose: str
+    ) -> list[int]:
+        """A further operation, which the stage's parameter `pin_key` may pin."""
+
+    def add_model(self, model: "Model", inputs: Sequence[int]) -> list[int]:
+        """A network's pieces, with the conversions that their processors' contracts ask for."""
+
+
 class Op(Settings):
     """A subclass's docstring is its palette line; any further paragraph goes on its reference page."""
 
     keyword: ClassVar[str]
     group: ClassVar[str]
-    kind: ClassVar[str]
+    kind: ClassVar[str]  # of work
+    role: ClassVar[Role] = "transform"
     min_inputs: ClassVar[int] = 1
     max_inputs: ClassVar[int | None] = 1
-    has_outputs: ClassVar[bool] = True
     operations_per_value: ClassVar[float] = 1
     conversion: ClassVar[str | None] = None  # Neat's name for it; 'view' and 'reinterpret' copy nothing
+    is_modelled: ClassVar[bool] = True  # false where only the user's `time_ms` can time it
+    scales_pixels: ClassVar[bool] = False  # and nothing else, so a network's first layer can do it instead
 
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").strip().partition("\n")[0]
 
     @classmethod
+    @cache
+    def keys_marked(cls, mark: Mark) -> tuple[str, ...]:
+        return tuple(key for key, declared in cls.model_fields.items() if mark in declared.metadata)
+
+    @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:
         """Parameters for a new stage that fit what it is connected to, which may be nothing yet."""
         return {}
+
+    @classmethod
+    def displaced_by(cls, key: str) -> tuple[str, ...]:
+        """The parameters that must go when this one is set."""
+        return ()
+
+    @property
+    def is_view(self) -> bool:
+        return self.conversion in ("view", "reinterpret")
+
+    @property
+    def frame_rate(self) -> float | None:
+        """A live source's own rate. Any other source sends as fast as frames are accepted."""
+        return None
+
+    @property
+    def states_frame_rate(self) -> bool:
+        """Whether that rate is the user's, and not a default."""
+        return False
+
+    @property
+    def takes(self) -> str:
+        """What the user may give it in a run, in words, if it is a source."""
+        return "your picture or .npy"
 
     def with_files(self, files: Resolver) -> Self:
         """This op with the files that it names read in."""
@@ -119,20 +159,39 @@ class Op(Settings):
         """The output types, or InputError where the inputs do not fit."""
         raise NotImplementedError
 
+    def rate(self, inputs: Types) -> Rate:
+        """How often it runs."""
+        return joined(given.rate for given in inputs)
+
+    def output_rate(self, own: Rate) -> Rate:
+        """How often its runs give a result."""
+        return own
+
+    def lower(self, stage: Lowering, inputs: Sequence[int], ports: Ports) -> list[int]:
+        """Add the operations that carry it out, and give the tensors for `ports`."""
+        return stage.add_stage(inputs, ports)
+
     def work(self, inputs: Types, outputs: Types) -> Work:
+        """Of one run."""
         operations = self.operations_per_value * sum(output.elements for output in outputs)
         return Work(self.kind, operations, operations_per_thread=self.operations_per_value or 1)
 
-    def run(self, call: Call) -> Sequence[Array | Tensor]:
-        raise NotImplementedError
+    def fused_share(self, inputs: Types, outputs: Types) -> float:
+        """The share of their work that is left to the ops before it, when they are one step with it."""
+        return 1
 
     def windows(self, inputs: Types, outputs: Types, strides: Strides) -> list[Window]:
         """For a view: where each output lies in its input, whose axes step by `strides`."""
         return [Window(0, strides if outputs[0].shape == inputs[0].shape else outputs[0].strides)]
 
-    @property
-    def is_view(self) -> bool:
-        return self.conversion in ("view", "reinterpret")
+    def run(self, call: Call) -> Sequence[Array | Tensor]:
+        raise NotImplementedError
+
+
+def with_rates(op: Op, inputs: Types, ports: Mapping[str, TensorType]) -> Ports:
+    """An op's outputs, each at the rate that follows from its inputs'."""
+    rate = op.output_rate(op.rate(inputs))
+    return {port: own if own.rate is rate else replace(own, rate=rate) for port, own in ports.items()}
 
 
 def require(fits: bool, needed: str, found: object, fix: str) -> None:

@@ -11,7 +11,8 @@ from neatviz.graph.settings import Count, Shape
 from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, DType, TensorType, Tiling, numpy_dtype
 from neatviz.kernels import numeric, tessellation
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, Op, Ports, Tensor, Types, Work, require
+from neatviz.ops.base import Call, Op, Ports, Tensor, Types, require
+from neatviz.ops.work import Work
 
 Scale = Annotated[float, Field(ge=1e-30, le=1e30)]
 ZeroPoint = Annotated[int, Field(ge=-(2**15), le=2**15)]

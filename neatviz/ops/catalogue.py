@@ -3,8 +3,9 @@
 import re
 
 from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.model import Stage
 from neatviz.ops import application, boundary, detection, model, pictures, sound, sources, views, workloads
-from neatviz.ops.base import Op
+from neatviz.ops.base import Mark, Op
 
 _OPS: tuple[type[Op], ...] = (
     *(sources.Camera, sources.Rtsp, sources.ImageFile, sources.WavFile, sources.Input),
@@ -29,8 +30,24 @@ def _letters(keyword: str) -> str:
 _BY_LETTERS = {_letters(keyword): op for keyword, op in CATALOGUE.items()}
 
 
+def declaration(keyword: str) -> type[Op] | None:
+    return _BY_LETTERS.get(_letters(keyword))
+
+
 def find_op(keyword: str) -> type[Op]:
-    if _letters(keyword) not in _BY_LETTERS:
+    if (declared := declaration(keyword)) is None:
         fix = f"{suggest(keyword, CATALOGUE)} Any other work can be a 'task', with a 'time_ms' and a 'label'."
         raise InputError(f"There is no op '{keyword}'.", fix, key="op")
-    return _BY_LETTERS[_letters(keyword)]
+    return declared
+
+
+def marked_keys(stage: Stage, mark: Mark) -> tuple[str, ...]:
+    """A stage's keys that name a file, or a processor. The stage may be unfinished, or its op unknown."""
+    declared = declaration(stage.op)
+    return ("pin",) * (mark is Mark.PROCESSOR) + (declared.keys_marked(mark) if declared else ())
+
+
+def stage_paths(stage: Stage) -> dict[str, str]:
+    """The files that a stage names, by key."""
+    named = {key: stage.params.get(key) for key in marked_keys(stage, Mark.PATH)}
+    return {key: path.strip() for key, path in named.items() if isinstance(path, str)}

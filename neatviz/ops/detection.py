@@ -15,8 +15,9 @@ from neatviz.graph.settings import AnyCase, Count
 from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
 from neatviz.kernels import boxes, colour, overlay, ranking
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, Op, Ports, Types, Work, require
+from neatviz.ops.base import Call, Op, Ports, Types, require
 from neatviz.ops.pictures import Side, plain_picture
+from neatviz.ops.work import Work
 
 _HEADS = (
     "YOLO heads: a box tensor (4 or 64 channels) and a class tensor for each grid, or one [1, 4 + classes, n]"
@@ -93,6 +94,10 @@ class BoxDecode(ResultOp):
     def work(self, inputs: Types, outputs: Types) -> Work:
         values = sum(head.elements for head in inputs)
         return Work(self.kind, values, threads=values)
+
+    def fused_share(self, inputs: Types, outputs: Types) -> float:
+        """Fused, it looks through the raw heads, and converts only the few values that pass its threshold."""
+        return 0
 
     def _decode(self, call: Call) -> Array:
         choices: dict[str, Any] = {

@@ -16,7 +16,7 @@ from neatviz.graph.limits import MAX_PORTS, MAX_TENSOR_BYTES
 from neatviz.graph.model import Graph, Stage, split_reference
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import counted, format_bytes
-from neatviz.ops.base import Op, Ports
+from neatviz.ops.base import Op, Ports, with_rates
 from neatviz.ops.catalogue import find_op
 
 Port = tuple[str, str]  # a stage and one of its outputs
@@ -92,11 +92,11 @@ def _type_stage(graph: Graph, name: str, typed: Mapping[str, TypedStage]) -> Typ
         return None
     inputs = [port for reference in stage.inputs for port in referenced_ports(reference, typed)]
     _check_count(op, inputs)
-    if op.kind == "task" and stage.time_ms in (None, {}) and name not in graph.set_aside:
+    if not op.is_modelled and stage.time_ms in (None, {}) and name not in graph.set_aside:
         raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
     op = op.with_files(graph.files)
     input_types = tuple(typed[source].outputs[port] for source, port in inputs)
-    outputs = op.infer(input_types)
+    outputs = with_rates(op, input_types, op.infer(input_types))
     for output in outputs.values():
         if output.size_bytes > MAX_TENSOR_BYTES:
             problem = f"Its output would be {format_bytes(output.size_bytes)}"
@@ -111,7 +111,7 @@ def referenced_ports(reference: str, typed: Mapping[str, TypedStage]) -> list[Po
     outputs = typed[source].outputs
     if not outputs:
         fix = f"Give '{source}' 'outputs', such as {{out: 1000}}; 0 bytes only orders the two."
-        fix = fix if typed[source].op.has_outputs else "Read from the stage before it."
+        fix = "Read from the stage before it." if typed[source].op.role == "output" else fix
         raise InputError(f"Its input '{source}' has no outputs.", fix, key="inputs")
     if port is not None and port not in outputs:
         raise InputError(f"'{source}' has no port '{port}'.", suggest(port, outputs), key="inputs")

@@ -1,5 +1,6 @@
 """The model op as the user sees it: logical float32 in and out. The planner turns it into ModelParts."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -20,12 +21,13 @@ from neatviz.graph.tensor import (
     looks_channels_last,
 )
 from neatviz.networks.network import Network, TensorInfo
-from neatviz.ops.base import Op, Ports, Types, require
+from neatviz.ops.base import FilePath, Lowering, Op, Ports, ProcessorName, Types, require
 from neatviz.ops.model_presets import PRESETS
 from neatviz.ops.views import RawTensor, numbered_ports
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
 Range = tuple[Bound, Bound]
+_DESCRIPTION = ("preset", "gmacs", "params_m", "output_shapes")
 
 
 def _short_dtype(dtype: Any) -> Any:
@@ -61,8 +63,9 @@ class Model(Op):
     keyword = "model"
     group = "Model"
     kind = "network"
+    role = "model"
     max_inputs = None
-    onnx: str | None = Field(None, description="The ONNX file.")
+    onnx: FilePath = Field(None, description="The ONNX file.")
     preset: Annotated[str, AnyCase] | None = Field(
         None,
         description="A well-known network, scaled to the input's size.",
@@ -79,8 +82,8 @@ class Model(Op):
     mla_tess: bool = Field(False, description="The MLA cuts its own tiles, so no other processor has to.")
     input_range: Ranges = Field((), description="[low, high] to quantise by: one, or one for each input.")
     output_ranges: Ranges = Field((), description="[low, high] for each output, or one for all.")
-    pre_on: str | None = Field(None, description="Pins the conversions inserted before it.")
-    post_on: str | None = Field(None, description="Pins the conversions inserted after it.")
+    pre_on: ProcessorName = Field(None, description="Pins the conversions inserted before it.")
+    post_on: ProcessorName = Field(None, description="Pins the conversions inserted after it.")
     dims: dict[str, Count] = Field(default_factory=dict, description="Sizes of ONNX's dynamic dimensions.")
     boundary: Annotated[Literal["auto", "explicit"], AnyCase] = Field(
         "auto", description="explicit takes and gives raw buffers, and nothing is inserted."
@@ -129,6 +132,11 @@ class Model(Op):
             return {"preset": "resnet50" if small else "yolov8n"}
         return {"gmacs": 0.1, "params_m": 1, "output_shapes": [[1, 1, 10]]}
 
+    @classmethod
+    def displaced_by(cls, key: str) -> tuple[str, ...]:
+        """A model has an ONNX file or a description, and never both."""
+        return (*_DESCRIPTION, "dims") if key == "onnx" else ("onnx", "dims") if key in _DESCRIPTION else ()
+
     def with_files(self, files: Resolver) -> Self:
         if self.onnx is None:
             return self
@@ -150,6 +158,21 @@ class Model(Op):
     def narrow_dtype(self) -> str:
         return "int8" if self.dtype == "int8" else "bfloat16"
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether its buffers are already as its processor reads and writes them."""
+        return self.boundary == "explicit"
+
+    @staticmethod
+    def pin_key(side: Literal["pre", "post"]) -> str:
+        """The parameter that pins the conversions on one side of it."""
+        return f"{side}_on"
+
+    @staticmethod
+    def range_params(inputs: list[list[float]], outputs: list[list[float]]) -> dict[str, list[list[float]]]:
+        """The parameters that quantise by these ranges."""
+        return {"input_range": inputs, "output_ranges": outputs}
+
     def described_size(self, inputs: Types) -> tuple[float | None, float]:
         """Multiply-adds (None if unknown) and weights, of a model without an ONNX file."""
         preset = PRESETS.get(self.preset or "")
@@ -170,6 +193,9 @@ class Model(Op):
                 problem = f"'{key}' has {len(getattr(self, key))} ranges for {count} tensors."
                 raise InputError(problem, "Give one for each, or one for all.", key=key)
         return ports
+
+    def lower(self, stage: Lowering, inputs: Sequence[int], ports: Ports) -> list[int]:
+        return stage.add_model(self, inputs)
 
     def _raw_ports(self, inputs: Types) -> Ports:
         sizes = tuple(given.size_bytes for given in inputs)

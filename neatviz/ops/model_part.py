@@ -11,9 +11,10 @@ from neatviz.kernels.arrays import Array
 from neatviz.kernels.numeric import range_to_quantization
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.networks.splitting import Piece
-from neatviz.ops.base import Call, NotComputableError, Op, Tensor, Types, Work
+from neatviz.ops.base import Call, NotComputableError, Op, Tensor, Types
 from neatviz.ops.boundary import logical_array, quantize_noting, tile_array
-from neatviz.ops.model import Range, needs_channels_first
+from neatviz.ops.model import Range, needs_channels_first, tensor_type
+from neatviz.ops.work import Work
 
 
 class ModelPart(Op):
@@ -21,18 +22,14 @@ class ModelPart(Op):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
     keyword = "model"
+    role = "model"
     demand: SkipValidation[Work]
-    counted: bool = True  # false where nobody has said how much work it is
     network: SkipValidation[Network | None] = None
     piece: SkipValidation[Piece | None] = None
     input_ranges: SkipValidation[Mapping[str, Range | None]] = Field(default_factory=dict)  # by ONNX name
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         return self.demand
-
-    @property
-    def accelerated(self) -> bool:
-        return self.demand.kind != "network"
 
     def run(self, call: Call) -> list[Tensor]:
         if self.network is None or self.piece is None:
@@ -67,13 +64,15 @@ class ModelPart(Op):
 
 def _fed(tensor: Tensor, wanted: TensorInfo) -> Array:
     array = tensor.array if tensor.type.dtype == wanted.dtype == "int8" else logical_array(tensor)
-    if needs_channels_first(tensor.type, wanted):  # it arrived already quantised, so no layout step ran
+    if needs_channels_first(tensor.type, wanted):  # the processor takes it so, or it came quantised
         array = np.moveaxis(array, -1, -3)
     return array.astype(numpy_dtype(wanted.dtype), copy=False).reshape(wanted.shape)
 
 
 def _as_written(result: Array, info: TensorInfo, raw: TensorType, notes: list[str]) -> Tensor:
-    """A result as the processor leaves it in memory: narrowed, and tiled or padded."""
+    """A result as the processor leaves it in memory: in its own layout, narrowed, and tiled or padded."""
+    if tensor_type(info).channels_first and not raw.channels_first:
+        result = np.moveaxis(result, 1, -1)
     if raw.dtype == "int8" and info.dtype != "int8":
         result, quantization = quantize_noting(result, raw.quantization, notes, "its outputs")
         raw = replace(raw, quantization=quantization)

@@ -122,6 +122,10 @@ class Resize(PictureOp):
         shape = picture_type(self.width, self.height, given.format or "rgb").shape
         return {"out": replace(given, shape=shape, framing=framing)}
 
+    def fused_share(self, inputs: Types, outputs: Types) -> float:
+        """Fused, it resizes first, so what comes before has fewer pixels to do."""
+        return min(1.0, outputs[0].elements / inputs[0].elements)
+
     def run(self, call: Call) -> list[Array]:
         given = plain_picture(call.type)
         picture, format = call.array.reshape(given.shape), given.format or "rgb"
@@ -132,6 +136,7 @@ class Normalize(PictureOp):
     """Turns pixels into float32: (pixel / 255 - mean) / std."""
 
     keyword = "normalize"
+    scales_pixels = True
     operations_per_value = 2
     preset: Annotated[Literal["imagenet", "coco_yolo", "none"], AnyCase] | None = Field(
         None, description="Well-known figures; mean and std override them."

@@ -10,7 +10,8 @@ from neatviz.graph.settings import AnyCase, Count
 from neatviz.graph.tensor import TensorType
 from neatviz.kernels import audio
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, Op, Ports, Types, Work, require
+from neatviz.ops.base import Call, Op, Ports, Types, require
+from neatviz.ops.work import Work
 
 
 def _sample_rate(given: TensorType) -> int:

@@ -1,5 +1,6 @@
 """Ops that start a frame. Each takes the user's data where given, and otherwise generates some."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -23,19 +24,16 @@ from neatviz.graph.tensor import (
 from neatviz.kernels import audio, colour, resize, scene
 from neatviz.kernels.arrays import Array
 from neatviz.ops import media
-from neatviz.ops.base import Call, Op, Ports, Types, Work
+from neatviz.ops.base import Call, FilePath, Lowering, Op, Ports, ProcessorName, Types
 from neatviz.ops.pictures import Side, check_even
+from neatviz.ops.work import Work
 
 
 class Source(Op):
     group = "Sources"
     min_inputs = 0
     max_inputs = 0
-
-    @property
-    def frame_rate(self) -> float | None:
-        """Its own rate; None sends as fast as frames are accepted."""
-        return None
+    role = "source"
 
 
 def _given_array(call: Call) -> Array | None:
@@ -119,6 +117,14 @@ class Input(Source):
             raise InputError(problem, "Change 'shape', or remove 'format'.", key="shape")
         return {"out": replace(given, framing=Framing(*given.picture_size, *given.picture_size))}
 
+    @property
+    def takes(self) -> str:
+        return (
+            super().takes
+            if self.infer(())["out"].is_picture
+            else f"a .npy of {'×'.join(map(str, self.shape))}"
+        )
+
     def _implied_format(self) -> str | None:
         if self.dtype == "uint8" and len(self.shape) == 3:
             return {1: "gray", 3: "rgb"}.get(self.shape[2])
@@ -171,6 +177,10 @@ class Camera(Source):
     def frame_rate(self) -> float:
         return self.fps
 
+    @property
+    def states_frame_rate(self) -> bool:
+        return "fps" in self.model_fields_set
+
     def infer(self, inputs: Types) -> Ports:
         check_even(self.width, self.height, self.format)
         return {"out": picture_type(self.width, self.height, self.format)}
@@ -191,11 +201,16 @@ class Rtsp(Camera):
     codec: Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase] = "h264"
     mbit_per_s: float = Field(4, gt=0, le=10_000, description="The stream's bit rate.")
     url: str | None = Field(None, description="For your own record; it is never opened.")
-    decode_on: str | None = Field(None, description="Pins the decoding to a processor.")
+    decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")
 
     @property
     def packet_type(self) -> TensorType:
         return opaque_type(max(1, round(self.mbit_per_s * 1e6 / 8 / self.fps)))
+
+    def lower(self, stage: Lowering, inputs: Sequence[int], ports: Ports) -> list[int]:
+        packet = stage.add_stage(inputs, {"out": self.packet_type})
+        purpose = f"The stream is {self.codec}, so each frame must be decoded."
+        return stage.insert(Decode(), packet, ports, pin_key="decode_on", purpose=purpose)
 
     def run(self, call: Call) -> list[Array]:
         if call.outputs[0] == self.packet_type:  # as planned, with a Decode step to follow
@@ -208,6 +223,7 @@ class Decode(Op):
 
     keyword = "decode"
     kind = "decode"
+    role = "decoder"
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         width, height = outputs[0].picture_size
@@ -218,7 +234,7 @@ class Decode(Op):
 
 
 class FileSource(Source):
-    path: str | None = None
+    path: FilePath = None
     _data: bytes | None = PrivateAttr(None)
 
     def with_files(self, files: Resolver) -> Self:
@@ -233,7 +249,7 @@ class ImageFile(FileSource):
     keyword = "image"
     kind = "io"
     operations_per_value = 8
-    path: str | None = Field(None, description="The picture; without one, yours or a generated scene.")
+    path: FilePath = Field(None, description="The picture; without one, yours or a generated scene.")
     width: Side | None = Field(None, description="The file's own unless given, or else 640.")
     height: Side | None = Field(None, description="The file's own unless given, or else 480.")
     format: Annotated[Literal["rgb", "bgr", "gray"], AnyCase] = "rgb"
@@ -255,10 +271,14 @@ class WavFile(FileSource):
 
     keyword = "wav"
     kind = "io"
-    path: str | None = Field(None, description="The file, which then sets the three figures below.")
+    path: FilePath = Field(None, description="The file, which then sets the three figures below.")
     sample_rate: Annotated[Count, Field(le=768_000)] = 48_000
     channels: Annotated[Count, Field(le=64)] = 1
     seconds: float = Field(1, ge=0.001, le=36_000)
+
+    @property
+    def takes(self) -> str:
+        return "your WAV file or .npy"
 
     def infer(self, inputs: Types) -> Ports:
         shape, rate = (max(1, round(self.seconds * self.sample_rate)), self.channels), self.sample_rate

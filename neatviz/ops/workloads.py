@@ -10,8 +10,9 @@ from neatviz.graph.settings import AnyCase, Count
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.kernels import cdp, colour, descriptors, fisher
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, Op, Ports, Types, Work, require
+from neatviz.ops.base import Call, Op, Ports, Types, require
 from neatviz.ops.pictures import plain_picture
+from neatviz.ops.work import Work
 
 
 def _matrix(given: TensorType) -> tuple[int, int]:

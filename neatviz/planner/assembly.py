@@ -1,31 +1,56 @@
 """A schedule and its segments, written out as the steps and buffers of a RouteGraph."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import cast
+from dataclasses import dataclass, replace
 
 from neatviz.graph.edits import unused_name
 from neatviz.graph.model import safe_name
 from neatviz.graph.tensor import ITEM_BYTES
+from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.ops.base import Strides
-from neatviz.ops.model_part import ModelPart
-from neatviz.ops.sources import Decode
 from neatviz.planner.choices import Choices
-from neatviz.planner.operations import Group
+from neatviz.planner.fusion import FusedGroup, step_keyword
+from neatviz.planner.lanes import Lanes
 from neatviz.planner.problem import Copy, Problem
-from neatviz.planner.reasons import step_reason, transfer_reason
-from neatviz.planner.route import POLICIES, Buffer, Step
+from neatviz.planner.reasons import out_of_room, step_reason, transfer_reason
+from neatviz.planner.route import POLICIES, Buffer, PassRecord, Step
 from neatviz.planner.scheduling import Item, Schedule, Slot
-from neatviz.planner.segments import Address, assign_segments, lifetimes
+from neatviz.planner.segments import Address, FragmentedError, assign_segments, lifetimes
 
 
-def assemble(
-    problem: Problem, plan: Schedule, choices: Choices, strategy: str
-) -> tuple[tuple[Step, ...], tuple[Buffer, ...]]:
+@dataclass(frozen=True)
+class Emitted:
+    steps: tuple[Step, ...]
+    buffers: tuple[Buffer, ...]
+
+    def records(self) -> tuple[PassRecord, ...]:
+        placed = tuple(
+            f"{step.id} on {step.resource}, {format_ms(step.start_ms)} to {format_ms(step.end_ms)}"
+            for step in self.steps
+            if not step.is_transfer
+        )
+        transfers = tuple(f"{step.id}: {step.reason}" for step in self.steps if step.is_transfer)
+        homes = tuple(
+            f"{b.id}: {format_bytes(b.size_bytes)} at {b.offset_bytes:,} in {b.memory}/{b.segment}, {b.policy}"
+            for b in self.buffers
+        )
+        segments = counted(len({(buffer.memory, buffer.segment) for buffer in self.buffers}), "segment")
+        unshared = f"{counted(len(transfers), 'buffer')} had no memory shared with a reader."
+        return (
+            PassRecord("Place and order", "Each step got a processor and a turn on it.", placed),
+            PassRecord("Insert transfers", unshared, transfers),
+            PassRecord("Assign segments", f"{counted(len(homes), 'buffer')} went into {segments}.", homes),
+        )
+
+
+def assemble(problem: Problem, plan: Schedule, choices: Choices, strategy: str) -> Emitted:
     assembly = _Assembly(problem, plan, choices)
-    buffers = assembly.buffers()
+    try:
+        buffers = assembly.buffers()
+    except FragmentedError as error:
+        raise out_of_room(problem, error.memory, error.needed_bytes) from None
     steps = [assembly.step(slot, buffers, strategy) for slot in plan.slots]
-    return _with_lanes_and_critical_path(steps, buffers), tuple(buffers.values())
+    return Emitted(_with_lanes_and_critical_path(steps, buffers), tuple(buffers.values()))
 
 
 class _Assembly:
@@ -47,7 +72,7 @@ class _Assembly:
             for copy in slot.reads:
                 self.readers[copy].append(slot)
 
-    def _maker(self, value: int) -> Group:
+    def _maker(self, value: int) -> FusedGroup:
         return self.choices.groups[self.problem.values[value].producer]
 
     def _transfer_id(self, copy: Copy) -> str:
@@ -59,14 +84,13 @@ class _Assembly:
 
     def _role(self, slot: Slot, copy: Copy) -> str:
         def is_accelerated(user: Slot) -> bool:
-            op = self.choices.groups[user.item].members[0].op if isinstance(user.item, int) else None
-            return isinstance(op, ModelPart) and op.accelerated
+            return isinstance(user.item, int) and self.choices.groups[user.item].main.work.is_accelerated
 
         if any(map(is_accelerated, self.readers[copy])):
             return "model_input"
         if is_accelerated(slot):
             return "model_output"
-        is_source = not slot.reads or isinstance(self._maker(copy[0]).members[0].op, Decode)
+        is_source = not slot.reads or self._maker(copy[0]).main.op.role == "decoder"
         return "source" if is_source else "default"
 
     def _policy(self, slot: Slot, copy: Copy, is_view: bool) -> str:
@@ -108,13 +132,18 @@ class _Assembly:
     def _address_views(
         self, slot: Slot, addresses: dict[Copy, Address], strides: dict[Copy, Strides]
     ) -> None:
-        view, viewed = self._maker(slot.writes[0][0]).members[0], slot.reads[0]
+        view, viewed = self._maker(slot.writes[0][0]).main, slot.reads[0]
         given_strides = strides.get(viewed, view.input_types[0].strides)
         windows = view.op.windows(view.input_types, view.output_types, given_strides)
         for copy, window in zip(slot.writes, windows, strict=True):
             start = addresses[viewed]
             addresses[copy] = replace(start, offset_bytes=start.offset_bytes + window.offset_bytes)
             strides[copy] = window.strides
+
+    def _accessed_bytes(self, slot: Slot, copy: Copy) -> int:
+        if isinstance(slot.item, int):
+            return self.problem.jobs[slot.item].accessed_bytes[copy[0]]
+        return self.problem.values[copy[0]].frame_bytes
 
     def step(self, slot: Slot, buffers: Mapping[str, Buffer], strategy: str) -> Step:
         outputs = tuple(self.buffer_ids[copy] for copy in slot.writes)
@@ -135,7 +164,9 @@ class _Assembly:
             cost=slot.cost,
             reason="",
             every=slot.every,
-            passes=slot.cost.repeat if slot.link else self.problem.jobs[cast(int, slot.item)].passes,
+            accessed_bytes={
+                self.buffer_ids[copy]: self._accessed_bytes(slot, copy) for copy in slot.reads + slot.writes
+            },
             after=tuple(self.step_ids[item] for item in slot.after),
             traffic_ns=slot.traffic_ns,
         )
@@ -145,9 +176,11 @@ class _Assembly:
                 step, reason=transfer_reason(self.problem, self.plan, slot, step.inputs[0], readers)
             )
         group = self.choices.groups[slot.item]
+        name = group.name_on(self.problem.platform.processors[slot.resource])
         return replace(
             step,
-            op=group.op,
+            op=step_keyword(name),
+            fusion=name if len(group.members) > 1 else None,
             stages=group.stages,
             owner=group.owner,
             conversion=_conversion(group),
@@ -159,7 +192,7 @@ class _Assembly:
         )
 
 
-def _conversion(group: Group) -> str | None:
+def _conversion(group: FusedGroup) -> str | None:
     """The costliest conversion among its members, if converting is all that it does."""
     kinds = {member.op.conversion for member in group.members}
     return (
@@ -170,24 +203,19 @@ def _conversion(group: Group) -> str | None:
 def _with_lanes_and_critical_path(steps: list[Step], buffers: Mapping[str, Buffer]) -> tuple[Step, ...]:
     """Number the lanes, and mark one chain of steps, each waiting for the last, from start to finish."""
     by_id = {step.id: step for step in steps}
-    holders: dict[str, list[Step]] = {}
-    lanes: dict[str, int] = {}
+    lanes = Lanes[str]()
+    numbers: dict[str, int] = {}
     waited_for: dict[str, str | None] = {}
     for step in steps:
         before = [buffers[name].producer for name in step.inputs] + list(step.after)
         blockers = [name for name in before if by_id[name].end_ns == step.start_ns]
         if step.cost.busy_ns:
-            held = holders.setdefault(step.resource, [])
-            frees = [holder.start_ns + holder.cost.busy_ns for holder in held]
-            blockers += [holder.id for holder, free in zip(held, frees, strict=True) if free == step.start_ns]
-            lanes[step.id] = lane = next(
-                (i for i, free in enumerate(frees) if free <= step.start_ns), len(held)
-            )
-            held[lane : lane + 1] = [step]
+            blockers += lanes.freed_at(step.resource, step.start_ns)
+            numbers[step.id] = lanes.take(step.resource, step.start_ns, step.cost.busy_ns, step.id)
         waited_for[step.id] = blockers[0] if blockers else None
     critical: set[str] = set()
     name: str | None = max(reversed(steps), key=lambda step: step.end_ns).id
     while name:
         critical.add(name)
         name = waited_for[name]
-    return tuple(replace(step, lane=lanes.get(step.id, 0), critical=step.id in critical) for step in steps)
+    return tuple(replace(step, lane=numbers.get(step.id, 0), critical=step.id in critical) for step in steps)

@@ -66,7 +66,7 @@ def _crowded_weights(route: RouteGraph) -> Iterator[str]:
 def _overridden_rates(route: RouteGraph) -> Iterator[str]:
     fps = route.graph.run.fps
     for step in route.steps:
-        if fps and step.frame_rate not in (None, fps) and "fps" in route.graph.stages[step.owner].params:
+        if fps and step.frame_rate not in (None, fps) and step.operations[0].op.states_frame_rate:
             own = format_number(step.frame_rate or 0)
             yield (
                 f"Stage '{step.owner}': its {own} fps is not used, as 'run.fps' sets every source to "
@@ -96,9 +96,10 @@ def _partly_skipped(route: RouteGraph) -> Iterator[str]:
     for name, stage in stages.items():
         for source in stage.sources:
             readers.setdefault(source, []).append(name)
+    modelled = {each.owner for step in route.steps for each in step.operations if each.op.is_modelled}
     for name, reading in readers.items():
         wanted = math.gcd(*(stages[reader].every for reader in reading))
-        if stages[name].inputs and stages[name].op != "task" and wanted > stages[name].every:
+        if stages[name].inputs and name in modelled and wanted > stages[name].every:
             yield (
                 f"Stage '{name}': it runs more often than '{reading[0]}' reads it. "
                 f"'every' applies to one stage only, so give 'every: {wanted}' to each stage of that chain."

@@ -3,13 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from neatviz.planner.route import Buffer, RouteGraph, Step
+from neatviz.planner.route import Buffer, PassRecord, RouteGraph, Step
 
 
 def check_route(route: RouteGraph) -> list[str]:
     """Every rule that the route breaks."""
     checks = (_stages, _flow, _reach, _lanes, _room, _policies)
     return [fault for check in checks for fault in check(route)]
+
+
+def record_check() -> PassRecord:
+    checks = "every stage runs once; pins hold; inputs arrive in time; lanes and memories are not overfull"
+    return PassRecord("Check", "An independent checker found no fault.", tuple(checks.split("; ")))
 
 
 def _stages(route: RouteGraph) -> Iterator[str]:
@@ -31,6 +36,8 @@ def _stages(route: RouteGraph) -> Iterator[str]:
         for operation in step.operations:
             if not route.platform.processors[step.resource].can_run(operation.work.kind):
                 yield f"{step.resource} cannot run {operation.id}"
+            if operation.compiled_for and step.resource not in operation.compiled_for:
+                yield f"{operation.id} is not lowered for {step.resource}"
 
 
 def _flow(route: RouteGraph) -> Iterator[str]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import IntVar, LinearExpr
 
+from neatviz.graph.rate import Every
 from neatviz.planner.problem import Copy, Placement, Problem
 from neatviz.planner.rules import longest_path_first
 from neatviz.planner.scheduling import Item, Schedule, traffic_ns
@@ -24,7 +25,7 @@ class Use:
     item: Item
     resource: str
     cost: Cost
-    every: int
+    every: Every
     chosen: IntVar
     link: Link | None = None
 
@@ -119,7 +120,7 @@ class PlacementModel:
         self.uses[copy], self.sources[copy] = [], []
         for link in links.values():
             chosen = self.model.new_bool_var("")
-            cost = transfer_cost(self.platform, link, own.size_bytes, own.repeat)
+            cost = transfer_cost(self.platform, link, own.item_bytes, own.items)
             self.uses[copy].append(Use(copy, link.resource, cost, own.every, chosen, link))
             served = [home for home, hop in last_hops.items() if link.carries(*hop)]
             self.model.add_bool_or([~chosen, *(self.homes[value][home] for home in served)])
@@ -128,11 +129,11 @@ class PlacementModel:
     def all_uses(self) -> Iterator[Use]:
         return (use for uses in self.uses.values() for use in uses)
 
-    def memory_traffic(self) -> Iterator[tuple[str, int, int, IntVar]]:
+    def memory_traffic(self) -> Iterator[tuple[str, int, Every, IntVar]]:
         """Each access that may load a memory's bandwidth: the memory, its time, how often, and its literal."""
         jobs, values = self.problem.jobs, self.problem.values
         accesses = [
-            (memory, values[value].size_bytes * jobs[job].passes, jobs[job].every, chosen)
+            (memory, jobs[job].accessed_bytes[value], jobs[job].every, chosen)
             for (value, job), literals in [
                 *self.reads.items(),
                 *(((value, values[value].producer), homes) for value, homes in self.homes.items()),
@@ -142,7 +143,7 @@ class PlacementModel:
         for index, job in jobs.items():
             for name, chosen in self.runs[index].items():
                 if weights_in := self.platform.processors[name].weights_in:
-                    accesses.append((weights_in, job.weight_bytes[name] * job.passes, job.every, chosen))
+                    accesses.append((weights_in, job.weight_bytes[name], job.every, chosen))
         for (value, target), ways in self.sources.items():
             for source, home, link in ways:
                 both = self.model.new_bool_var("")

@@ -90,7 +90,7 @@ class _Board:
                 continue
             offers = []
             for link in problem.wiring.links[hop]:
-                cost = transfer_cost(problem.platform, link, moved.size_bytes, moved.repeat)
+                cost = transfer_cost(problem.platform, link, moved.item_bytes, moved.items)
                 start = self.lanes[link.resource].next_free(time, cost.busy_ns)
                 offers.append((start + cost.total_ns, (link.resource, start, start + cost.busy_ns)))
             time, booking = min(offers, key=lambda offer: offer[0])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
 
+from neatviz.graph.rate import Every
 from neatviz.platforms.costs import Cost
 from neatviz.platforms.spec import Platform
 
@@ -17,7 +18,7 @@ class Timed(Protocol):
     @property
     def cost(self) -> Cost: ...
     @property
-    def every(self) -> int: ...
+    def every(self) -> Every: ...
     @property
     def traffic_ns(self) -> Mapping[str, int]: ...
 

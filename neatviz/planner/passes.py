@@ -1,4 +1,4 @@
-"""The planner, pass by pass."""
+"""The planner, pass by pass. Each pass gives a new form of the graph, and its own record of what it did."""
 
 from dataclasses import replace
 
@@ -6,16 +6,12 @@ from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.ops.inference import checked_stages
 from neatviz.planner.assembly import assemble
+from neatviz.planner.candidates import place_best
 from neatviz.planner.cautions import cautions
-from neatviz.planner.checker import check_route
-from neatviz.planner.choices import build_problem, find_choices
-from neatviz.planner.fusion import fuse
-from neatviz.planner.lowering import lower
-from neatviz.planner.reasons import no_route, out_of_room
-from neatviz.planner.records import record_passes
+from neatviz.planner.checker import check_route, record_check
+from neatviz.planner.fusion import record_fusion
+from neatviz.planner.lowering import Lowerer
 from neatviz.planner.route import RouteGraph
-from neatviz.planner.segments import FragmentedError
-from neatviz.planner.strategies import decide
 from neatviz.platforms.library import graph_platform
 
 
@@ -29,38 +25,37 @@ def plan(graph: Graph) -> RouteGraph:
         raise AssertionError(
             f"The planner made a faulty route, which is a bug in neatviz: {'; '.join(faults)}"
         )
-    return replace(route, warnings=route.warnings + cautions(route))
+    return replace(route, warnings=route.warnings + cautions(route), passes=(*route.passes, record_check()))
 
 
 def _run_passes(graph: Graph) -> RouteGraph:
     platform = graph_platform(graph)
-    stages = checked_stages(graph)
-    program = lower(graph, stages, platform)
-    groups = fuse(program, platform, graph.fuse)
-    choices = find_choices(groups, program.types, platform)
-    problem = build_problem(choices, platform)
-    decision = decide(problem, graph.strategy, graph.search_budget)
-    if decision.plan is None:
-        raise no_route(problem, groups, decision.impossible)
+    lowerer = Lowerer(graph, checked_stages(graph), platform)  # 1. check types
+    placed = place_best(lowerer)  # 2. lower, 3. fuse, and 4. place, for each target that is worth trying
+    program, decision = placed.program, placed.decision
     strategy, warnings = graph.strategy, program.warnings
     if decision.searched:
         warnings += (
             f"The placement by {strategy} does not fit the memories or links, so a search found one.",
         )
         strategy = "latency"
-    try:
-        steps, buffers = assemble(problem, decision.plan, choices, strategy)
-    except FragmentedError as error:
-        raise out_of_room(problem, error.memory, error.needed_bytes) from None
+    emitted = assemble(
+        placed.problem, placed.schedule, placed.choices, strategy
+    )  # 5. transfers, and 6. segments
     return RouteGraph(
         graph,
         platform,
-        steps,
-        buffers,
-        {name: float(load) for name, load in decision.plan.loads_ns(platform).items()},
+        emitted.steps,
+        emitted.buffers,
+        {name: float(load) for name, load in placed.schedule.loads_ns(platform).items()},
         decision.optimal,
         None if decision.bound_ns is None else float(decision.bound_ns),
         warnings,
-        record_passes(stages, program, groups, steps, buffers),
+        (
+            lowerer.record_types(),
+            program.record(),
+            record_fusion(placed.choices.groups, platform),
+            *emitted.records(),
+        ),
         program.tensors,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from neatviz.graph.rate import Every, Runs
 from neatviz.platforms.costs import Cost
 from neatviz.platforms.spec import Link, Platform
 from neatviz.platforms.wiring import Delivery, Wiring
@@ -17,25 +18,27 @@ class Job:
     preferred: tuple[str, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
-    every: int = 1
-    passes: int = 1  # over its inputs, outputs and weights in each frame; none for a view
-    weight_bytes: Mapping[str, int] = field(default_factory=dict)  # read in each pass, on each processor
+    every: Every = 1
+    # What it reads or writes in a frame on which it runs: of each value, and of its weights on each processor.
+    accessed_bytes: Mapping[int, int] = field(default_factory=dict)
+    weight_bytes: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Value:
-    size_bytes: int
+    size_bytes: int  # of its buffer
     producer: int
     readers: tuple[int, ...]
-    every: int = 1  # how often a transfer of it is needed
+    item_bytes: int
+    items: Runs = 1  # that a transfer copies in turn, on average
+    every: Every = 1  # how often a transfer of it is needed
     memory: str | None = None  # where the platform puts it, if it has no choice
     view_of: int | None = None
-    repeat: int = 1  # results in each frame, which are copied in turn
 
     @property
     def frame_bytes(self) -> int:
         """What one transfer of it copies."""
-        return self.size_bytes * self.repeat
+        return round(self.item_bytes * self.items)
 
 
 @dataclass(frozen=True)

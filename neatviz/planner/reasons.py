@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from neatviz.graph.errors import NoRouteError
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
-from neatviz.ops.base import WORK_KINDS
-from neatviz.planner.operations import Group
+from neatviz.graph.units import NS_PER_MS, format_bytes, format_items, format_ms
+from neatviz.ops.work import WORK_KINDS
+from neatviz.planner.fusion import FusedGroup
 from neatviz.planner.problem import Problem
 from neatviz.planner.rules import place_by_rules
 from neatviz.planner.scheduling import Schedule, Slot, StuckError, schedule
@@ -18,7 +18,7 @@ _GOALS = {
 }
 
 
-def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: Group, strategy: str) -> str:
+def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: FusedGroup, strategy: str) -> str:
     assert isinstance(slot.item, int)
     job, name = problem.jobs[slot.item], slot.resource
     work = WORK_KINDS[min(group.members, key=lambda member: (member.op.is_view, member.inserted)).work.kind]
@@ -69,13 +69,13 @@ def transfer_reason(
     else:
         cause = f"no memory with room suits {writer} and all of its readers"
     time = format_ms(slot.cost.total_ns / NS_PER_MS)
-    size = f"{moved.repeat:,} × " * (moved.repeat > 1) + format_bytes(moved.size_bytes)
+    size = format_items(moved.items, moved.item_bytes)
     return (
         f"No shared memory serves {buffer_id}: {cause}, and {needs}. Copying {size} to {target} takes {time}."
     )
 
 
-def no_route(problem: Problem, groups: Sequence[Group], proved: bool) -> NoRouteError:
+def no_route(problem: Problem, groups: Sequence[FusedGroup], proved: bool) -> NoRouteError:
     """Explain by the placement that the rules would have chosen."""
     placement = place_by_rules(problem)
     try:
@@ -96,7 +96,9 @@ def no_route(problem: Problem, groups: Sequence[Group], proved: bool) -> NoRoute
     raise AssertionError("the rules' own placement works, so there is a route")
 
 
-def _too_large(problem: Problem, roomy: Schedule, group: Group, size_bytes: int, memory: str) -> NoRouteError:
+def _too_large(
+    problem: Problem, roomy: Schedule, group: FusedGroup, size_bytes: int, memory: str
+) -> NoRouteError:
     buffers = [buffer for buffer in lifetimes(problem, roomy, {}) if buffer.copy[1] == memory]
     demand = max(size_bytes, extent(buffers, first_fit(buffers)))
     error = out_of_room(problem, memory, demand)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from neatviz.graph.display import NotebookDisplay
 from neatviz.graph.model import Graph
+from neatviz.graph.rate import Every
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import NS_PER_MS, NS_PER_S
-from neatviz.ops.model_part import ModelPart
-from neatviz.ops.sources import Source
-from neatviz.planner.choices import Option
-from neatviz.planner.operations import Operation
+from neatviz.ops.base import Role
+from neatviz.planner.operation import Operation, Option
 from neatviz.platforms.costs import Cost, Demand
 from neatviz.platforms.spec import Platform
 
@@ -39,11 +39,12 @@ class Buffer:
 
     @property
     def size_bytes(self) -> int:
-        return self.type.size_bytes
+        return self.type.size_bytes * self.type.rate.most
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.type.shape
+        """Several items are stacked along a first axis."""
+        return self.type.shape if self.type.rate.most == 1 else (self.type.rate.most, *self.type.shape)
 
     @property
     def dtype(self) -> str:
@@ -71,13 +72,16 @@ class Step:
     start_ns: int
     cost: Cost = field(repr=False)
     reason: str
-    every: int = 1
-    passes: int = 1  # over its inputs and outputs in each frame; none for a view
+    every: Every = 1
+    fusion: str | None = None  # its processor's name for it, if it is fused
     pinned: bool = False
     critical: bool = False
     lane: int = 0
     after: tuple[str, ...] = ()  # steps that must end first, to free the memory that it writes
     traffic_ns: Mapping[str, int] = field(default_factory=dict, repr=False)
+    accessed_bytes: Mapping[str, int] = field(
+        default_factory=dict, repr=False
+    )  # of each buffer, when it runs
     options: tuple[Option, ...] = field(default=(), repr=False)
     demand: Demand | None = field(default=None, repr=False)
     operations: tuple[Operation, ...] = field(default=(), repr=False, compare=False)
@@ -89,13 +93,22 @@ class Step:
 
     @property
     def is_transfer(self) -> bool:
-        return self.op == "transfer"
+        return not self.operations
+
+    @property
+    def copied_bytes(self) -> int:
+        """By a transfer, in one frame. It may copy several items, or the result of each of a stage's runs."""
+        return self.accessed_bytes[self.outputs[0]] if self.is_transfer else 0
 
     @property
     def frame_rate(self) -> float | None:
         """A live source's own rate."""
-        op = self.operations[0].op if self.operations else None
-        return op.frame_rate if isinstance(op, Source) else None
+        return self.operations[0].op.frame_rate if self.operations else None
+
+    @property
+    def role(self) -> Role | None:
+        """That of its last op. A transfer has none."""
+        return self.operations[-1].op.role if self.operations else None
 
     @property
     def end_ns(self) -> int:
@@ -152,7 +165,7 @@ class PassRecord:
 
 
 @dataclass(frozen=True)
-class RouteGraph:
+class RouteGraph(NotebookDisplay):
     """A planned graph. Its times are modelled for the platform, or given by the user; none is measured."""
 
     graph: Graph = field(repr=False)
@@ -194,11 +207,7 @@ class RouteGraph:
 
     @property
     def transfer_bytes(self) -> int:
-        return sum(self.copied_bytes(step) for step in self.steps if step.is_transfer)
-
-    def copied_bytes(self, transfer: Step) -> int:
-        """In one frame: a stage that repeats has a result to copy each time."""
-        return self.buffer[transfer.outputs[0]].size_bytes * transfer.cost.repeat
+        return sum(step.copied_bytes for step in self.steps)
 
     @cached_property
     def weight_bytes(self) -> Counter[str]:
@@ -228,9 +237,7 @@ class RouteGraph:
     def untimed(self) -> tuple[str, ...]:
         """The models with neither an operation count nor a given time, which make every figure too hopeful."""
         operations = (each for step in self.steps if not step.cost.given for each in step.operations)
-        return tuple(
-            each.owner for each in operations if isinstance(each.op, ModelPart) and not each.op.counted
-        )
+        return tuple(each.owner for each in operations if not each.work.is_counted)
 
     @property
     def setup_ms(self) -> float:
@@ -251,7 +258,7 @@ class RouteGraph:
                 units = processor.gpu.compute_units if processor.gpu else 1
                 energy += step.busy_ms * processor.watts * units / step.every
             elif step.link:
-                energy += self.copied_bytes(step) * links[step.link].nj_per_byte / 1e6 / step.every
+                energy += step.copied_bytes * links[step.link].nj_per_byte / 1e6 / step.every
         return energy
 
     def segment_sizes(self) -> dict[tuple[str, str], int]:
@@ -286,8 +293,3 @@ class RouteGraph:
         from neatviz.planner.describing import describe
 
         return describe(self, explain, warnings)
-
-    def _repr_svg_(self) -> str:
-        from neatviz.render.notebook import route_svg
-
-        return route_svg(self)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from neatviz.graph.rate import Every
 from neatviz.planner.loads import sum_loads
 from neatviz.planner.problem import Copy, Placement, Problem
 from neatviz.planner.profile import FOREVER, Profile
@@ -28,7 +29,7 @@ class Slot:
     cost: Cost
     reads: tuple[Copy, ...]
     writes: tuple[Copy, ...]
-    every: int
+    every: Every
     traffic_ns: Mapping[str, int]  # how long it alone would keep each memory's bandwidth busy
     after: tuple[Item, ...] = ()  # those that must end first, to free the memory that it writes
     link: Link | None = None
@@ -62,8 +63,8 @@ class StuckError(Exception):
 
 
 @dataclass
-class _Tenancy:
-    """A buffer's claim on its memory, which lasts until its last user has ended. Views share it."""
+class _Allocation:
+    """A buffer's bytes in its memory, held until its last user has ended. Views share it."""
 
     memory: str
     size_bytes: int
@@ -72,7 +73,7 @@ class _Tenancy:
 
 
 @dataclass(frozen=True)
-class _Journey:
+class _TransferPath:
     """Where a value is written, where each reader finds it, and the memory that each copy comes from."""
 
     home: str
@@ -98,7 +99,7 @@ def schedule(problem: Problem, placement: Placement, *, limit_memory: bool = Tru
     for item in placement.order:
         if isinstance(item, int):
             scheduler.place_job(item)
-        elif item[1] in scheduler.journeys[item[0]].sources:
+        elif item[1] in scheduler.paths[item[0]].sources:
             scheduler.arrival(item)
     slots = tuple(sorted(scheduler.slots, key=lambda slot: slot.start_ns))
     return Schedule(placement, slots, scheduler.passed_over)
@@ -122,40 +123,42 @@ class _Scheduler:
             for name, memory in self.platform.memories.items()
         }
         self.slots: list[Slot] = []
-        self.journeys: dict[int, _Journey] = {}
+        self.paths: dict[int, _TransferPath] = {}
         self.arrived: dict[Copy, int] = {}
-        self.tenancies: dict[Copy, _Tenancy] = {}
+        self.allocations: dict[Copy, _Allocation] = {}
         self.freed_by: dict[tuple[str, int], list[Item]] = {}
         self.passed_over: dict[int, str] = {}
 
     def place_job(self, index: int) -> None:
         job, name = self.problem.jobs[index], self.placement.processors[index]
         cost = job.costs[name]
-        reads = tuple((value, self.journeys[value].reads[index]) for value in job.inputs)
+        reads = tuple((value, self.paths[value].reads[index]) for value in job.inputs)
         ready = self.lanes[name].next_free(max(map(self.arrival, reads), default=0), cost.busy_ns)
         claims: dict[str, int] = {}
         for value in job.outputs:
             is_view = self.problem.values[value].view_of is not None
             homes = (reads[0][1],) if is_view else self.problem.homes(value, name)
             size_bytes = 0 if is_view else self.problem.values[value].size_bytes
-            journey = self.journeys[value] = self._choose_journey(value, homes, size_bytes, ready, claims)
-            claims[journey.home] = claims.get(journey.home, 0) + size_bytes
-        writes = tuple((value, self.journeys[value].home) for value in job.outputs)
-        accesses = [(memory, self.problem.values[value].size_bytes) for value, memory in reads + writes]
+            path = self.paths[value] = self._choose_path(value, homes, size_bytes, ready, claims)
+            claims[path.home] = claims.get(path.home, 0) + size_bytes
+        writes = tuple((value, self.paths[value].home) for value in job.outputs)
+        accesses = [(memory, job.accessed_bytes[value]) for value, memory in reads + writes]
         if weights_in := self.platform.processors[name].weights_in:
             accesses.append((weights_in, job.weight_bytes[name]))
-        traffic = traffic_ns(self.platform, ((memory, size * job.passes) for memory, size in accesses))
+        traffic = traffic_ns(self.platform, accesses)
         start, after = self._wait_for_room(ready, claims)
         start = self.lanes[name].next_free(start, cost.busy_ns)
         self._book(Slot(index, name, start, cost, reads, writes, job.every, traffic, after))
 
-    def _journeys(self, value: int, homes: tuple[str, ...]) -> list[_Journey]:
+    def _candidate_paths(self, value: int, homes: tuple[str, ...]) -> list[_TransferPath]:
         """The ways to serve a value's readers: fewest copies first, then in the memory that they like best."""
         readers = {job: self.placement.processors[job] for job in self.problem.values[value].readers}
         if (home := self.placement.homes.get(value)) in homes and home:
             reads = {job: self.placement.reads[value, job] for job in readers}
-            paths = (self.problem.wiring.paths[home][memory] for memory in reads.values())
-            return [_Journey(home, reads, {target: source for path in paths for source, target in path})]
+            chains = (self.problem.wiring.paths[home][memory] for memory in reads.values())
+            return [
+                _TransferPath(home, reads, {target: source for hops in chains for source, target in hops})
+            ]
         ways = self.problem.deliveries(value, homes, list(readers.values()))
         size_bytes, processors = self.problem.values[value].frame_bytes, self.platform.processors
         ways.sort(
@@ -166,29 +169,29 @@ class _Scheduler:
             )
         )
         return [
-            _Journey(
+            _TransferPath(
                 home, {job: way.reads[name] for job, name in readers.items()}, {b: a for a, b in way.hops}
             )
             for home, way in ways
         ]
 
-    def _choose_journey(
+    def _choose_path(
         self, value: int, homes: tuple[str, ...], size_bytes: int, ready: int, claims: Mapping[str, int]
-    ) -> _Journey:
-        """The best journey whose home has room. It spills rather than wait, but waits rather than copy."""
-        journeys = self._journeys(value, homes)
+    ) -> _TransferPath:
+        """The best path whose home has room. It spills rather than wait, but waits rather than copy."""
+        candidates = self._candidate_paths(value, homes)
         fitting = []
-        for rank, journey in enumerate(journeys):
-            needed = claims.get(journey.home, 0) + size_bytes
-            if (when := self.room[journey.home].earliest(ready, FOREVER, needed)) is not None:
-                fitting.append((len(journey.sources), when, rank))
+        for rank, path in enumerate(candidates):
+            needed = claims.get(path.home, 0) + size_bytes
+            if (when := self.room[path.home].earliest(ready, FOREVER, needed)) is not None:
+                fitting.append((len(path.sources), when, rank))
         if not fitting:
             raise StuckError(
-                self.problem.values[value].producer, value, journeys[0].home if journeys else None
+                self.problem.values[value].producer, value, candidates[0].home if candidates else None
             )
         if rank := min(fitting)[2]:
-            self.passed_over[value] = journeys[0].home
-        return journeys[rank]
+            self.passed_over[value] = candidates[0].home
+        return candidates[rank]
 
     def _wait_for_room(self, ready: int, claims: Mapping[str, int]) -> tuple[int, tuple[Item, ...]]:
         times = {
@@ -203,7 +206,7 @@ class _Scheduler:
         """When a value is in a memory, after scheduling the transfer if it is not there yet."""
         if copy not in self.arrived:
             value, target = copy
-            source, moved = self.journeys[value].sources[target], self.problem.values[value]
+            source, moved = self.paths[value].sources[target], self.problem.values[value]
             ready = self.arrival((value, source))
             if self.room[target].earliest(ready, FOREVER, moved.size_bytes) is None:
                 raise StuckError(moved.producer, value, target)
@@ -212,7 +215,7 @@ class _Scheduler:
             traffic = traffic_ns(self.platform, [(source, moved.frame_bytes), (target, moved.frame_bytes)])
             slots = []
             for link in [link for link in links if link == self.placement.links.get(copy)] or links:
-                cost = transfer_cost(self.platform, link, moved.size_bytes, moved.repeat)
+                cost = transfer_cost(self.platform, link, moved.item_bytes, moved.items)
                 start = self.lanes[link.resource].next_free(ready, cost.busy_ns)
                 reads = ((value, source),)
                 slots.append(
@@ -226,23 +229,23 @@ class _Scheduler:
         self.lanes[slot.resource].add(slot.start_ns, slot.start_ns + slot.cost.busy_ns)
         for copy in slot.writes:
             value, memory = self.problem.values[copy[0]], copy[1]
-            journey = self.journeys[copy[0]]
+            path = self.paths[copy[0]]
             self.arrived[copy] = slot.end_ns
             if value.view_of is not None and slot.link is None:
-                self.tenancies[copy] = self.tenancies[slot.reads[0]]
+                self.allocations[copy] = self.allocations[slot.reads[0]]
             else:
-                self.tenancies[copy] = _Tenancy(memory, value.size_bytes)
+                self.allocations[copy] = _Allocation(memory, value.size_bytes)
                 self.room[memory].add(slot.start_ns, FOREVER, value.size_bytes)
-            users = [*journey.reads.values(), *journey.sources.values()].count(memory)
-            self.tenancies[copy].users_left += users + 1  # the writer is a user too
+            users = [*path.reads.values(), *path.sources.values()].count(memory)
+            self.allocations[copy].users_left += users + 1  # the writer is a user too
         for copy in slot.reads + slot.writes:
-            self._leave(self.tenancies[copy], slot)
+            self._leave(self.allocations[copy], slot)
 
-    def _leave(self, tenancy: _Tenancy, user: Slot) -> None:
-        tenancy.users_left -= 1
-        if tenancy.last_user is None or user.end_ns >= tenancy.last_user.end_ns:
-            tenancy.last_user = user
-        if tenancy.users_left == 0:
-            end_ns = tenancy.last_user.end_ns
-            self.room[tenancy.memory].add(end_ns, FOREVER, -tenancy.size_bytes)
-            self.freed_by.setdefault((tenancy.memory, end_ns), []).append(tenancy.last_user.item)
+    def _leave(self, allocation: _Allocation, user: Slot) -> None:
+        allocation.users_left -= 1
+        if allocation.last_user is None or user.end_ns >= allocation.last_user.end_ns:
+            allocation.last_user = user
+        if allocation.users_left == 0:
+            end_ns = allocation.last_user.end_ns
+            self.room[allocation.memory].add(end_ns, FOREVER, -allocation.size_bytes)
+            self.freed_by.setdefault((allocation.memory, end_ns), []).append(allocation.last_user.item)

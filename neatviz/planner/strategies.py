@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from neatviz.planner.eviction import schedule_by_eviction
 from neatviz.planner.heft import place_by_heft
@@ -12,7 +13,7 @@ from neatviz.planner.rules import place_by_rules
 from neatviz.planner.scheduling import Schedule, try_schedule
 from neatviz.planner.searching import announce_search
 
-Score = Callable[[Schedule], Fraction | int]
+SEARCHES = ("latency", "throughput")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Decision:
     bound_ns: Fraction | int | None = None
     searched: bool = False  # true for a quick strategy whose own answer did not work
     impossible: bool = False
+
+
+def objective_ns(problem: Problem, plan: Schedule, strategy: str) -> Fraction | int:
+    """The time between frames under `throughput`, and otherwise the latency."""
+    return max(plan.loads_ns(problem.platform).values()) if strategy == "throughput" else plan.latency_ns
 
 
 def decide(problem: Problem, strategy: str, budget: float) -> Decision:
@@ -45,7 +51,7 @@ def _search_latency(problem: Problem, budget: float) -> Decision:
 
     return _search(
         problem,
-        lambda plan: plan.latency_ns,
+        "latency",
         relaxed=lambda seed: search_latency(problem, budget),
         full=lambda seed: solve_whole(problem, seed, budget, limit_memory=True),
     )
@@ -57,7 +63,7 @@ def _search_throughput(problem: Problem, budget: float) -> Decision:
 
     return _search(
         problem,
-        lambda plan: max(plan.loads_ns(problem.platform).values()),
+        "throughput",
         relaxed=lambda seed: search_throughput(problem, seed, budget, limit_memory=False),
         full=lambda seed: search_throughput(problem, seed, budget, limit_memory=True),
     )
@@ -65,11 +71,12 @@ def _search_throughput(problem: Problem, budget: float) -> Decision:
 
 def _search(
     problem: Problem,
-    score: Score,
+    strategy: str,
     relaxed: Callable[[Schedule | None], Outcome],
     full: Callable[[Schedule | None], Outcome],
 ) -> Decision:
     """Search as if memories had no limits, and again with them only if they spoil that answer."""
+    score = partial(objective_ns, problem, strategy=strategy)
     quick = (place_by_rules(problem), place_by_heft(problem))
     plans = [plan for placement in quick if (plan := try_schedule(problem, placement))]
     if not plans and (evicted := schedule_by_eviction(problem)):

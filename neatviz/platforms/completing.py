@@ -1,11 +1,16 @@
 """Fills in what a platform file left out, and checks the names by which its parts refer to each other."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from neatviz.graph.document import match_key
 from neatviz.graph.errors import InputError, suggest
-from neatviz.ops.base import WORK_KINDS
+from neatviz.graph.yaml_text import read_yaml
+from neatviz.ops.catalogue import CATALOGUE
+from neatviz.ops.work import WORK_KINDS
+from neatviz.platforms.contracts import Contract
 from neatviz.platforms.spec import Link, Memory, Platform, Processor
 
 
@@ -52,8 +57,39 @@ def _processor(platform: Platform, name: str) -> Processor:
         "dispatched_by": _one(
             processor.dispatched_by, platform.processors, "processor", f"{key}.dispatched_by"
         ),
+        "fusions": _undeclared().fusions if processor.fusions is None else processor.fusions,
     }
+    for title, fusion in (processor.fusions or {}).items():
+        inside = f"{key}.fusions.{title}"
+        _declared(fusion.work, WORK_KINDS, "kind of work", f"{inside}.work")
+        _declared(fusion.repeats, dict.fromkeys(fusion.work), "such work", f"{inside}.repeats")
+        _one(fusion.into, CATALOGUE, "op", f"{inside}.into")
+        _declared(fusion.named_for, WORK_KINDS | CATALOGUE, "op or kind of work", f"{inside}.named_for")
     return processor.model_copy(update=names)
+
+
+@cache
+def _undeclared() -> Processor:
+    return Processor.read(
+        read_yaml(Path(__file__).with_name("undeclared.yml").read_text(encoding="utf-8"))[0]
+    )
+
+
+def contract_of(platform: Platform, name: str, *, tiles_itself: bool) -> Contract:
+    """An accelerator's contract for a model, which may have been compiled to cut its own tiles.
+
+    One that declares none takes and gives tiles, where the platform has a processor to deal with them.
+    """
+    contract = platform.processors[name].contract
+    changes: dict[str, Any] = {}
+    if contract is None:
+        contract = _undeclared().contract or Contract()
+        changes |= {} if platform.able("tessellate") else {"input_layout": "as_model"}
+        if not (platform.able("detessellate") or tiles_itself):
+            changes |= {"output_layout": "as_model", "padding_bytes": 1}
+    for side in ("input_layout", "output_layout") if tiles_itself else ():
+        changes |= {side: "as_model"} if getattr(contract, side) == "tiles" else {}
+    return contract.model_copy(update=changes)
 
 
 def _memory(platform: Platform, name: str) -> Memory:

@@ -9,8 +9,9 @@ On a processor that overlaps arithmetic with memory traffic, only the longer of 
 from dataclasses import dataclass
 
 from neatviz.graph.model import Launch
+from neatviz.graph.rate import Runs
 from neatviz.graph.units import NS_PER_MS, format_bytes, format_count, format_ms, format_number, to_ns
-from neatviz.ops.base import WORK_KINDS, Work
+from neatviz.ops.work import WORK_KINDS, Work
 from neatviz.platforms.gpu import GpuLaunch, plan_launch, share_of_peak
 from neatviz.platforms.spec import Link, Platform, Processor
 
@@ -24,7 +25,7 @@ class Demand:
     output_elements: int = 1
     element_bytes: int = 4
     launch: Launch | None = None
-    repeat: int = 1
+    repeat: Runs = 1
     input_bytes: int = 0
 
 
@@ -55,7 +56,7 @@ class Cost:
     terms: tuple[Term, ...] = ()
     wait_label: str = "wait"
     given: bool = False  # by the user, rather than modelled
-    repeat: int = 1
+    repeat: Runs = 1
     gpu: GpuLaunch | None = None
 
     @property
@@ -66,7 +67,7 @@ class Cost:
         if not self.total_ns:
             return ["takes no time"]
         lines = [str(term) for term in self.terms if term.ns]
-        times = f" ({self.repeat} runs a frame)" if self.repeat > 1 else ""
+        times = f" ({float(self.repeat):g} runs a frame)" if self.repeat != 1 else ""
         lines.append(f"busy{times}: {format_ms(self.busy_ns / NS_PER_MS)}")
         if self.wait_ns:
             lines.append(f"{self.wait_label}, holding nothing: {format_ms(self.wait_ns / NS_PER_MS)}")
@@ -74,15 +75,15 @@ class Cost:
         return lines
 
 
-def _busy_ns(terms: list[Term], repeat: int = 1) -> int:
-    return round(sum(term.ns for term in terms if not term.hidden)) * repeat
+def _busy_ns(terms: list[Term], repeat: Runs = 1) -> int:
+    return round(round(sum(term.ns for term in terms if not term.hidden)) * repeat)
 
 
 def _byte_term(label: str, size_bytes: float, gb_per_s: float | None) -> Term:
     return Term(label, size_bytes / gb_per_s if gb_per_s else 0, size_bytes, gb_per_s or 0, is_bytes=True)
 
 
-def transfer_cost(platform: Platform, link: Link, size_bytes: int, repeat: int = 1) -> Cost:
+def transfer_cost(platform: Platform, link: Link, size_bytes: int, repeat: Runs = 1) -> Cost:
     pageable = platform.host_memory == "pageable" and link.pageable_gb_per_s
     term = _byte_term("pageable copy" if pageable else "copy", size_bytes, pageable or link.gb_per_s)
     return Cost(_busy_ns([term], repeat), to_ns(link.latency_ms), (term,), "latency", repeat=repeat)

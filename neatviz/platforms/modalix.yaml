@@ -29,6 +29,14 @@ processors:
       compute: 2
       matmul: 8
       half_matmul: 8
+    # A step takes the first name that suits it. The names are those of Neat's documentation.
+    fusions: &neat
+      BoxDecode: {work: [view, detessellate, dequantize], into: box_decode, named_for: box_decode}
+      Preproc: {work: [picture, quantize, tessellate], repeats: picture, into: pack, named_for: picture}
+      QuantTess: {work: [quantize, tessellate], named_for: [quantize, tessellate]}
+      CastTess: {work: [quantize, tessellate], named_for: [cast, tessellate]}
+      DetessDequant: {work: [detessellate, dequantize], all_heads: true, named_for: [detessellate, dequantize]}
+      DetessCast: {work: [detessellate, dequantize], all_heads: true, named_for: [detessellate, cast]}
   EV74:
     about: Vector processor for vision (the CVU). It resizes, converts, quantises, tiles and decodes boxes.
     memories: [DRAM, MLASHM]
@@ -47,6 +55,7 @@ processors:
       detessellate: 5
       boxes: 3
       compute: 30
+    fusions: *neat
   MLA:
     about: The machine learning accelerator. It runs networks in int8 or bf16, and nothing else.
     memories: [MLASHM, DRAM]
@@ -62,6 +71,15 @@ processors:
       task: free
       int8_network: 49210
       bf16_network: 8366
+    # A model with mla_tess cuts its own tiles, and its outputs are padded instead.
+    contract:
+      precisions: [int8, bf16]
+      input_layout: tiles
+      input_tiles: {height: 32, width: 32}
+      output_layout: tiles
+      output_tiles: {height: 16, width: 16, align_c16: true, cblock: true}
+      padding_bytes: 16
+      takes_uint8: false
     fitted:
       gmacs: [0.386, 110.25]
       params_m: [2.4, 57.6]
@@ -206,6 +224,8 @@ sources:
   processors.EV74.runs.tessellate: *board
   processors.EV74.dispatch_ms: *board
   processors.MLA.operators.*: "published: sima-neat/model-compiler, supported operators, release 2.0."
+  processors.MLA.contract.*_tiles.*: "assumed: Neat's tile format, in sizes like those of its compiled models."
+  processors.MLA.contract.*: "published: the padded outputs of the model contracts in sima-neat/core."
   processors.MLA.runs.*: *board
   processors.MLA.weights_gb_per_s: "published: the DRAM's peak, which the fit reaches when it is left free."
   processors.MLA.gb_per_s: *board

@@ -18,8 +18,8 @@ from neatviz.graph.settings import (
     fold_case,
 )
 from neatviz.networks.splitting import OperatorRule
-
-ACCELERATOR_KINDS = ("int8_network", "bf16_network")
+from neatviz.ops.work import network_kind
+from neatviz.platforms.contracts import Contract, Fusion
 
 
 def _word_for_none(word: str) -> BeforeValidator:
@@ -131,12 +131,23 @@ class Processor(Settings):
     setup_ms: Milliseconds = Field(0, description="Once, before the first frame, if it is used at all.")
     step_setup_ms: Milliseconds = Field(0, description="Once for each step: allocating and compiling.")
     watts: float = Field(0, ge=0, le=1e6, description="While one lane is busy; on a GPU, for each unit.")
+    contract: Contract | None = Field(None, description="What its int8 and bf16 networks take and give.")
+    fusions: dict[str, Fusion] | None = Field(
+        None, max_length=64, description="By name. Neat's unless given; {} is none."
+    )
     operators: dict[str, OperatorRule] | None = Field(None, description="The ONNX operators it accepts.")
     fitted: FittedRange | None = Field(None, description="A model outside this range gets a warning.")
     gpu: Gpu | None = None
 
     def can_run(self, kind: str) -> bool:
-        return kind not in ACCELERATOR_KINDS if self.runs is None else kind in self.runs
+        """Without `runs` it does any work, but an accelerator's only if it has a contract for that."""
+        if not kind.endswith(network_kind("")):
+            return self.runs is None or kind in self.runs
+        if self.contract is None:
+            return kind in (self.runs or ())
+        return kind in map(network_kind, self.contract.precisions) and (
+            self.runs is None or kind in self.runs
+        )
 
 
 class Platform(Settings):

@@ -7,10 +7,10 @@ from typing import Any
 from neatviz.graph.document import stage_document
 from neatviz.graph.edits import update_stage
 from neatviz.graph.model import Graph
+from neatviz.ops.base import Mark
+from neatviz.ops.catalogue import marked_keys
 from neatviz.platforms.library import graph_platform
 from neatviz.platforms.spec import Platform
-
-PIN_KEYS = ("pin", "pre_on", "post_on", "decode_on")
 
 
 def switch_platform(graph: Graph, choice: str | Mapping[str, Any]) -> Graph:
@@ -20,7 +20,11 @@ def switch_platform(graph: Graph, choice: str | Mapping[str, Any]) -> Graph:
     for name, stage in graph.stages.items():
         earlier = graph.set_aside.get(name, {})
         keys = {**earlier, **stage_document(stage)}
-        foreign = {key: keys[key] for key in (*PIN_KEYS, "time_ms") if _is_foreign(keys.get(key), platform)}
+        foreign = {
+            key: keys[key]
+            for key in (*marked_keys(stage, Mark.PROCESSOR), "time_ms")
+            if _is_foreign(keys.get(key), platform)
+        }
         if foreign:
             set_aside[name] = foreign
         if foreign or earlier:

@@ -7,8 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms
-from neatviz.planner.fusion import NEAT_NAMES
+from neatviz.graph.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
 from neatviz.planner.route import Buffer, RouteGraph, Step
 
 _MOST_MEMBERS = 6
@@ -108,11 +107,11 @@ def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
     outputs = [route.buffer[name] for name in step.outputs]
     size = format_bytes(sum(buffer.size_bytes for buffer in outputs)) if outputs else ""
     title = step_title(route, step)
-    op = f"fused {NEAT_NAMES.get(step.op, step.op)}" if len(step.operations) > 1 else step.op
+    op = f"fused {step.fusion}" if step.fusion else step.op
     lines = _output_lines(outputs, options.detail)
     if step.is_transfer:
-        times = f"{step.cost.repeat:,} × " if step.cost.repeat > 1 else ""
-        title, op = f"Copy {times}{size}", op if options.caption and options.detail != "overview" else ""
+        size = format_items(step.cost.repeat, outputs[0].type.size_bytes)
+        title, op = f"Copy {size}", op if options.caption and options.detail != "overview" else ""
         size = f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}"
         lines = lines if options.detail == "buffers" else []
     brief = options.detail == "overview"
@@ -141,9 +140,9 @@ def _remarks(step: Step, copies: int, options: DiagramOptions) -> tuple[str, ...
     if has_room and inserted and len(step.operations) > 1:
         remarks.append(("with " if step.stages else "") + ", ".join(inserted))
     if step.every > 1:
-        remarks.append(f"1 frame in every {step.every}")
-    if step.cost.repeat > 1:
-        remarks.append(f"{step.cost.repeat} runs a frame")
+        remarks.append(f"{counted(step.every.denominator, 'frame')} in every {step.every.numerator}")
+    if step.cost.repeat != 1 and not step.is_transfer:
+        remarks.append(f"{float(step.cost.repeat):g} runs a frame")
     return tuple(remarks)
 
 

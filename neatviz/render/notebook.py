@@ -10,9 +10,7 @@ from neatviz.simulator.timeline import Timeline
 _CELL_PX = 1000
 
 
-def route_svg(route: RouteGraph) -> str:
-    return svg_text(route_drawing(route, DiagramOptions(width_px=_CELL_PX)))
-
-
-def timeline_svg(timeline: Timeline) -> str:
-    return svg_text(pipeline_drawing(timeline, DiagramOptions()))
+def cell_svg(shown: RouteGraph | Timeline) -> str:
+    if isinstance(shown, Timeline):
+        return svg_text(pipeline_drawing(shown, DiagramOptions()))
+    return svg_text(route_drawing(shown, DiagramOptions(width_px=_CELL_PX)))

@@ -9,6 +9,7 @@ from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from neatviz.graph.rate import runs_on
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
 from neatviz.simulator.flows import Flow
@@ -102,7 +103,7 @@ class Allocator:
                     continue
                 pool.free_bytes -= size_bytes
                 pool.lendable_bytes -= size_bytes * borrowed
-                users = sum(frame.number % self._every[user] == 0 for user in allocation.users)
+                users = sum(runs_on(self._every[user], frame.number) for user in allocation.users)
                 frame.held[allocation] = _Held(memory, users, borrowed)
             if memory != home:
                 frame.spilled[allocation] = memory
@@ -144,9 +145,10 @@ class Allocator:
 
 def spill_traffic_ns(route: RouteGraph, allocation: Allocation, target: str) -> Mapping[str, int]:
     """How a spill changes the time for which each memory's bandwidth is busy."""
-    passes = sum(route.steps[user].passes for user in allocation.users)
+    accesses = (each for user in allocation.users for each in route.steps[user].accessed_bytes.items())
+    size_bytes = sum(size for name, size in accesses if route.storage(name) is allocation.buffer)
     changes: Counter[str] = Counter()
     for memory, sign in ((allocation.buffer.memory, -1), (target, 1)):
         if limit := route.platform.bandwidth_of(memory):
-            changes[limit[0]] += sign * round(passes * allocation.buffer.size_bytes / limit[1])
+            changes[limit[0]] += sign * round(size_bytes / limit[1])
     return changes

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from neatviz.graph.rate import Every
 from neatviz.graph.units import NS_PER_S
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
@@ -77,9 +78,14 @@ def _room_share(
     all_together = each_alone = 0.0
     for allocation in allocations:
         writer, *readers = (route.steps[user] for user in allocation.users)
-        reading_ns = (step.cost.total_ns / math.lcm(step.every, writer.every) for step in readers)
+        # A reader lengthens the buffer's life only on the frames on which both run.
+        reading_ns = (step.cost.total_ns / _both_every(step.every, writer.every) for step in readers)
         life_ns = writer.cost.total_ns / writer.every + max(reading_ns, default=0)
         alive = life_ns * rates[allocation.writer] / NS_PER_S
         all_together += alive * allocation.buffer.size_bytes / room_bytes
         each_alone = max(each_alone, alive / (room_bytes // allocation.buffer.size_bytes))
     return max(all_together, each_alone)
+
+
+def _both_every(first: Every, second: Every) -> Every:
+    return first if first == second else math.lcm(first.numerator, second.numerator)

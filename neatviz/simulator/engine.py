@@ -19,6 +19,7 @@ from functools import cache, partial
 from heapq import heappop, heappush
 
 from neatviz.graph.model import RunSettings
+from neatviz.graph.rate import runs_on
 from neatviz.graph.units import NS_PER_S
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.allocator import Allocator, spill_traffic_ns
@@ -81,14 +82,14 @@ class Engine:
             unit = to_check.pop()
             frame = unit.started
             before = unit.follows
-            if unit.engaged or (before and before.started <= frame and frame % before.every == 0):
+            if unit.engaged or (before and before.started <= frame and runs_on(before.every, frame)):
                 continue
             for earlier in unit.awaits:
                 if earlier.done <= frame:
                     break
             else:
                 for reader in unit.readers:
-                    if (unit.done - 1) // reader.every - (reader.started - 1) // reader.every >= depth:
+                    if unit.done - reader.started >= depth and reader.runs_before(unit.done) >= depth:
                         break
                 else:
                     self._queue_for_lane(unit, frame)
@@ -101,7 +102,7 @@ class Engine:
             due = stream.queue[0][1] if stream.queue else self.now
         else:
             return
-        runs = frame % unit.every == 0
+        runs = unit.every == 1 or runs_on(unit.every, frame)
         if runs and (unit.busy_ns or unit.allocates):
             unit.engaged = True
             if unit.may_keep_lane and unit.freed_ns == self.now:
@@ -167,7 +168,7 @@ class Engine:
             self._deliver(unit)
 
     def _deliver(self, unit: Unit) -> None:
-        if unit.uses_memory and unit.done % unit.every == 0:
+        if unit.uses_memory and runs_on(unit.every, unit.done):
             self.allocator.finished(unit.stream.memory[unit.done], unit.position)
             self._retry_allocations()
         unit.done += 1

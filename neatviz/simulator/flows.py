@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import networkx as nx
 
 from neatviz.graph.units import NS_PER_S
-from neatviz.planner.loads import sum_loads
+from neatviz.planner.loads import mean_busy_ns, sum_loads
 from neatviz.planner.route import RouteGraph, Step
 
 
@@ -23,7 +23,7 @@ class Flow:
 
     @property
     def longest_step_ns(self) -> float:
-        return self.longest_step.cost.busy_ns / self.longest_step.every
+        return float(mean_busy_ns(self.longest_step))
 
     def most_fps(self, streams: int) -> float:
         """What each stream could deliver if the flow had the platform to itself and nothing ever idled."""
@@ -42,8 +42,8 @@ def make_flow(route: RouteGraph, positions: Sequence[int], fps: float | None) ->
         tuple(positions),
         fps,
         {name: float(load) for name, load in sum_loads(steps, route.platform).per_lane.items()},
-        max(steps, key=lambda step: step.cost.busy_ns / step.every),
-        math.lcm(*(step.every for step in steps)),
+        max(steps, key=mean_busy_ns),
+        math.lcm(*(step.every.numerator for step in steps)),
     )
 
 

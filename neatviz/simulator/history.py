@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neatviz.kernels.arrays import Array
+from neatviz.planner.lanes import Lanes
 from neatviz.planner.route import Step
 from neatviz.simulator.allocations import Allocation, find_allocations
 from neatviz.simulator.flows import producers_of
@@ -63,14 +64,11 @@ def spans(timeline: Timeline, frames: int | None = None) -> list[Span]:
         runs += [
             (*run, trace.stream) for run in zip(*(part.tolist() for part in (*parts, ready)), strict=True)
         ]
-    free_at: dict[str, list[int]] = {}
+    lanes = Lanes[int]()
     result = []
     for start_ns, frame, index, ready_ns, stream in sorted(runs):
-        step, lane = steps[index], 0
-        if step.cost.busy_ns:
-            lanes = free_at.setdefault(step.resource, [])
-            lane = next((lane for lane, free in enumerate(lanes) if free <= start_ns), len(lanes))
-            lanes[lane : lane + 1] = [start_ns + step.cost.busy_ns]
+        step = steps[index]
+        lane = lanes.take(step.resource, start_ns, step.cost.busy_ns, index) if step.cost.busy_ns else 0
         result.append(Span(step, stream, frame, lane, ready_ns, start_ns))
     return result
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from neatviz.graph.display import NotebookDisplay
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_SIMULATED_STEPS
 from neatviz.graph.model import RunSettings
@@ -29,7 +30,7 @@ _JSON_KEYS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class Timeline(NotebookDisplay):
     """A simulated run. Its times are modelled or given, as the route's are."""
 
     route: RouteGraph = field(repr=False)  # its graph has this run's settings
@@ -122,11 +123,6 @@ class Timeline:
             "streams": self.settings.streams,
             **{key: getattr(self, key) for key in _JSON_KEYS},
         }
-
-    def _repr_svg_(self) -> str:
-        from neatviz.render.notebook import timeline_svg
-
-        return timeline_svg(self)
 
 
 def simulate(route: RouteGraph, *, streams: int | None = None, frames: int | None = None) -> Timeline:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neatviz.graph.model import RunSettings
+from neatviz.graph.rate import runs_on
 from neatviz.kernels.arrays import Array
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.allocations import Allocation
@@ -78,7 +79,9 @@ def run_frames(
 
 def _trace(stream: Stream) -> StreamTrace:
     start_ns = np.array([unit.starts_ns for unit in stream.units], np.int64)
-    ran = np.arange(len(stream.entered)) % np.array([[unit.every] for unit in stream.units]) == 0
+    numbers = np.arange(len(stream.entered))
+    patterns = {every: runs_on(every, numbers) for every in {unit.every for unit in stream.units}}
+    ran = np.array([patterns[unit.every] for unit in stream.units])
     end_ns = np.maximum.accumulate(
         start_ns + ran * np.array([[unit.total_ns] for unit in stream.units]), axis=1
     )

@@ -41,7 +41,7 @@ def run_lengths(route: RouteGraph, flows: Sequence[Flow], streams: int) -> list[
     most = _LARGEST_SIZE // each_frame
     if streams > MAX_STREAMS or most < _FEWEST_FRAMES or not fits_the_clock(route, most * streams):
         return []
-    longest_skip = max(step.every for step in route.steps)
+    longest_skip = max(math.ceil(step.every) for step in route.steps)
     cycle = next((c for c in (_cycle(flows), longest_skip) if 2 * c <= most), most // 2)
     wanted = max(_FEWEST_FRAMES, min(100, _FIRST_SIZE // each_frame))
     lengths = [2 * cycle * math.ceil(wanted / (2 * cycle))]

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from neatviz.graph.rate import Every
 from neatviz.planner.route import RouteGraph
 from neatviz.simulator.allocator import Allocator, FrameMemory
 from neatviz.simulator.flows import Flow, producers_of
@@ -49,7 +50,7 @@ class Unit:
     resource: Resource
     busy_ns: int
     total_ns: int
-    every: int
+    every: Every
     is_source: bool
     allocates: bool
     uses_memory: bool
@@ -65,6 +66,10 @@ class Unit:
     engaged: bool = False  # waiting for a lane or for memory, or busy
     freed_ns: int = -1  # when it last gave up its lane
     last_result_ns: int = 0
+
+    def runs_before(self, frame: int) -> int:
+        """How many of the frames that it has yet to start, up to this one, it will not skip."""
+        return -self.started // self.every - -frame // self.every
 
     @property
     def seniority(self) -> float:

@@ -10,12 +10,13 @@ from neatviz.graph.errors import NeatvizError, NoRouteError
 from neatviz.graph.units import counted
 from neatviz.planner.describing import headline, proof, provenance
 from neatviz.planner.route import RouteGraph
+from neatviz.planner.strategies import SEARCHES
 from neatviz.ui import jobs
 from neatviz.ui.components.pause import after_pause
 from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.editor.actions import set_setting
 from neatviz.ui.editor.autosave import files_left_out
-from neatviz.ui.editor.planning import SEARCHES, Plan, Status
+from neatviz.ui.editor.planning import Plan, Status
 from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.session import Session
 from neatviz.ui.text import plain

@@ -69,7 +69,9 @@ def test_a_piece_lists_its_boundary_work_and_cause():
     names = [([t.name for t in piece.inputs], [t.name for t in piece.outputs]) for piece in pieces]
     assert names == [(["x"], ["r", "skip"]), (["r"], ["s"]), (["late", "skip", "s"], ["y"])]
     assert [piece.forced_by for piece in pieces] == [(), ("Sin is not in the operator table",), ()]
-    assert [(p.parameters, p.other_operations, p.activation_bytes) for p in pieces] == [
+    assert [
+        (p.parameters, p.other_operations, sum(layer.written_bytes for layer in p.layers)) for p in pieces
+    ] == [
         (4, 8, 32),
         (0, 4, 16),
         (0, 8, 32),

@@ -7,7 +7,7 @@ from neatviz.analysis.lessons.figures import step_of
 from neatviz.analysis.lessons.planning import Position, outcome, sweep
 from neatviz.analysis.lessons.reading import Lesson
 from neatviz.analysis.what_if import Alternative, on_every_platform
-from neatviz.executor.execution import execute
+from neatviz.executor.runner import execute
 from neatviz.graph.errors import InputError, NoRouteError
 from neatviz.ops.base import Tensor
 from neatviz.planner.describing import provenance

@@ -16,7 +16,6 @@ from neatviz.planner.searching import before_each_search
 from neatviz.ui.editor.own_files import own_files
 from neatviz.ui.editor.work import Work
 
-SEARCHES = ("latency", "throughput")
 _PLANS_KEPT = 8
 
 

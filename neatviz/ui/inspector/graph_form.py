@@ -10,10 +10,10 @@ import streamlit as st
 from neatviz.graph.document import Header
 from neatviz.graph.model import RunSettings
 from neatviz.planner.route import POLICIES
+from neatviz.planner.strategies import SEARCHES
 from neatviz.platforms.spec import Platform
 from neatviz.ui.editor.actions import set_setting
 from neatviz.ui.editor.fields import FormField, form_fields
-from neatviz.ui.editor.planning import SEARCHES
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.work import Work
 from neatviz.ui.glossary import TERMS

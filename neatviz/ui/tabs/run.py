@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from neatviz.executor.execution import source_stages
+from neatviz.executor.runner import source_stages
 from neatviz.graph.edits import update_stage
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.units import counted, format_bytes, format_ms

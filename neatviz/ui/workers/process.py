@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 from neatviz.graph.errors import NeatvizError
 
 _NICENESS = 10
-_PRELOADED = ("neatviz.loading", "neatviz.analysis.what_if", "neatviz.executor.execution")
+_PRELOADED = ("neatviz.loading", "neatviz.analysis.what_if", "neatviz.executor.runner")
 _replies: BinaryIO | None = None
 _replying = threading.Lock()  # a download reports from several threads
 

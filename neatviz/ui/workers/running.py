@@ -7,8 +7,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from neatviz.executor.execution import execute, plain_route
 from neatviz.executor.results import BoundaryLoss, Results
+from neatviz.executor.runner import execute, plain_route
 from neatviz.graph.errors import InputError
 from neatviz.graph.model import split_reference
 from neatviz.graph.units import format_bytes

@@ -1,18 +1,30 @@
-"""Shortcuts through a Preproc step, so that a frame is never held in float32 only to be narrowed again."""
+"""Shortcuts through a chain of fused ops, so that a frame is never held in float32 only to be narrowed again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
-from neatviz.graph.tensor import YUV_FORMATS
+from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.kernels.arrays import Array, strips
 from neatviz.kernels.numeric import normalize
 from neatviz.kernels.preproc import preprocess
 from neatviz.ops.base import Call, Op, Tensor
 from neatviz.ops.boundary import Cast, Quantize, clips
 from neatviz.ops.pictures import ColorConvert, Layout, Normalize, Resize, plain_picture
-from neatviz.planner.operations import Operation
+
+
+class Chained(Protocol):
+    """An op in a fused step, whose only reader is the next."""
+
+    @property
+    def op(self) -> Op: ...
+    @property
+    def output_types(self) -> tuple[TensorType, ...]: ...
+    @property
+    def inserted(self) -> bool: ...
+
 
 _FRONTS: tuple[list[type[Op]], ...] = (
     [ColorConvert, Resize],
@@ -21,11 +33,11 @@ _FRONTS: tuple[list[type[Op]], ...] = (
     [Resize],
     [],
 )
-Shortcut = Callable[[Sequence[Operation], Tensor, list[str]], Tensor | None]
+Shortcut = Callable[[Sequence[Chained], Tensor, list[str]], Tensor | None]
 
 
 def run_shortcut(
-    operations: Sequence[Operation], source: Tensor, notes: list[str]
+    operations: Sequence[Chained], source: Tensor, notes: list[str]
 ) -> tuple[int, Tensor] | None:
     """How many of the leading operations it ran, and the last one's output. None if no shortcut applies."""
     given = source.type
@@ -38,7 +50,7 @@ def run_shortcut(
     return None
 
 
-def _in_one_kernel(operations: Sequence[Operation], source: Tensor, notes: list[str]) -> Tensor | None:
+def _in_one_kernel(operations: Sequence[Chained], source: Tensor, notes: list[str]) -> Tensor | None:
     ops = {type(operation.op): operation.op for operation in operations}
     scaling, narrowing, fitting = ops[Normalize], ops[Quantize], ops.get(Resize)
     assert isinstance(scaling, Normalize) and isinstance(narrowing, Quantize)
@@ -69,7 +81,7 @@ def _in_one_kernel(operations: Sequence[Operation], source: Tensor, notes: list[
     return _laid_out(array, operations, narrowing.quantization)
 
 
-def _by_table(operations: Sequence[Operation], source: Tensor, notes: list[str]) -> Tensor | None:
+def _by_table(operations: Sequence[Chained], source: Tensor, notes: list[str]) -> Tensor | None:
     """Normalise and narrow each of the 256 levels once, and look the pixels up. This is exact."""
     scaling, narrowing = operations[0].op, operations[-1].op
     if isinstance(narrowing, Quantize) and narrowing.quantization:
@@ -90,9 +102,7 @@ def _by_table(operations: Sequence[Operation], source: Tensor, notes: list[str])
     return _laid_out(result, operations, table.type.quantization if isinstance(table, Tensor) else None)
 
 
-def _laid_out(
-    array: Array, operations: Sequence[Operation], quantization: tuple[float, int] | None
-) -> Tensor:
+def _laid_out(array: Array, operations: Sequence[Chained], quantization: tuple[float, int] | None) -> Tensor:
     """Moving the channels commutes with narrowing, so it is done last, on the smaller array."""
     result = replace(operations[-1].output_types[0], quantization=quantization)
     return Tensor(

@@ -1,0 +1,122 @@
+"""Runs frames along a route, and keeps what each stage remembers of each stream."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neatviz.executor.execution import FrameRun, StreamState
+from neatviz.executor.results import BoundaryLoss, Results
+from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.files import FolderFiles, open_file
+from neatviz.graph.limits import MAX_RUN_BYTES
+from neatviz.graph.units import format_bytes
+from neatviz.kernels.arrays import Array
+from neatviz.ops.base import Op
+from neatviz.planner.passes import plan
+from neatviz.planner.route import RouteGraph
+from neatviz.platforms.switching import switch_platform
+
+Given = ArrayLike | bytes | str | os.PathLike[str]
+_PLAIN_PLATFORM = {"name": "one by one", "processors": {"numpy": {}}}
+
+
+class Runner:
+    """Runs frame after frame. A stage that skips a frame, by `every`, offers its last result again.
+
+    With `inspect`, the results also keep every buffer, and the error that each model's boundary added.
+    """
+
+    def __init__(self, route: RouteGraph, *, inspect: bool = False) -> None:
+        _check_size(route, inspect)
+        self.route, self.inspect = route, inspect
+        self._segments: dict[tuple[str, str], Array] = {}
+        self._streams: dict[int, StreamState] = {}
+        self._plain: Runner | None = None  # the float32 run that the boundary's error is measured against
+
+    def step(
+        self,
+        inputs: Mapping[str, Given] | None = None,
+        *,
+        stream: int = 0,
+        progress: Callable[[float], None] | None = None,
+    ) -> Results:
+        """Run a stream's next frame. `inputs` gives source stages an array, or a file as a path or bytes."""
+        given, state = _read_inputs(self.route, inputs or {}), self._streams.setdefault(stream, StreamState())
+        run = FrameRun(self.route, given, self._segments, state, self.inspect)
+        with np.errstate(all="ignore"):
+            for index, step in enumerate(self.route.steps):
+                run.take(step)
+                if progress:
+                    progress((index + 1) / len(self.route.steps))
+        state.frame += 1
+        results = run.results()
+        return (
+            replace(results, boundary_errors=self._boundary_errors(given, stream, results))
+            if self.inspect
+            else results
+        )
+
+    def _boundary_errors(
+        self, given: Mapping[str, Array | bytes], stream: int, routed: Results
+    ) -> tuple[BoundaryLoss, ...]:
+        operations = (operation for step in self.route.steps for operation in step.operations)
+        accelerated = {each.owner for each in operations if each.work.is_accelerated and not each.is_absorbed}
+        if not (ports := [port for port in routed.stage_outputs if port[0] in accelerated]):
+            return ()
+        self._plain = self._plain or Runner(plain_route(self.route), inspect=True)
+        plain, errors = self._plain.step(given, stream=stream).stage_outputs, []
+        for port in ports:
+            exact = plain[port].array.astype(np.float64)
+            difference = routed.stage_outputs[port].array - exact
+            relative = np.linalg.norm(difference) / (np.linalg.norm(exact) or 1)
+            errors.append(BoundaryLoss(*port, float(np.abs(difference).max()), float(relative)))
+        return tuple(errors)
+
+
+def execute(
+    route: RouteGraph,
+    inputs: Mapping[str, Given] | None = None,
+    *,
+    inspect: bool = False,
+    progress: Callable[[float], None] | None = None,
+) -> Results:
+    """Run one frame: the first step of a new `Runner`."""
+    return Runner(route, inspect=inspect).step(inputs, progress=progress)
+
+
+def source_stages(route: RouteGraph) -> dict[str, Op]:
+    """The stages that can be given data."""
+    return {step.owner: step.operations[0].op for step in route.steps if step.role == "source"}
+
+
+def _check_size(route: RouteGraph, inspect: bool) -> None:
+    made = (output for step in route.steps for each in step.operations for output in each.output_types)
+    needed = max([sum(route.segment_sizes().values()), *(output.size_bytes for output in made)])
+    needed = max(needed, sum(buffer.size_bytes for buffer in route.buffers) if inspect else 0)
+    if needed > MAX_RUN_BYTES:
+        problem = f"The run needs {format_bytes(needed)}; the limit is {format_bytes(MAX_RUN_BYTES)}."
+        raise InputError(problem, "Use smaller tensors. The graph can still be planned and simulated.")
+
+
+def _read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Array | bytes]:
+    sources = source_stages(route)
+    given: dict[str, Array | bytes] = {}
+    for name, value in inputs.items():
+        if name not in sources:
+            raise InputError(f"There is no source stage '{name}' to take an input.", suggest(name, sources))
+        if isinstance(value, str | os.PathLike):
+            try:
+                value = open_file(FolderFiles(Path()), os.fspath(value), key="")
+            except InputError as error:
+                raise InputError(error.problem, "Check the path.", stage=name) from None
+        given[name] = value if isinstance(value, bytes) else np.asarray(value)
+    return given
+
+
+def plain_route(route: RouteGraph) -> RouteGraph:
+    """The same stages, one by one in float32, on one processor."""
+    return plan(switch_platform(replace(route.graph, fuse=False, strategy="rules"), _PLAIN_PLATFORM))

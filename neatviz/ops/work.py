@@ -1,0 +1,54 @@
+"""What an op demands of any processor. A platform says who does each kind of work, and how fast."""
+
+from dataclasses import dataclass, field
+
+from neatviz.networks.work import Layer
+
+WORK_KINDS = {
+    "application": "the application's own inputs, outputs and taps",
+    "capture": "camera capture",
+    "io": "file and network input",
+    "decode": "video decoding",
+    "view": "relabelling a buffer",
+    "picture": "picture processing",
+    "quantize": "quantising and narrowing casts",
+    "dequantize": "dequantising and widening casts",
+    "tessellate": "tessellating and packing",
+    "detessellate": "detessellating",
+    "int8_network": "int8 networks",
+    "bf16_network": "bf16 networks",
+    "network": "float32 networks",
+    "boxes": "box decoding",
+    "glue": "light glue code",
+    "audio": "audio resampling and codecs",
+    "compute": "general arithmetic",
+    "matmul": "float32 matrix products",
+    "half_matmul": "16-bit matrix products",
+    "task": "timed tasks",
+}
+FLOAT_NETWORK = "network"
+
+
+def network_kind(precision: str) -> str:
+    """The kind of work of an accelerator that computes in this precision."""
+    return f"{precision}_network"
+
+
+@dataclass(frozen=True)
+class Work:
+    """Of one run."""
+
+    kind: str
+    operations: float = 0
+    weight_bytes: int = 0
+    inner_bytes: int = 0  # memory traffic beyond reading its inputs and writing its outputs once
+    threads: int | None = None  # on a GPU, in each launch; one for each output element unless given
+    launches: int = 1
+    operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
+    bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
+    is_counted: bool = True  # false where nobody has said how much work it is
+    layers: tuple[Layer, ...] = field(default=(), repr=False)  # of a network whose layers are known
+
+    @property
+    def is_accelerated(self) -> bool:
+        return self.kind.endswith(network_kind(""))
