@@ -1,4 +1,8 @@
-"""Edits as plain functions: each takes a Graph and gives a new one, or raises InputError with the reason."""
+"""Edits as plain functions: each takes a Graph and gives a new one, or raises InputError with the reason.
+
+An edit that renames or deletes rewrites the graph's text at once. Later, nothing could tell a stage that was
+renamed, and keeps its comments, from one that was deleted and another that was added.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -11,6 +15,7 @@ from neatviz.graph.document import from_document, read_stage, set_path, stage_do
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.limits import MAX_STAGES
 from neatviz.graph.model import Graph, Stage, check_name, split_reference
+from neatviz.graph.writing import dropping_input, renaming, rewritten
 
 Position = tuple[float, float]
 
@@ -65,7 +70,8 @@ def add_stage(graph: Graph, name: str, entry: Mapping[str, Any], position: Posit
 def update_stage(graph: Graph, name: str, changes: Mapping[str, Any]) -> Graph:
     """Change keys of a stage. None removes a key."""
     stage = read_stage(name, {**stage_document(_stage(graph, name)), **changes})
-    return replace(graph, stages={**graph.stages, name: stage})
+    changed = replace(graph, stages={**graph.stages, name: stage})
+    return rewritten(changed) if len(stage.inputs) < len(graph.stages[name].inputs) else changed
 
 
 def rename_stage(graph: Graph, name: str, new_name: str) -> Graph:
@@ -74,18 +80,19 @@ def rename_stage(graph: Graph, name: str, new_name: str) -> Graph:
         return graph
     _check_unused(graph, new_name)
     names = {name: new_name}
-    return replace(
-        graph,
+    renamed = replace(
+        rewritten(graph),
         stages={names.get(key, key): _redirect(stage, names) for key, stage in graph.stages.items()},
         layout={names.get(key, key): position for key, position in graph.layout.items()},
         set_aside={names.get(key, key): keys for key, keys in graph.set_aside.items()},
     )
+    return rewritten(renamed, renaming(name, new_name))
 
 
 def remove_stages(graph: Graph, names: Collection[str]) -> Graph:
     """Remove stages and every edge that touches them."""
-    return replace(
-        graph,
+    remaining = replace(
+        rewritten(graph),
         stages={
             name: _with_inputs(stage, (ref for ref in stage.inputs if split_reference(ref)[0] not in names))
             for name, stage in graph.stages.items()
@@ -94,6 +101,7 @@ def remove_stages(graph: Graph, names: Collection[str]) -> Graph:
         layout={name: position for name, position in graph.layout.items() if name not in names},
         set_aside={name: keys for name, keys in graph.set_aside.items() if name not in names},
     )
+    return rewritten(remaining)
 
 
 def duplicate_stages(graph: Graph, names: Collection[str], offset: Position = (30, 70)) -> Graph:
@@ -105,7 +113,8 @@ def duplicate_stages(graph: Graph, names: Collection[str], offset: Position = (3
         at = graph.layout.get(name)
         entry = stage_document(_redirect(_stage(graph, name), copies))
         graph = add_stage(graph, copy, entry, at and (at[0] + offset[0], at[1] + offset[1]))
-    return graph
+    set_aside = {copy: graph.set_aside[name] for name, copy in copies.items() if name in graph.set_aside}
+    return replace(graph, set_aside={**graph.set_aside, **set_aside})
 
 
 def connect(graph: Graph, reference: str, target: str, replacing: int | None = None) -> Graph:
@@ -123,8 +132,10 @@ def connect(graph: Graph, reference: str, target: str, replacing: int | None = N
 
 
 def disconnect(graph: Graph, target: str, index: int) -> Graph:
-    inputs = _stage(graph, target).inputs
-    return update_stage(graph, target, {"inputs": inputs[:index] + inputs[index + 1 :]})
+    stage = _stage(graph, target)
+    stage = _with_inputs(stage, stage.inputs[:index] + stage.inputs[index + 1 :])
+    changed = replace(rewritten(graph), stages={**graph.stages, target: stage})
+    return rewritten(changed, dropping_input(target, index))
 
 
 def splice(graph: Graph, name: str, target: str, index: int) -> Graph:

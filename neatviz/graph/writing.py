@@ -1,131 +1,209 @@
-"""A Graph as text. Only what has changed is rewritten, so comments and spacing stay as the user typed them."""
+"""A Graph as text. Only what has changed is rewritten, so comments and spacing stay as the user typed them.
+
+The text is patched and read again until it says what the graph does. A change to an anchor also reaches its
+aliases, and the next round puts those right.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-
+from neatviz.graph import yaml_patches
 from neatviz.graph.document import match_key, parse_graph, to_document
-from neatviz.graph.errors import InputError
-from neatviz.graph.model import Graph
-from neatviz.graph.yaml_text import compose, one_line
+from neatviz.graph.model import Graph, Stage
+from neatviz.graph.yaml_patches import Patch, aliases_written_out, patched
+from neatviz.graph.yaml_spans import Entry, Span, Spans, read_spans
+from neatviz.graph.yaml_text import KeyPath, one_line
 
-Patch = tuple[int, int, str]  # replaces text[start:end]
+Change = Callable[[Spans], Iterable[Patch]]
+_MOST_ROUNDS = 12
+_BY_STAGE = ("stages", "layout", "set_aside")
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def graph_text(graph: Graph) -> str:
     """The graph file for a graph: the text that it came from, brought up to date."""
-    text = graph.origin.text
-    if not text.strip():
-        return _fresh_text(graph)
-    before = parse_graph(text)
-    if before == graph:
-        return text
-    text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
-    root = compose(text)
-    assert isinstance(root, MappingNode)
-    old, new = to_document(before, defaults=True), to_document(graph, defaults=True)
-    patched = _apply(text, list(_mapping_patches(text, root, old, new, depth=0)))
-    try:
-        if parse_graph(patched) == graph:
-            return patched
-    except InputError:
-        pass
-    # A change to an anchor or an alias reaches further than its own text. Write it all out instead.
+    return _text(graph, None) if graph.origin.text.strip() else _fresh_text(graph)
+
+
+def rewritten(graph: Graph, first: Change | None = None) -> Graph:
+    """The graph with its own text up to date. `first` is a change that comparing the two could not tell."""
+    if not graph.origin.text.strip() or (text := _text(graph, first)) == graph.origin.text:
+        return graph
+    return replace(graph, origin=parse_graph(text, graph.origin.file).origin)
+
+
+def renaming(name: str, new_name: str) -> Change:
+    def patches(spans: Spans) -> Iterator[Patch]:
+        sections = (_entry_at(spans.root, section) for section in _BY_STAGE)
+        for names in (section.value.by_key for section in sections if section):
+            if name in names and new_name not in names and (key := names[name].key):
+                yield key.start, key.end, one_line(new_name)
+
+    return patches
+
+
+def dropping_input(stage: str, index: int) -> Change:
+    """A stage may read another twice, and then only the index says whose comment goes."""
+
+    def patches(spans: Spans) -> Iterator[Patch]:
+        inputs = _entry_at(spans.root, "stages", stage, "inputs")
+        if inputs and len(items := inputs.value.entries) > 1:
+            yield from yaml_patches.removal(spans, inputs.value, items[index : index + 1], inputs)
+
+    return patches
+
+
+def _entry_at(span: Span, *path: str) -> Entry | None:
+    entries = span.by_key
+    entry = entries.get(match_key(entries, path[0]))
+    return _entry_at(entry.value, *path[1:]) if entry and path[1:] else entry
+
+
+def _text(graph: Graph, first: Change | None) -> str:
+    typed = graph.origin.text
+    if first is None and parse_graph(typed) == graph:
+        return typed
+    text = re.sub("\r\n?", "\n", typed.removeprefix(_BYTE_ORDER_MARK)).removesuffix("\n") + "\n"
+    text = _brought_up_to_date(text, graph, first)
+    mark = _BYTE_ORDER_MARK if typed.startswith(_BYTE_ORDER_MARK) else ""
+    return mark + (text.replace("\n", "\r\n") if "\r\n" in typed else text)
+
+
+def _brought_up_to_date(text: str, graph: Graph, first: Change | None) -> str:
+    # A new value may be invalid where an alias repeats it, so the second try does without aliases.
+    for keeps_aliases in (True, False):
+        with suppress(ValueError):
+            attempt = text if keeps_aliases else _without_aliases(text)
+            attempt = _changed(attempt, first) if first else attempt
+            for _ in range(_MOST_ROUNDS):
+                if (said := parse_graph(attempt)) == graph:
+                    return attempt
+                attempt = _changed(attempt, _difference(said, graph))
+    # What is left is YAML as rare as a key that is itself an alias. Write it all out, and lose no comment.
     comments = re.findall(r"(?:^|\s)(#.*)", text, re.MULTILINE)
     return "".join(f"{comment}\n" for comment in comments) + _fresh_text(graph)
 
 
+def _without_aliases(text: str) -> str:
+    return patched(text, aliases_written_out(read_spans(text), [(0, len(text), "")]))
+
+
+def _changed(text: str, change: Change) -> str:
+    patches = list(change(spans := read_spans(text)))
+    if orphans := list(aliases_written_out(spans, patches)):
+        return _changed(patched(text, orphans), change)
+    return patched(text, patches)
+
+
 def _fresh_text(graph: Graph) -> str:
-    return "".join(_entry(key, value, "", depth=0) for key, value in to_document(graph).items())
+    return "".join(f"{_row(key, value, '')}\n" for key, value in to_document(graph).items())
 
 
-def _entry(key: str, value: Any, indent: str, depth: int) -> str:
-    """One entry of a block mapping. At the top, a mapping of collections gets a line for each."""
+def _row(key: str, value: Any, indent: str | None = None) -> str:
+    written = _written(value, indent)
+    return f"{one_line(key)}:{written if written[0].isspace() else ' ' + written}"
+
+
+def _written(value: Any, indent: str | None) -> str:
+    """At the top of a block, whose `indent` is then given, a mapping of collections gets a line for each."""
     nested = isinstance(value, Mapping) and any(isinstance(item, Mapping | list) for item in value.values())
-    if nested and depth == 0:
-        rows = "".join(_entry(name, item, indent + "  ", 1) for name, item in value.items())
-        return f"{indent}{one_line(key)}:\n{rows}"
-    return f"{indent}{one_line(key)}: {one_line(value)}\n"
+    if nested and indent is not None:
+        return "".join(f"\n{indent}  {_row(name, item)}" for name, item in value.items())
+    return one_line(value)
 
 
-def _apply(text: str, patches: list[Patch]) -> str:
-    pieces, position = [], 0
-    for start, end, replacement in sorted(patches, key=lambda patch: patch[:2]):
-        pieces += [text[position:start], replacement]
-        position = end
-    return "".join(pieces) + text[position:]
+def _top_indent(spans: Spans) -> str | None:
+    return spans.indent(spans.root.entries[0].start) if spans.root.is_block else None
 
 
-def _end(text: str, node: Node) -> int:
-    """Where a node's own text ends. A block's end mark runs on over the comments that follow it."""
-    while not isinstance(node, ScalarNode) and not node.flow_style:  # type: ignore[attr-defined]
-        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
-    start = node.start_mark.index
-    return int(start + len(text[start : node.end_mark.index].rstrip()))
+def _difference(said: Graph, graph: Graph) -> Change:
+    old, new = to_document(said, defaults=True), to_document(graph, defaults=True)
+    return lambda spans: _mapping_patches(spans, None, old, new, ())
 
 
-def _line_end(text: str, index: int) -> int:
-    return text.index("\n", min(index, len(text) - 1)) + 1
+def _value_patches(spans: Spans, entry: Entry, old: Any, new: Any, path: KeyPath) -> Iterator[Patch]:
+    span = entry.value
+    if span.kind == "list" and _is_inputs(path):  # a list of one stays a list
+        old, new = ([each] if isinstance(each, str) else each or [] for each in (old, new))
+    if span.kind == "mapping" and span.entries and isinstance(new, Mapping):
+        yield from _mapping_patches(spans, entry, old if isinstance(old, Mapping) else {}, new, path)
+    elif span.kind == "list" and isinstance(old, list) and isinstance(new, list):
+        yield from _list_patches(spans, entry, old, new, path)
+    else:
+        written = _written(new, _top_indent(spans) if len(path) == 1 else None)
+        yield yaml_patches.replacement(spans, entry, written)
+
+
+def _is_inputs(path: KeyPath) -> bool:
+    return path[0] == "stages" and path[2:] == ("inputs",)
 
 
 def _mapping_patches(
-    text: str, node: MappingNode, old: Mapping[str, Any], new: Mapping[str, Any], depth: int
+    spans: Spans, owner: Entry | None, old: Mapping[str, Any], new: Mapping[str, Any], path: KeyPath
 ) -> Iterator[Patch]:
-    entries = {str(key.value).strip(): (key, value) for key, value in node.value}
-    renamed = {was: now for was, now in zip(old, new, strict=False) if was not in new and now not in old}
-    renamed = renamed if depth == 1 else {}
-    added = {}
-    for key, value in new.items():
-        was = next((was for was, now in renamed.items() if now == key), key)
-        if was == key and key in old and old[key] == value:
-            continue
-        spelt = match_key(entries, was)
-        if spelt not in entries or (spelt != was and spelt in old):
-            added[key] = value
-            continue
-        key_node, value_node = entries[spelt]
-        if was != key:
-            yield key_node.start_mark.index, key_node.end_mark.index, one_line(key)
-        if old.get(was) != value:
-            yield from _value_patches(text, node, key_node, value_node, old.get(was), value, depth)
-    for key in old.keys() - new.keys() - renamed.keys():
-        if (spelt := match_key(entries, key)) in entries:
-            yield _removal(text, node, *entries[spelt])
-    if added:
-        yield _addition(text, node, added, depth)
+    mapping = owner.value if owner else spans.root
+    own, inherited = mapping.by_key, mapping.inherited
 
+    def spelt(keys: Mapping[str, Any], key: str) -> str | None:
+        """Keys ignore case, but `Cam` and `cam` are two stages."""
+        found = match_key(keys, key)
+        return found if found in keys and (found == key or found not in old) else None
 
-def _value_patches(
-    text: str, parent: MappingNode, key: Node, node: Node, old: Any, new: Any, depth: int
-) -> Iterator[Patch]:
-    if isinstance(node, MappingNode) and node.value and isinstance(new, Mapping) and new:
-        yield from _mapping_patches(text, node, old if isinstance(old, Mapping) else {}, new, depth + 1)
+    dropped = [key for key in old if key not in new]
+    if unwanted := [found for key in dropped if (found := spelt(inherited, key))]:
+        yield from yaml_patches.merge_written_out(spans, mapping, unwanted)
         return
-    end = max(_end(text, node), text.index(":", key.end_mark.index) + 1)
-    entry = _entry("key", new, " " * key.start_mark.column, 1 if parent.flow_style else depth)
-    written = entry.strip().removeprefix("key")
-    if node.start_mark.line == key.start_mark.line and node.value and "\n" not in written:
-        yield node.start_mark.index, end, one_line(new)
+    gone, added = [], []
+    for key in dropped:
+        if found := spelt(own, key):
+            default = _stage_default(key) if path[:-1] == ("stages",) else None
+            if default and mapping.is_block and spans.comment(own[found].end):
+                yield yaml_patches.replacement(spans, own[found], one_line(default))
+            else:
+                gone.append(own[found])
+    for key, value in new.items():
+        if key in old and old[key] == value:
+            continue
+        if found := spelt(own, key):
+            yield from _value_patches(spans, own[found], old.get(key), value, (*path, key))
+        else:
+            added.append(_row(spelt(inherited, key) or key, value, None if path else _top_indent(spans)))
+    # The other of the two waits for the next round.
+    if gone and not (added and len(gone) == len(mapping.entries)):
+        yield from yaml_patches.removal(spans, mapping, gone, owner)
+    elif added:
+        yield from yaml_patches.addition(spans, mapping, added)
+
+
+def _stage_default(key: str) -> int | None:
+    """A document leaves out `every: 1`, but setting it is no reason to lose the line's comment."""
+    default = Stage.model_fields[key].default if key in Stage.model_fields else None
+    return default if isinstance(default, int) else None
+
+
+def _list_patches(
+    spans: Spans, owner: Entry, old: list[Any], new: list[Any], path: KeyPath
+) -> Iterator[Patch]:
+    """One of these in each round: change items, remove some, append some, or put them in order."""
+    items = owner.value.entries
+    # An input is known by its name, and a size or a link by its place.
+    is_by_place = len(old) == len(new) and not _is_inputs(path)
+    sources = {at: at for at in range(len(old)) if len(old) <= len(new) and old[at] == new[at]}
+    surplus = [at for at in range(len(old)) if at not in sources]
+    for at, value in enumerate([] if is_by_place else new):
+        if at not in sources and (same := [was for was in surplus if old[was] == value]):
+            sources[at] = same[0]
+            surplus.remove(same[0])
+    missing = [value for at, value in enumerate(new) if at not in sources]
+    if surplus and missing:
+        for was, value in zip(surplus, missing, strict=False):
+            yield from _value_patches(spans, items[was], old[was], value, (*path, str(was)))
+    elif surplus:
+        yield from yaml_patches.removal(spans, owner.value, [items[was] for was in surplus], owner)
+    elif missing:
+        yield from yaml_patches.addition(spans, owner.value, list(map(one_line, missing)))
     else:
-        yield key.end_mark.index, end, written
-
-
-def _removal(text: str, parent: MappingNode, key: Node, value: Node) -> Patch:
-    if not parent.flow_style:
-        return key.start_mark.index - key.start_mark.column, _line_end(text, _end(text, value)), ""
-    index = parent.value.index((key, value))
-    if index == 0 and len(parent.value) > 1:
-        return key.start_mark.index, parent.value[1][0].start_mark.index, ""
-    return _end(text, parent.value[index - 1][1]) if index else key.start_mark.index, _end(text, value), ""
-
-
-def _addition(text: str, parent: MappingNode, added: Mapping[str, Any], depth: int) -> Patch:
-    last_key, last_value = parent.value[-1]
-    end = _end(text, last_value)
-    if parent.flow_style:
-        return end, end, ", " + one_line(added)[1:-1]
-    end = _line_end(text, end)
-    indent = " " * last_key.start_mark.column
-    return end, end, "".join(_entry(key, value, indent, depth) for key, value in added.items())
+        yield from yaml_patches.reordering(spans, owner.value, [items[sources[at]] for at in range(len(new))])

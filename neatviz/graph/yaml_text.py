@@ -105,7 +105,8 @@ class _Reader:
     def _mapping(self, node: MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
-        for key_node, value_node in node.value:
+        # Merges come first, so that a key which overrides one keeps its own line.
+        for key_node, value_node in sorted(node.value, key=lambda pair: pair[0].tag != _TAG + "merge"):
             if not isinstance(key_node, ScalarNode):
                 raise InputError("A key must be plain text.", line=_line(key_node))
             key = _text(key_node).strip()
