@@ -55,6 +55,7 @@ def _demand(group: Group, types: Sequence[TensorType]) -> Demand:
         launch=None if group.members[-1].inserted else stage.launch,
         repeat=stage.repeat,
         input_bytes=sum(types[tensor].size_bytes for tensor in group.inputs),
+        output_shape=outputs[0].shape if outputs else (),
     )
 
 

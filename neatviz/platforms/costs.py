@@ -26,6 +26,7 @@ class Demand:
     launch: Launch | None = None
     repeat: int = 1
     input_bytes: int = 0
+    output_shape: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
     launch = None
     if processor.gpu and (not is_free or demand.launch):
         threads = max(1, *(work.threads or demand.output_elements for work in demand.works))
-        launch = plan_launch(processor.gpu, demand.launch, threads, demand.element_bytes)
+        launch = plan_launch(processor.gpu, demand.launch, threads, demand.element_bytes, demand.output_shape)
     if time_ms is not None:
         terms = [Term("your figure", to_ns(time_ms))]
         return Cost(

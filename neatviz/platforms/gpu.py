@@ -7,6 +7,9 @@ from neatviz.graph.errors import NoRouteError
 from neatviz.graph.model import Launch
 from neatviz.platforms.spec import Gpu
 
+_MOST_THREADS_ALONG_Z = 64
+_MOST_CHANNELS = 4
+
 
 @dataclass(frozen=True)
 class Occupancy:
@@ -46,6 +49,7 @@ class GpuLaunch:
     waves: int
     fill: float  # the share of the GPU's lanes that get work
     hiding: float  # the share of memory latency that other warps cover
+    warp_threads: int  # in a block's first warp, which a small block does not fill
 
     @property
     def blocks(self) -> int:
@@ -65,14 +69,14 @@ def occupancy(gpu: Gpu, launch: Launch) -> Occupancy:
     if launch.registers:
         limits["registers"] = _register_limit(gpu, warps, launch.registers)
     if shared_bytes := _round_up(launch.shared_bytes + gpu.shared_reserved_bytes, gpu.shared_unit):
-        fits = launch.shared_bytes <= _shared_cap(gpu, launch)
+        fits = launch.shared_bytes <= shared_cap(gpu, launch)
         limits["shared"] = gpu.shared_bytes_per_unit // shared_bytes if fits else 0
     limits["blocks"] = gpu.blocks_per_unit
     blocks = min(limits.values())
     return Occupancy(warps, limits, blocks, blocks * warps / warps_per_unit)
 
 
-def _shared_cap(gpu: Gpu, launch: Launch) -> int:
+def shared_cap(gpu: Gpu, launch: Launch) -> int:
     opted_in = gpu.shared_bytes_per_unit - gpu.shared_reserved_bytes
     return opted_in if launch.shared_opt_in else gpu.shared_bytes_per_block
 
@@ -91,25 +95,30 @@ def _register_limit(gpu: Gpu, warps: int, registers: int) -> int:
     return gpu.register_banks * (gpu.registers_per_unit // gpu.register_banks // each_warp) // warps
 
 
-def coalescing(gpu: Gpu, element_bytes: int, stride: int, offset_bytes: int = 0) -> Coalescing:
+def coalescing(
+    gpu: Gpu, element_bytes: int, stride: int, offset_bytes: int = 0, warp_threads: int | None = None
+) -> Coalescing:
     """Each distinct aligned sector that a warp touches costs one transaction."""
     # Without warps, neighbouring threads still share cache lines.
-    threads = gpu.warp_size if gpu.warp_size > 1 else max(1, gpu.sector_bytes // element_bytes)
+    lanes = gpu.warp_size if gpu.warp_size > 1 else max(1, gpu.sector_bytes // element_bytes)
+    threads = warp_threads if warp_threads and gpu.warp_size > 1 else lanes
     addresses = tuple(offset_bytes + thread * stride * element_bytes for thread in range(threads))
     wanted = {address + byte for address in addresses for byte in range(element_bytes)}
     transactions = len({byte // gpu.sector_bytes for byte in wanted})
-    if gpu.strict_coalescing and (stride != 1 or offset_bytes % max(1, threads // 2 * element_bytes)):
+    if gpu.strict_coalescing and (stride != 1 or offset_bytes % max(1, lanes // 2 * element_bytes)):
         transactions = max(transactions, threads)
     return Coalescing(addresses, element_bytes, transactions, len(wanted) / (transactions * gpu.sector_bytes))
 
 
-def plan_launch(gpu: Gpu, own: Launch | None, threads: int, element_bytes: int) -> GpuLaunch:
-    """Lay threads out on the GPU, or raise NoRouteError if the launch cannot start."""
+def plan_launch(
+    gpu: Gpu, own: Launch | None, threads: int, element_bytes: int, shape: tuple[int, ...] = ()
+) -> GpuLaunch:
+    """Lay threads out over an output of this shape, or raise NoRouteError if the launch cannot start."""
     launch = gpu.default_launch.model_copy(update=own.model_dump(exclude_unset=True) if own else {})
     held = occupancy(gpu, launch)
-    if held.blocks == 0:
+    if held.blocks == 0 or _is_too_deep(launch):
         raise NoRouteError(f"its launch cannot start: {_refusal(gpu, launch, held)}")
-    grid = _grid(threads, launch.block)
+    grid, warp_threads = _grid(threads, launch.block, shape), min(gpu.warp_size, math.prod(launch.block))
     blocks_each = -(-math.prod(grid) // gpu.compute_units)
     lanes_offered = blocks_each * gpu.compute_units * held.warps_per_block * gpu.warp_size
     return GpuLaunch(
@@ -117,19 +126,32 @@ def plan_launch(gpu: Gpu, own: Launch | None, threads: int, element_bytes: int) 
         threads,
         grid,
         held,
-        coalescing(gpu, element_bytes, launch.stride, launch.offset_bytes),
+        coalescing(gpu, element_bytes, launch.stride, launch.offset_bytes, warp_threads),
         waves=-(-blocks_each // held.blocks),
         fill=threads / lanes_offered,
         hiding=min(1.0, min(held.blocks, blocks_each) * held.warps_per_block / gpu.warps_to_hide_latency),
+        warp_threads=warp_threads,
     )
 
 
-def _grid(threads: int, block: tuple[int, ...]) -> tuple[int, ...]:
-    """Enough blocks for the threads. A block with several axes tiles a square of them."""
+def _grid(threads: int, block: tuple[int, ...], shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Enough blocks for the threads. A block with several axes tiles the output's columns, rows and planes."""
     if len(block) == 1:
         return (-(-threads // block[0]),)
-    across = -(-(math.isqrt(threads - 1) + 1) // block[0])
-    return across, -(-threads // (across * math.prod(block)))
+    sizes = [size for size in shape if size > 1]
+    if len(sizes) < 2 or math.prod(sizes) != threads:  # the threads have no rows, so they make a square
+        across = -(-(math.isqrt(threads - 1) + 1) // block[0])
+        return across, -(-threads // (across * math.prod(block)))
+    if len(sizes) > 2 and sizes[-1] <= _MOST_CHANNELS:  # a picture's channels are its planes
+        sizes.insert(0, sizes.pop())
+    *planes, rows, columns = sizes
+    extent = (columns, rows, math.prod(planes))
+    grid = tuple(-(-size // each) for size, each in zip(extent, (*block, 1), strict=False))
+    return grid if planes else grid[: len(block)]
+
+
+def _is_too_deep(launch: Launch) -> bool:
+    return math.prod(launch.block[2:]) > _MOST_THREADS_ALONG_Z
 
 
 def _refusal(gpu: Gpu, launch: Launch, held: Occupancy) -> str:
@@ -138,8 +160,10 @@ def _refusal(gpu: Gpu, launch: Launch, held: Occupancy) -> str:
         return (
             f"a block has {threads:,} threads, and {min(gpu.threads_per_block, gpu.threads_per_unit):,} fit"
         )
+    if _is_too_deep(launch):
+        return f"a block has {launch.block[2]:,} threads along z, and {_MOST_THREADS_ALONG_Z} fit"
     if held.limits.get("shared") == 0:
-        cap = _shared_cap(gpu, launch)
+        cap = shared_cap(gpu, launch)
         return f"a block asks for {launch.shared_bytes:,} bytes of shared memory, and {cap:,} fit"
     if launch.registers > gpu.registers_per_thread and gpu.register_allocation != "power_of_two":
         return f"a thread asks for {launch.registers} registers, and {gpu.registers_per_thread} fit"

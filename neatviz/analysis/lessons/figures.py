@@ -1,20 +1,32 @@
 """The figures that a lesson may quote. A name is only ever looked up in these two tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 
 from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_ms, format_number
+from neatviz.graph.units import NS_PER_MS, format_bytes, format_number
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.gpu import GpuLaunch
 
+
+def format_time(milliseconds: float) -> str:
+    """Always in milliseconds, so that any two times in a lesson compare at a glance."""
+    number = format_number(milliseconds)
+    return f"{f'{Decimal(number):f}' if 'e' in number else number} ms"
+
+
+def format_share(share: float) -> str:
+    return f"{format_number(100 * share)}%"
+
+
 _FORMATS: dict[str, Callable[[float], str]] = {
     "": format_number,
-    "ms": format_ms,
+    "ms": format_time,
     "bytes": format_bytes,
     "fps": lambda fps: f"{format_number(fps)} frames a second",
     "mJ": lambda energy: f"{format_number(energy)} mJ",
-    "share": lambda share: f"{format_number(100 * share)}%",
+    "share": format_share,
 }
 
 
@@ -43,8 +55,25 @@ class RouteFigure:
         return Quantity(value, self.unit)
 
 
-def _time_ms(route: RouteGraph, *, copying: bool) -> float:
-    return sum(step.cost.total_ns for step in route.steps if step.is_transfer == copying) / NS_PER_MS
+def step_spans(steps: Iterable[Step]) -> list[tuple[int, int]]:
+    return [(step.start_ns, step.start_ns + step.cost.total_ns) for step in steps]
+
+
+def covered_ns(spans: Iterable[tuple[int, int]]) -> int:
+    """The time that lies in any of these spans. Where they overlap, it counts once."""
+    total_ns = reached_ns = 0
+    for start_ns, end_ns in sorted(spans):
+        total_ns += max(0, end_ns - max(start_ns, reached_ns))
+        reached_ns = max(reached_ns, end_ns)
+    return total_ns
+
+
+def _copy_ms(route: RouteGraph) -> float:
+    return covered_ns(step_spans(step for step in route.steps if step.is_transfer)) / NS_PER_MS
+
+
+def _work_ms(route: RouteGraph) -> float:
+    return sum(step.cost.total_ns for step in route.steps if not step.is_transfer) / NS_PER_MS
 
 
 ROUTE_FIGURES = {
@@ -52,12 +81,8 @@ ROUTE_FIGURES = {
     "throughput": RouteFigure("Modelled throughput", "fps", lambda route: route.throughput_fps),
     "copied": RouteFigure("Data copied for one frame", "bytes", lambda route: route.transfer_bytes),
     "copies": RouteFigure("Copies for one frame", "", lambda route: sum(s.is_transfer for s in route.steps)),
-    "copy_time": RouteFigure(
-        "Modelled time spent copying", "ms", lambda route: _time_ms(route, copying=True)
-    ),
-    "work_time": RouteFigure(
-        "Modelled time spent computing", "ms", lambda route: _time_ms(route, copying=False)
-    ),
+    "copy_time": RouteFigure("Modelled time spent copying", "ms", _copy_ms),
+    "work_time": RouteFigure("Modelled time spent computing", "ms", _work_ms),
     "setup": RouteFigure("Modelled set-up before the first frame", "ms", lambda route: route.setup_ms),
     "energy": RouteFigure("Roughly estimated energy for one frame", "mJ", lambda route: route.energy_mj),
     "bound": RouteFigure(

@@ -2,6 +2,7 @@
 
 import math
 
+from neatviz.analysis.lessons.figures import format_share
 from neatviz.graph.units import counted
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
@@ -46,7 +47,7 @@ def occupancy_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
         sketch.text(128 + length, y, words, "orange" if binds else "text", bold=binds)
     slots = max(1, gpu.threads_per_unit // gpu.warp_size)
     sketch.text(MARGIN, 158, f"One compute unit's {slots:,} {runner(gpu)} slots", bold=True)
-    sketch.text(WIDTH - MARGIN, 158, f"{held.share:.0%} occupied", "blue", "end", bold=True)
+    sketch.text(WIDTH - MARGIN, 158, f"{format_share(held.share)} occupied", "blue", "end", bold=True)
     drawn = min(slots, _MOST_SLOTS)
     across = 16 if drawn <= 64 else 32
     pitch, rise = INNER / across, min(40, 96 / math.ceil(drawn / across))
@@ -94,7 +95,7 @@ def waves_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     last = run.blocks - (run.waves - 1) * units * each
     caption = (
         f"The grid has {counted(run.blocks, 'block')} and the GPU holds {units * each:,} at once, so it takes "
-        f"{counted(run.waves, 'wave')}; the last is {last / (units * each):.0%} full. "
+        f"{counted(run.waves, 'wave')}; the last is {format_share(last / (units * each))} full. "
         "Each block stays on one compute unit, and no order among blocks is promised."
     )
     return sketch.picture("Blocks on compute units", caption, 54 + len(shown) * rise)
@@ -132,14 +133,14 @@ def thread_picture(gpu: Gpu, run: GpuLaunch, theme: str, thread: int | None = No
             )
         sketch.text(WIDTH / 2, y - 11, label, anchor="middle", bold=True)
         y += 60
-    block_at, local_at = _unravel(block, run.grid), _unravel(local, run.launch.block)
+    axes = max(len(run.grid), len(run.launch.block))
+    grid, sizes = ((*each, 1)[:axes] for each in (run.grid, run.launch.block))
+    block_at, local_at = _unravel(block, grid), _unravel(local, sizes)
     sketch.text(MARGIN, y - 14, "CUDA", "muted")
     sketch.text(72, y - 14, "blockIdx × blockDim + threadIdx")
     sketch.text(MARGIN, y + 5, "OpenCL", "muted")
     sketch.text(72, y + 5, "group_id × local_size + local_id = global_id")
-    for axis, (at, across, within) in enumerate(
-        zip([*block_at, 0], run.launch.block, local_at, strict=False)
-    ):
+    for axis, (at, across, within) in enumerate(zip(block_at, sizes, local_at, strict=True)):
         y += 22
         sketch.text(MARGIN, y + 8, "xyz"[axis], "muted")
         sum_shown = f"{at:,} × {across:,} + {within:,} = {at * across + within:,}"

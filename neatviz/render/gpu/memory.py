@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from neatviz.analysis.lessons.figures import format_share
 from neatviz.graph.units import format_bytes, format_count, format_number
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.costs import peak_rates
-from neatviz.platforms.gpu import GpuLaunch
+from neatviz.platforms.gpu import GpuLaunch, shared_cap
 from neatviz.platforms.spec import Gpu, Platform
 from neatviz.render.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 from neatviz.render.text import shorten
@@ -24,7 +25,7 @@ def ladder_picture(route: RouteGraph, step: Step, gpu: Gpu, run: GpuLaunch, them
     used = format_bytes(step.demand.moved_bytes if step.demand else 0)
     speed = f" at {format_number(bandwidth)} GB/s" if bandwidth else ""
     registers = format_bytes(gpu.registers_per_unit * _REGISTER_BYTES)
-    shared = format_bytes(gpu.shared_bytes_per_block)
+    shared = format_bytes(shared_cap(gpu, run.launch))
     rungs = [
         ("Registers (private)", f"{registers} a unit; {run.launch.registers} for each thread"),
         (
@@ -175,7 +176,7 @@ def _roofline_caption(points: list[RooflinePoint]) -> str:
     limit = "memory" if point.intensity < point.roof.ridge else "arithmetic"
     return (
         f"{caption} This step does {format_number(point.intensity)} operations a byte, so its roof is {limit}, "
-        f"and it reaches {point.rate / _ceiling(point):.0%} of it."
+        f"and it reaches {format_share(point.rate / _ceiling(point))} of it."
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from neatviz.analysis.lessons.figures import format_share
 from neatviz.graph.units import counted
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.platforms.gpu import GpuLaunch
@@ -37,16 +38,19 @@ def launch_figures(gpu: Gpu, run: GpuLaunch) -> list[tuple[str, str, str]]:
     """The launch at a glance: a name, a figure and a remark for each."""
     held, threads = run.occupancy, math.prod(run.launch.block)
     grid, block = ("×".join(f"{size:,}" for size in sizes) for sizes in (run.grid, run.launch.block))
-    warps = ("Warps (sub-groups)", f"{held.warps_per_block} a block", f"of {gpu.warp_size} threads")
+    size = f"of {counted(run.warp_threads, 'thread')}"
+    if in_last := threads % gpu.warp_size:
+        size += f"; the last has {in_last}" if held.warps_per_block > 1 else f", in {gpu.warp_size} lanes"
+    warps = ("Warps (sub-groups)", f"{held.warps_per_block} a block", size)
     if gpu.warp_size == 1:
         warps = ("Threads for each core", f"{held.warps:,}", "it has no warps")
     return [
         ("Grid (NDRange)", grid, f"blocks, in {counted(run.waves, 'wave')}"),
         ("Block (work-group)", block, "thread (work-item)" if threads == 1 else "threads (work-items)"),
         warps,
-        ("Occupancy", f"{held.share:.0%}", f"limited by {limited_by(gpu, run)}"),
-        ("Coalescing", f"{run.coalescing.efficiency:.0%}", "of fetched bytes are wanted"),
-        ("Latency hidden", f"{run.hiding:.0%}", f"by other {runner(gpu)}s"),
+        ("Occupancy", format_share(held.share), f"limited by {limited_by(gpu, run)}"),
+        ("Coalescing", format_share(run.coalescing.efficiency), "of fetched bytes are wanted"),
+        ("Latency hidden", format_share(run.hiding), f"by other {runner(gpu)}s"),
     ]
 
 

@@ -2,7 +2,8 @@
 
 import math
 
-from neatviz.graph.units import counted, format_bytes, format_ms
+from neatviz.analysis.lessons.figures import format_share, format_time
+from neatviz.graph.units import counted, format_bytes
 from neatviz.platforms.gpu import GpuLaunch
 from neatviz.platforms.spec import Gpu
 from neatviz.render.gpu.blocks import runner
@@ -49,7 +50,9 @@ def coalescing_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     sketch.text(
         MARGIN, 236, f"{counted(access.transactions, 'transaction')}, for {format_bytes(fetched)}", bold=True
     )
-    sketch.text(WIDTH - MARGIN, 236, f"{access.efficiency:.0%} of it is wanted", "blue", "end", bold=True)
+    sketch.text(
+        WIDTH - MARGIN, 236, f"{format_share(access.efficiency)} of it is wanted", "blue", "end", bold=True
+    )
     sketch.box(MARGIN, 250, INNER, 16, "pale_orange")
     sketch.box(MARGIN, 250, INNER * access.efficiency, 16, "blue")
     sketch.key(286, ("blue", "none", "wanted"), ("pale_orange", "orange", "fetched and thrown away"))
@@ -96,7 +99,7 @@ def turns_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
             if lap >= 0:
                 sketch.box(left + start * scale, y, count * scale, rise - 2, "blue")
                 sketch.box(left + start * scale, bottom, count * scale - 0.7, 22, "blue")
-    sketch.text(right, bottom + 42, f"busy {run.hiding:.0%} of the time", "blue", "end", bold=True)
+    sketch.text(right, bottom + 42, f"busy {format_share(run.hiding)} of the time", "blue", "end", bold=True)
     sketch.key(
         bottom + 42,
         ("blue", "none", "runs"),
@@ -112,8 +115,8 @@ def turns_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
 
 def branch_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     sketch, title = Sketch(theme), "A branch"
-    threads = min(gpu.warp_size, _MOST_THREADS) if gpu.warp_size > 1 else 16
-    paths = min(run.launch.branches, threads)
+    threads = min(run.warp_threads, _MOST_THREADS) if gpu.warp_size > 1 else 16
+    paths = min(run.launch.branches, run.warp_threads if gpu.warp_size > 1 else threads)
     passes = paths if gpu.warp_size > 1 else 1
     rows: list[tuple[str, int | None]] = [("before", None)]
     rows += (
@@ -124,7 +127,9 @@ def branch_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     rows.append(("after", None))
     left, rise = 80, min(44, 224 / len(rows))
     pitch = (WIDTH - MARGIN - left) / threads
-    heading = f"The {threads} threads of one warp" if gpu.warp_size > 1 else "Threads on one core"
+    heading = (
+        f"One warp's {counted(run.warp_threads, 'thread')}" if gpu.warp_size > 1 else "Threads on one core"
+    )
     sketch.text(
         left, 12, heading + (f": {_MOST_PATHS} of {passes} passes" if passes > _MOST_PATHS else ""), bold=True
     )
@@ -174,7 +179,7 @@ def barrier_picture(gpu: Gpu, run: GpuLaunch, theme: str) -> Picture:
     waited_ms = launch.barriers * run.waves * gpu.barrier_ms
     caption = (
         f"A block shares {format_bytes(launch.shared_bytes)} and meets at {counted(launch.barriers, 'barrier')}, "
-        f"which over {counted(run.waves, 'wave')} cost {format_ms(waited_ms)} a launch. "
+        f"which over {counted(run.waves, 'wave')} cost {format_time(waited_ms)} a launch. "
         "Blocks cannot wait for each other: that takes a new launch."
     )
     return sketch.picture("A barrier", caption, bottom + 34)
