@@ -15,7 +15,8 @@ explanation: >
   A product does 2n³ operations on 3n² values, so its work outgrows its copies. On this slider the GPU first
   wins at n = {side where mul_gpu.latency < mul_cpu.latency}.
 
-  On tensor cores, at lower precision, the product itself takes {tensor.work.time} against {mul_gpu.work.time}.
+  On tensor cores, at lower precision, the product itself takes {tensor.work.time} against
+  {mul_gpu.work.time}{tensor.work.time < mul_gpu.work.time ? . | , since at this size it waits for memory either way.}
   The copies stay, so the whole offload still takes {tensor.latency}.
 
   Before any of this, set-up takes {mul_gpu.setup}, once.

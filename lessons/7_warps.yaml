@@ -9,8 +9,9 @@ answer: >
   The plain launch takes {plain.kernel.time}, with {plain.kernel.occupancy} occupancy and
   {plain.kernel.coalescing} coalescing.
 explanation: >
-  {plain.kernel.blocks} blocks run in {plain.kernel.waves} waves. At a stride of {stride}, a warp's read takes
-  {plain.kernel.transactions} transactions, where 4 would do{stride = 1 ? , so nothing is wasted | }.
+  {plain.kernel.blocks} blocks run in {plain.kernel.waves} waves. At a stride of {stride}, a warp of
+  {block < 32 ? 16 | 32} threads reads in {plain.kernel.transactions} transactions, where {block < 32 ? 2 | 4} would
+  do{stride = 1 ? , so all that it fetches is wanted | }{block < 32 ? . The block is half a warp, so half of the lanes stand idle | }.
 
   With 168 registers a thread, occupancy is {registers.kernel.occupancy}. Too few warps are left to hide the
   waits for memory, and it takes {registers.kernel.time}.
@@ -58,8 +59,10 @@ pictures:
   - {show: ladder, stage: kernel, of: shared}
 
 claims:
-  - plain.kernel.transactions = 4 * stride when stride <= 8
-  - plain.kernel.transactions = 32 when stride >= 8
+  - plain.kernel.transactions * plain.kernel.coalescing = 4 when block >= 32
+  - plain.kernel.transactions * plain.kernel.coalescing = 2 when block < 32
+  - plain.kernel.coalescing = 1 / stride when stride <= 8
+  - plain.kernel.coalescing = 1 / 8 when stride >= 8
   - registers.kernel.occupancy < 0.5 when block <= 320   # larger blocks cannot start
   - registers.kernel.time > plain.kernel.time when block <= 320
   - branch.kernel.time > 1.5 * plain.kernel.time when stride = 1

@@ -4,15 +4,17 @@ question: >
   A phone's GPU shares the CPU's memory. A server's card has far more arithmetic, but sits behind PCIe.
   Which finishes first on two 2,048×2,048 arrays, and which uses less energy?
 answer: >
-  The {mali.latency < t4.latency ? phone | card} finishes first: {mali.latency} on the Mali and {t4.latency} on the T4.
+  The {mali.latency < t4.latency ? phone | card} finishes first. The phone's Mali takes {mali.latency}, and the card,
+  a T4, takes {t4.latency}.
 
-  The {mali.energy < t4.energy ? phone | card} uses less energy: about {mali.energy} against {t4.energy}.
+  The {mali.energy < t4.energy ? phone | card} uses less energy. The Mali takes about {mali.energy}, and the T4
+  about {t4.energy}.
 explanation: >
   The Mali copies nothing, and works for {mali.work.time}. The T4 works for {t4.work.time}, and copies for
   {t4.copy_time}; the C870 of 2007 copies for {c870.copy_time}.
 
-  {job = 'vector_add' ? Addition is all memory traffic, so a short path to the data counts for more than arithmetic.
-  Shader cores help only until they fill the memory bus. | A product has enough arithmetic to repay the copies,
+  {job = 'vector_add' ? Addition is all memory traffic, so the phone's short path to the data wins, given enough
+  shader cores. More of them help only until they fill the memory bus. | A product has enough arithmetic to repay the copies,
   and every added shader core helps the phone.}
 
   Energy is a rough estimate: busy time by rated power, plus the link. Idle power is left out, which flatters

@@ -9,11 +9,11 @@ answer: >
   Putting each stage where it alone is fastest takes {greedy.latency}: {greedy.latency / best.latency} times as long.
 explanation: >
   Every stage here is faster on the GPU, once its data is there. Choosing stage by stage ignores the copies, which
-  then take {greedy.copy_time} in the two directions together, and leaves the CPU idle.
+  are then under way for {greedy.copy_time} of the frame, and leaves the CPU idle.
 
   The optimum runs the product on the {best.product.processor} and the sum on the {best.sum.processor}, at the
-  same time. It computes for longer, {best.work_time} in all against {greedy.work_time}, and copies for
-  {best.copy_time}.
+  same time. Its processors compute for longer, {best.work_time} added together against {greedy.work_time}, but it
+  copies for only {best.copy_time}.
 
   A solver proved that no placement or order is faster, under this cost model. The textbook heuristic HEFT
   finds {heft.latency}.
@@ -59,6 +59,9 @@ claims:
   - heft.latency >= best.latency
   - greedy.latency > 1.2 * best.latency
   - greedy.work_time < best.work_time
+  - best.copy_time < greedy.copy_time
+  - greedy.describe.processor = 'GPU'
+  - greedy.product.processor = 'GPU'
   - greedy.sum.processor = 'GPU'
   - greedy.shift.processor = 'GPU'
   - greedy.pca.processor = 'GPU'

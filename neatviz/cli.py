@@ -298,7 +298,7 @@ def lesson(
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
 ) -> None:
     """List the lessons, or print one and write its pictures."""
-    from neatviz.analysis.lessons import summaries
+    from neatviz.analysis.lessons import checking, summaries
     from neatviz.analysis.lessons.planning import tell
     from neatviz.analysis.lessons.reading import load_lesson
 
@@ -310,7 +310,7 @@ def lesson(
         chosen, _pairs("--set", values, "side=512"), _pairs("--pin", pins, "sum=GPU")
     )
     telling = tell(chosen, position)
-    print(summaries.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
+    print(checking.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
     _warn(*telling.problems)
     if folder:
         from neatviz.render.lessons.saving import save_pictures

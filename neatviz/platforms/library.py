@@ -84,7 +84,7 @@ def _read(name: str, files: Resolver) -> tuple[Any, Origin | None]:
     if fold_case(name) in BUILT_IN:
         return _built_in_document(fold_case(name)), None
     if not Path(name).suffix and "/" not in name:
-        raise InputError(f"There is no platform '{name}'.", suggest(name, BUILT_IN))
+        raise InputError(f"There is no platform '{name}'.", suggest(name, BUILT_IN), key="extends")
     data = open_file(files, name, key="")
     try:
         document, lines = read_yaml(decode_text(data))

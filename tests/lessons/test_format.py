@@ -14,10 +14,10 @@ FAULTS = [
     ("{size}", "{sise}", 4, "Did you mean 'size'?"),
     ("{gpu.copied}", "{gpu.copyed}", 8, "Did you mean 'copied'?"),
     ("{gpu.copied}", "{gpu.sum.speed}", 8, "no figure 'speed'"),
-    ("{gpu.copied}", "{gpu.copied", 5, "A brace has no partner"),
+    ("{gpu.copied}", "{gpu.copied", 8, "A brace has no partner"),
     ("{gpu.copied}", "{1 + 2 + 3}", 8, "is not an amount"),
     ("op: vector_add", "op: vector_ad", 13, "Did you mean 'vector_add'?"),
-    ("stages.a.shape.0", "stages.a.shap", 16, "Did you mean 'shape'?"),
+    ("stages.a.shape.0", "stages.a.shap", 18, "Did you mean 'shape'?"),
     ("1000000, 4000000", "1000000, 1000", 19, "given twice"),
     ("start: 1000000", "start: 7", 20, "not among its values"),
     ("stages.sum.pin: GPU", "stages.sum.pin: NPU", 23, "NPU"),
@@ -27,14 +27,37 @@ FAULTS = [
     ("{show: sweep}", "{show: bars}", 26, "Two pictures are called 'Latency'"),
     ("gpu.latency > cpu.latency", "gpu.latency>cpu.latency", 28, "spaces round the sign"),
     ("8 * size", "8 * tpu.copied", 29, "no variant 'tpu'"),
+    ("{gpu.copied}", "{gpu.copied +\n  gpu.copyed}", 8, "Did you mean 'copied'?"),
+    ("{gpu.copied}", "{gpu.summ.time}", 8, "Did you mean 'sum'?"),
+    ("tesla-t4", "tesla-t5", 10, "Did you mean 'tesla-t4'?"),
+    ("tesla-t4", "\n    name: mine\n    extends: tesla-t5", 12, "Did you mean 'tesla-t4'?"),
+    ("tesla-t4", "\n    extends: tesla-t4\n    links:\n      0: {gb_per_s: fast}", 13, "a number"),
+    (
+        "a:   {op: input,",
+        "A:\n      Op: input\n      Shap: 1\n    a: {op: input,",
+        14,
+        "Did you mean 'shape'?",
+    ),
+    ("sets: stages.a.shape.0", "sets:\n    - stages.a.sed\n    - stages.a.shape.0", 19, "no key 'sed'"),
+    ("[1000, 1000000, 4000000]", "\n    - 1000000\n    - 5\n    - 5", 22, "given twice"),
+    ("4000000]\n    start: 1000000", "\n      -4]\n    start: -4", 20, "greater than"),
+    ("start: 1000000", "only:\n    - cpu\n    - gpuu", 22, "Did you mean 'gpu'?"),
+    ("stages.sum.pin: GPU", "fuse: false,\n    stages.sum.pin: NPU,\n    name: x", 24, "NPU"),
+    ("stages.sum.pin: GPU", "stages.sum: {op: vector_add,\n    inputs: [a, a],\n    pinn: GPU}", 25, "pinn"),
+    ("On the GPU,", "On the GPU,\n    platform: h10,\n   ", 24, "Did you mean 'h100'?"),
+    ("{show: sweep}", "show: sweep\n    of:\n    - cpu\n    - gpuu", 29, "Did you mean 'gpu'?"),
+    ("{show: sweep}", "show: waves\n    stage: summ", 27, "Did you mean 'sum'?"),
+    ("{show: sweep}", "show: route\n    set:\n      name: x\n      stages.a.shap: 1", 29, "'shape'"),
 ]
 
 
 @pytest.mark.parametrize(("old", "new", "line", "words"), FAULTS)
 def test_a_fault_is_given_its_line_and_a_fix(old, new, line, words):
     with pytest.raises(InputError) as caught:
-        read_lesson(changed(old, new), "mine.yaml")
+        lesson = read_lesson(changed(old, new), "mine.yaml")
+        tell(lesson, start_position(lesson))
     assert str(caught.value).startswith(f"mine.yaml, line {line}")
+    assert caught.value.line == line
     assert words in caught.value.message
 
 
@@ -42,6 +65,10 @@ def test_a_fault_is_given_its_line_and_a_fix(old, new, line, words):
 def test_other_text_is_not_a_lesson(text):
     with pytest.raises(InputError, match="This is not a lesson"):
         read_lesson(text)
+
+
+def test_a_key_left_empty_takes_its_default():
+    assert read_lesson(SMALL + "explanation:\n").file.explanation == ""
 
 
 def test_a_lesson_too_long_for_a_link_is_refused():

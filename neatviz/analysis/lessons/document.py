@@ -41,10 +41,11 @@ class Control(Settings):
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
-        if len(set(self.values)) < len(self.values):
-            raise InputError("A value is given twice.", "Keep one of them.", key="values")
-        if self.is_slider and max(abs(float(str(value))) for value in self.values) > 1e15:
-            raise InputError("A value is larger than 1e15.", "Use smaller ones.", key="values")
+        for index, value in enumerate(self.values):
+            if value in self.values[:index]:
+                raise InputError("A value is given twice.", "Keep one of them.", key=f"values.{index}")
+            if self.is_slider and abs(float(str(value))) > 1e15:
+                raise InputError("A value is larger than 1e15.", "Use smaller ones.", key=f"values.{index}")
         if self.start is not None and self.value_named(str(self.start)) is None:
             raise InputError(
                 f"It starts at {self.start}, which is not among its values.", "Add it.", key="start"
@@ -100,6 +101,10 @@ class Exhibit(Settings):
             if name not in known:
                 raise InputError(f"'{key}' cannot be '{name[:40]}'.", suggest(name, known), key=key)
         return self
+
+    def overrides(self, control: Control) -> bool:
+        """Whether its own `set` undoes what the control does."""
+        return any(f"{path}.".startswith(f"{own}.") for path in control.sets for own in self.set)
 
     @property
     def heading(self) -> str:

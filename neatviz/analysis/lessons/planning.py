@@ -1,6 +1,7 @@
 """A lesson at one position of its controls: its plans, its words with the numbers filled in, and its claims."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import product
@@ -8,7 +9,8 @@ from typing import Any
 
 from neatviz.analysis.lessons.document import Value, shown_value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES, Quantity, UnavailableError, step_of
-from neatviz.analysis.lessons.reading import Lesson, at_key
+from neatviz.analysis.lessons.lines import at_key
+from neatviz.analysis.lessons.reading import Lesson
 from neatviz.analysis.lessons.wording import Amount, Claim, Either, Name, Part
 from neatviz.analysis.what_if import Alternative, pin_step
 from neatviz.graph.errors import NeatvizError
@@ -77,18 +79,23 @@ def _remembered(lesson: Lesson, name: str, position: Position) -> Alternative:
 
 
 def _planned(lesson: Lesson, name: str, position: Position, last: Mapping[str, Any]) -> Alternative:
-    variant = lesson.file.variants[name]
+    label = lesson.file.variants[name].label
     try:
-        graph = replace(lesson.variant_graph(name, dict(position.values), last), name=variant.label)
-        for step, times_ns in _open_steps(graph) if variant.pins else ():
-            if variant.pins == "fastest":
-                processor = min(times_ns, key=times_ns.__getitem__)
-            else:
-                processor = position.processor_for(step.id, times_ns)
-            graph = pin_step(graph, step, processor)
-        return Alternative(variant.label, plan(graph))
+        return Alternative(label, variant_route(lesson, name, position, last))
     except NeatvizError as error:
-        return Alternative(variant.label, None, error.message)
+        return Alternative(label, None, error.problem)  # its fix is for the author, and a student reads this
+
+
+def variant_route(lesson: Lesson, name: str, position: Position, last: Mapping[str, Any]) -> RouteGraph:
+    variant = lesson.file.variants[name]
+    graph = replace(lesson.variant_graph(name, dict(position.values), last), name=variant.label)
+    for step, times_ns in _open_steps(graph) if variant.pins else ():
+        if variant.pins == "fastest":
+            processor = min(times_ns, key=times_ns.__getitem__)
+        else:
+            processor = position.processor_for(step.id, times_ns)
+        graph = pin_step(graph, step, processor)
+    return plan(graph)
 
 
 def _open_steps(graph: Graph) -> list[tuple[Step, dict[str, int]]]:
@@ -130,16 +137,23 @@ def _filled(lesson: Lesson, position: Position, part: Part) -> str:
 
 
 def filled_text(lesson: Lesson, key: str, position: Position) -> str:
-    paragraphs = []
+    paragraphs, placeholders = [], 0
     for parts in lesson.texts[key]:
-        with at_key(lesson.origin, key):
-            try:
-                paragraphs.append(
-                    " ".join("".join(_filled(lesson, position, part) for part in parts).split())
-                )
-            except UnavailableError:
-                continue
+        with suppress(UnavailableError):
+            pieces = []
+            for index, part in enumerate(parts):  # words and placeholders take turns
+                with at_key(lesson.origin, key, str(placeholders + index // 2)):
+                    pieces.append(_filled(lesson, position, part))
+            paragraphs.append(" ".join("".join(pieces).split()))
+        placeholders += len(parts) // 2
     return "\n".join(paragraphs)
+
+
+def is_claimed(lesson: Lesson, position: Position, claim: Claim) -> bool:
+    """Whether the claim speaks of this position: it does, unless its `when` is known to be false."""
+    with suppress(UnavailableError):
+        return claim.condition is None or claim.condition.holds(partial(_lookup, lesson, position))
+    return True
 
 
 def _holds(lesson: Lesson, position: Position, claim: Claim) -> bool:
@@ -162,18 +176,23 @@ def _pin_choices(lesson: Lesson, position: Position) -> dict[str, tuple[str, ...
     choices: dict[str, tuple[str, ...]] = {}
     for name, variant in lesson.file.variants.items():
         if variant.pins == "students":
-            graph = lesson.variant_graph(name, dict(position.values), {})
-            choices |= {step.id: tuple(times_ns) for step, times_ns in _open_steps(graph)}
+            with suppress(NeatvizError):  # the variant's refusal says why
+                graph = lesson.variant_graph(name, dict(position.values), {})
+                choices |= {step.id: tuple(times_ns) for step, times_ns in _open_steps(graph)}
     return choices
 
 
+def refusals(lesson: Lesson, position: Position, names: Iterable[str]) -> tuple[str, ...]:
+    outcomes = (outcome(lesson, name, position) for name in names)
+    return tuple(f"{each.name}: {each.summary}" for each in outcomes if each.route is None)
+
+
 def tell(lesson: Lesson, position: Position) -> Telling:
-    outcomes = (outcome(lesson, name, position) for name in lesson.file.variants)
     return Telling(
         question=filled_text(lesson, "question", position),
         answer=filled_text(lesson, "answer", position),
         explanation=filled_text(lesson, "explanation", position),
-        refusals=tuple(f"{each.name}: {each.summary}" for each in outcomes if each.route is None),
+        refusals=refusals(lesson, position, lesson.file.variants),
         broken_claims=broken_claims(lesson, position),
         pin_choices=_pin_choices(lesson, position),
     )

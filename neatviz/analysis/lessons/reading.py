@@ -1,8 +1,8 @@
 """A lesson's text to a checked Lesson, with errors that give the line. Nothing is planned here."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -10,13 +10,14 @@ from typing import Any
 
 from neatviz.analysis.lessons.document import Exhibit, LessonFile, Value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES
-from neatviz.analysis.lessons.wording import PLACEHOLDER, Claim, Name, Paragraph, parse_claim, parse_text
+from neatviz.analysis.lessons.lines import Setting, at_key, check_settings, lesson_lines, located
+from neatviz.analysis.lessons.wording import Claim, Name, Paragraph, parse_claim, parse_text
 from neatviz.graph.document import from_document, set_path, to_document
 from neatviz.graph.errors import InputError, NoRouteError, suggest
 from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
 from neatviz.graph.model import Graph, Origin
 from neatviz.graph.settings import fold_keys
-from neatviz.graph.yaml_text import read_yaml
+from neatviz.graph.yaml_text import KeyPath, read_yaml
 from neatviz.loading import WithBundled, bundled_folder
 from neatviz.ops.inference import checked_stages
 from neatviz.planner.lowering import lower
@@ -42,27 +43,22 @@ class Lesson:
 
     def variant_graph(self, name: str, values: Mapping[str, Value], last: Mapping[str, Any]) -> Graph:
         """A variant without its `pins`, with the controls at `values` and then the settings in `last`."""
-        variant, graph = self.file.variants[name], self.graph
-        document = to_document(switch_platform(graph, variant.platform) if variant.platform else graph)
+        variant = self.file.variants[name]
         settings = [
             (path, values[key])
             for key, control in self.file.controls.items()
             if key in values and name in (control.only or (name,))
             for path in control.sets
         ]
-        for path, value in (*settings, *variant.set.items(), *last.items()):
+        return self.graph_with(name, (*settings, *variant.set.items(), *last.items()))
+
+    def graph_with(self, name: str, settings: Iterable[Setting]) -> Graph:
+        """The graph on a variant's platform, with just these settings."""
+        platform, graph = self.file.variants[name].platform, self.graph
+        document = to_document(switch_platform(graph, platform) if platform else graph)
+        for path, value in settings:
             document = set_path(document, path, value)
         return replace(from_document(document), files=graph.files)
-
-
-@contextmanager
-def at_key(origin: Origin, *path: str) -> Iterator[None]:
-    """Gives any error inside it the line of this key of the lesson."""
-    try:
-        yield
-    except InputError as error:
-        place = f"In stage '{error.stage}': " if error.stage else ""
-        raise origin.locate(InputError(place + error.problem, error.fix), *map(str.lower, path)) from None
 
 
 def lesson_text(text: str) -> str:
@@ -78,18 +74,13 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
     origin = Origin(text, name)
     try:
         document, lines = read_yaml(text)
-        origin = replace(origin, lines={tuple(map(str.lower, path)): n for path, n in lines.items()} | lines)
-        file = LessonFile.read(fold_keys(document) if isinstance(document, Mapping) else document)
+        origin = replace(origin, lines=lesson_lines(text, lines))
+        if isinstance(document, Mapping):  # a key left empty takes its default, as in a graph
+            document = {key: value for key, value in fold_keys(document).items() if value is not None}
+        file = LessonFile.read(document)
     except InputError as error:
-        raise origin.locate(error) from None
-    texts, claims = {}, []
-    for key, words in zip(TEXTS, (file.question, file.answer, file.explanation), strict=True):
-        try:
-            texts[key] = _paragraphs(file, words)
-        except InputError as error:
-            origin.locate(error, key)
-            error.line = _line_at_fault(file, origin, error)
-            raise
+        raise located(origin, error) from None
+    texts, claims = {key: _paragraphs(file, key, origin) for key in TEXTS}, []
     for index, words in enumerate(file.claims):
         with at_key(origin, "claims", str(index)):
             claims.append(parse_claim(words))
@@ -99,43 +90,38 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
     return lesson
 
 
-def _paragraphs(file: LessonFile, words: str) -> tuple[Paragraph, ...]:
-    paragraphs = parse_text(words)
+def _paragraphs(file: LessonFile, key: str, origin: Origin) -> tuple[Paragraph, ...]:
+    try:
+        paragraphs = parse_text(getattr(file, key))
+    except InputError as error:
+        raise located(origin, error, key) from None
     parts = (part for paragraph in paragraphs for part in paragraph if not isinstance(part, str))
-    _check_names(file, (name for part in parts for name in part.names))
+    for number, part in enumerate(parts):
+        with at_key(origin, key, str(number)):
+            _check_names(file, part.names)
     return paragraphs
 
 
-def _line_at_fault(file: LessonFile, origin: Origin, error: InputError) -> int | None:
-    """YAML gives only the line of a text's key, so the placeholders after it are tried one by one."""
-    first = error.line or 1
-    for number, line in enumerate(origin.text.split("\n")[first - 1 :], first):
-        for placeholder in PLACEHOLDER.finditer(line):
-            try:
-                _paragraphs(file, placeholder[0])
-            except InputError as own:
-                if own.problem == error.problem:
-                    return number
-    return error.line
-
-
 def _graph(file: LessonFile, origin: Origin, files: Resolver) -> Graph:
-    lines = {path[1:]: line for path, line in origin.lines.items() if path[0] == "graph"}
-    inner = Origin(file=origin.file, lines=lines)
     try:
         graph = from_document(file.graph)
-        graph = replace(graph, name=graph.name or file.title, origin=inner, files=WithBundled(files))
+        graph = replace(graph, name=graph.name or file.title, files=WithBundled(files))
         _check_graph(graph)
     except InputError as error:
-        error.line = inner.locate(error).line or lines[()]
-        raise
+        # An error in a platform's own file keeps its place there.
+        raise (error if error.file else located(origin, error, "graph")) from None
     return graph
 
 
 def _check_graph(graph: Graph) -> None:
     """The planner's first passes find all bad input, pins included. Having no route is not a fault."""
+    try:
+        platform = graph_platform(graph)
+    except InputError as error:
+        error.key = ".".join(filter(None, ["platform", error.key]))
+        raise
     with suppress(NoRouteError):
-        lower(graph, checked_stages(graph), graph_platform(graph))
+        lower(graph, checked_stages(graph), platform)
 
 
 def _check_known(name: str, known: Iterable[str], what: str) -> None:
@@ -157,29 +143,76 @@ def _check_names(file: LessonFile, names: Iterable[Name]) -> None:
 
 def _check_graphs(lesson: Lesson) -> None:
     """Each variant alone, and then as each control and picture changes it, so that the line is the culprit's."""
-    file, origin = lesson.file, lesson.origin
-    for name in file.variants:
-        with at_key(origin, "variants", name):
-            _check_graph(lesson.variant_graph(name, {}, {}))
-    start = {key: control.first for key, control in file.controls.items()}
-    for key, control in file.controls.items():
-        with at_key(origin, "controls", key):
-            for name in control.only or file.variants:
-                _check_known(name, file.variants, "variant")
-                _check_graph(lesson.variant_graph(name, {key: control.first}, {}))
-    for index, exhibit in enumerate(file.pictures):
-        with at_key(origin, "pictures", str(index)):
-            if exhibit.slug in (earlier.slug for earlier in file.pictures[:index]):
-                raise InputError(
-                    f"Two pictures are called '{exhibit.heading}'.", "Give this one its own 'title'."
-                )
-            if exhibit.show == "sweep" and not any(control.is_slider for control in file.controls.values()):
-                raise InputError("A sweep needs a slider.", "Add a control whose values are numbers.")
-            for name in lesson.variants_of(exhibit):
-                _check_known(name, file.variants, "variant")
-                if exhibit.stage or exhibit.set:
-                    _check_graph(graph := lesson.variant_graph(name, start, exhibit.set))
-                    _check_known(exhibit.stage or next(iter(graph.stages)), graph.stages, "stage")
+    for name in lesson.file.variants:
+        _check_variant(lesson, name)
+    for key in lesson.file.controls:
+        _check_control(lesson, key)
+    for index in range(len(lesson.file.pictures)):
+        _check_picture(lesson, index)
+
+
+def _check_variant(lesson: Lesson, name: str) -> None:
+    variant, key = lesson.file.variants[name], ("variants", name)
+    settings: list[tuple[KeyPath, Setting]]
+    settings = [((*key, "platform"), ("platform", variant.platform))] if variant.platform else []
+    settings += [((*key, "set", path), (path, value)) for path, value in variant.set.items()]
+    if settings:
+        check_settings(lesson.origin, lambda some: _check_graph(lesson.graph_with(name, some)), settings)
+
+
+def _check_variant_names(lesson: Lesson, names: Iterable[str], *key: str) -> None:
+    for index, name in enumerate(names):
+        with at_key(lesson.origin, *key, str(index)):
+            _check_known(name, lesson.file.variants, "variant")
+
+
+def _check_control(lesson: Lesson, key: str) -> None:
+    control, variants = lesson.file.controls[key], lesson.file.variants
+    _check_variant_names(lesson, control.only, "controls", key, "only")
+
+    def check(some: Sequence[Setting]) -> None:
+        for name in control.only or variants:
+            _check_graph(lesson.graph_with(name, (*some, *variants[name].set.items())))
+
+    def works(value: Value) -> bool:
+        with suppress(InputError):
+            check([(path, value) for path in control.sets])
+            return True
+        return False
+
+    if works(control.first):
+        return
+    is_value_at_fault = any(map(works, control.values))
+    value = ("values", str(control.values.index(control.first)))
+    settings = [
+        (("controls", key, *(value if is_value_at_fault else ("sets", str(index)))), (path, control.first))
+        for index, path in enumerate(control.sets)
+    ]
+    check_settings(lesson.origin, check, settings)
+
+
+def _check_picture(lesson: Lesson, index: int) -> None:
+    file, origin, key = lesson.file, lesson.origin, ("pictures", str(index))
+    exhibit, start = file.pictures[index], {name: control.first for name, control in file.controls.items()}
+    with at_key(origin, *key, "title"):
+        if exhibit.slug in (earlier.slug for earlier in file.pictures[:index]):
+            raise InputError(
+                f"Two pictures are called '{exhibit.heading}'.", "Give this one its own 'title'."
+            )
+    with at_key(origin, *key, "show"):
+        if exhibit.show == "sweep" and not any(control.is_slider for control in file.controls.values()):
+            raise InputError("A sweep needs a slider.", "Add a control whose values are numbers.")
+    _check_variant_names(lesson, exhibit.of, *key, "of")
+
+    def check(some: Sequence[Setting]) -> None:
+        for name in lesson.variants_of(exhibit):
+            _check_graph(lesson.variant_graph(name, start, dict(some)))
+
+    if exhibit.set:
+        check_settings(origin, check, [((*key, "set", each[0]), each) for each in exhibit.set.items()])
+    with at_key(origin, *key, "stage"):
+        for name in lesson.variants_of(exhibit) if exhibit.stage else ():
+            _check_known(exhibit.stage or "", lesson.variant_graph(name, start, exhibit.set).stages, "stage")
 
 
 @cache

@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from textwrap import fill
 
-from neatviz.analysis.lessons.document import shown_value
 from neatviz.analysis.lessons.planning import (
     Position,
     Telling,
-    broken_claims,
-    every_position,
     start_position,
     tell,
 )
 from neatviz.analysis.lessons.reading import Lesson, bundled_lesson, lesson_paths
 from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.units import aligned, counted
+from neatviz.graph.units import aligned
 
 _COLUMNS = 100
 
@@ -63,16 +60,3 @@ def telling_text(lesson: Lesson, position: Position, telling: Telling) -> str:
         ]
         parts += [heading + "\n" + "\n\n".join(lines)] if lines else []
     return "\n\n".join(parts)
-
-
-def check_everywhere(lesson: Lesson) -> str:
-    """Says what was checked, or raises for the first claim that fails at some position of the controls."""
-    positions = list(every_position(lesson))
-    for position in positions:
-        if broken := broken_claims(lesson, position):
-            where = ", ".join(f"{name} = {shown_value(value)}" for name, value in position.values)
-            problem = f"The claim '{broken[0]}' does not hold{f' at {where}' if where else ''}."
-            error = InputError(problem, "Mend it, or narrow it with 'when'.")
-            raise lesson.origin.locate(error, "claims", str(lesson.file.claims.index(broken[0])))
-        tell(lesson, position)  # its placeholders may name a step that only some positions have
-    return f"Checked {counted(len(lesson.claims), 'claim')} at {counted(len(positions), 'position')}: none fails."

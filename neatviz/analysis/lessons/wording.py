@@ -26,7 +26,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": ope
 _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
 }  # fmt: skip
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d{1,2})?", re.ASCII)
 
 
@@ -111,12 +111,19 @@ Paragraph = tuple[Part, ...]
 
 
 def parse_text(text: str) -> tuple[Paragraph, ...]:
-    """Each line is a paragraph."""
-    lines = (PLACEHOLDER.split(line.strip()) for line in text.splitlines() if line.strip())
-    return tuple(
-        tuple(_placeholder(piece) if index % 2 else _words(piece) for index, piece in enumerate(pieces))
-        for pieces in lines
-    )
+    """Each line is a paragraph. An error's key is the number of placeholders before the fault."""
+    paragraphs, count = [], 0
+    for line in filter(None, map(str.strip, text.splitlines())):
+        parts = []
+        for index, piece in enumerate(_PLACEHOLDER.split(line)):
+            try:
+                parts.append(_placeholder(piece) if index % 2 else _words(piece))
+            except InputError as error:
+                error.key = str(count)
+                raise
+            count += index % 2
+        paragraphs.append(tuple(parts))
+    return tuple(paragraphs)
 
 
 def parse_claim(text: str) -> Claim:

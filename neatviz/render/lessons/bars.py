@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity, step_of
+from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity, format_time, step_of
 from neatviz.analysis.what_if import Alternative
-from neatviz.graph.units import format_bytes, format_ms, format_number
+from neatviz.graph.units import NS_PER_MS, format_bytes, format_number
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.bar_looks import Look, bar_look
 from neatviz.render.chart_data import Chart, pipeline_chart, time_basis, waterfall_chart
-from neatviz.render.diagram_content import step_time, step_title
+from neatviz.render.diagram_content import step_title
 from neatviz.render.palette import resource_colours, series_colour, transfer_colour
 from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import text_width
@@ -29,6 +29,10 @@ def step_name(route: RouteGraph, step: Step) -> str:
     return f"copy {step.owner} to {route.buffer[step.outputs[0]].memory}"
 
 
+def step_duration(step: Step) -> str:
+    return format_time(step.cost.total_ns / NS_PER_MS) + (" given" if step.cost.given else "")
+
+
 def _routes(variants: Variants) -> list[RouteGraph]:
     return [each.route for each in variants.values() if each.route]
 
@@ -40,13 +44,14 @@ def _step_look(route: RouteGraph, step: Step, theme: str) -> Look:
 
 
 def _step_looks(variants: Variants, theme: str) -> list[tuple[str, Look]]:
-    looks = {
-        "copy" if step.is_transfer else step.resource: _step_look(route, step, theme)
-        for route in _routes(variants)
-        for step in route.steps
-        if step.cost.total_ns
-    }
-    return sorted(looks.items(), key=lambda entry: (entry[0] == "copy", entry[0]))
+    """Two platforms may give one colour to processors of different names, which then share an entry."""
+    names: dict[Look, set[str]] = {}
+    for route in _routes(variants):
+        for step in (step for step in route.steps if step.cost.total_ns):
+            name = "copy" if step.is_transfer else step.resource
+            names.setdefault(_step_look(route, step, theme), set()).add(name)
+    looks = ((" or ".join(sorted(own)), look) for look, own in names.items())
+    return sorted(looks, key=lambda entry: (entry[0] == "copy", entry[0]))
 
 
 def _labelled_bar(sketch: Sketch, place: tuple[float, ...], look: Look, labels: Sequence[str]) -> None:
@@ -126,7 +131,7 @@ def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float,
             if step.is_transfer:
                 size = format_bytes(route.buffer[step.outputs[0]].size_bytes)
                 labels = [f"copy {size}", size, "copy"]
-            with sketch.pickable((name, step.id), f"{title}: {step_time(step)}"):
+            with sketch.pickable((name, step.id), f"{title}: {step_duration(step)}"):
                 _labelled_bar(
                     sketch, (x, top + row * rise, width, rise), _step_look(route, step, theme), labels
                 )
@@ -134,7 +139,7 @@ def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float,
 
 def waterfall_picture(variants: Variants, theme: str) -> Picture:
     def chart_of(route: RouteGraph) -> tuple[Chart, str]:
-        return waterfall_chart(route, theme, "processor"), format_ms(route.latency_ms)
+        return waterfall_chart(route, theme, "processor"), format_time(route.latency_ms)
 
     return _lanes_picture(
         variants, chart_of, theme, "One frame", "Each processor and link, during one frame."

@@ -1,6 +1,6 @@
 """One of a lesson's pictures, at one position of its controls. The page and the command line share this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from neatviz.analysis.lessons.document import COMPARING_PICTURES, GPU_PICTURES, Exhibit
 from neatviz.analysis.lessons.figures import step_of
@@ -9,6 +9,7 @@ from neatviz.analysis.lessons.reading import Lesson
 from neatviz.analysis.what_if import Alternative, on_every_platform
 from neatviz.executor.execution import execute
 from neatviz.graph.errors import InputError, NoRouteError
+from neatviz.graph.settings import fold_case, fold_keys
 from neatviz.ops.base import Tensor
 from neatviz.planner.describing import provenance
 from neatviz.planner.route import RouteGraph, Step
@@ -45,6 +46,15 @@ def draw(
     lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
 ) -> Picture | Previews:
     """Raises a NeatvizError that says why, where there is nothing to draw."""
+    shown = _draw(lesson, exhibit, position, variant, theme)
+    fixed = [f"'{each.label}'" for each in lesson.file.controls.values() if exhibit.overrides(each)]
+    remark = f" It has settings of its own, and does not follow {' or '.join(fixed)}." if fixed else ""
+    return replace(shown, caption=shown.caption + remark)
+
+
+def _draw(
+    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
+) -> Picture | Previews:
     variants = variants_shown(lesson, exhibit, position, variant)
     match exhibit.show:
         case "bars":
@@ -74,14 +84,24 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Pic
         case "result":
             return _results(route)
         case "platforms":
-            plans = {each.name: each for each in on_every_platform(route.graph)}
-            picture = bars_picture(plans, exhibit.figure, theme)
+            picture = bars_picture(_on_platforms(route), exhibit.figure, theme)
             return Picture(picture.title, picture.caption, picture.drawing)  # its steps are no variant's
         case "offload":
             if offload := offload_picture(name, route, theme):
                 return offload
             raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
     return _route_picture(name, route, theme)
+
+
+def _on_platforms(route: RouteGraph) -> Variants:
+    """A platform that the lesson or its controls have changed takes the place of the one that it extends."""
+    plans = {each.name: each for each in on_every_platform(route.graph)}
+    choice = route.graph.platform
+    if isinstance(choice, str) and fold_case(choice) in plans:
+        return plans
+    base = fold_case(choice if isinstance(choice, str) else fold_keys(choice).get("extends"))
+    name = base if base in plans else route.platform.name
+    return plans | {name: Alternative(f"{name}, as set here", route)}
 
 
 def _route_picture(name: str, route: RouteGraph, theme: str) -> Picture:

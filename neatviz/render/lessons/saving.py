@@ -62,7 +62,7 @@ def _settings(lesson: Lesson, exhibit: Exhibit, position: Position) -> str:
     return " ".join(
         f"{control.label}: {shown_value(value)}."
         for control, value in values
-        if not any(f"{path}.".startswith(f"{own}.") for path in control.sets for own in exhibit.set)
+        if not exhibit.overrides(control)
     )
 
 

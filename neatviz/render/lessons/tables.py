@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from itertools import chain, pairwise
 
+from neatviz.analysis.lessons.figures import covered_ns, format_share, format_time, step_spans
 from neatviz.graph.tensor import ITEM_BYTES, TensorType
-from neatviz.graph.units import NS_PER_MS, counted, format_bytes, format_ms
+from neatviz.graph.units import NS_PER_MS, counted, format_bytes, to_ns
 from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import as_bytes
 from neatviz.planner.route import RouteGraph, Step
@@ -43,7 +45,7 @@ def questions_picture(name: str, route: RouteGraph, theme: str) -> Picture:
                 MARGIN + 44, y + height / 2, step_title(route, step), "text", "middle", bold=True, room=84
             )
         for row, (processor, cost) in enumerate(options):
-            words = f"{processor}  {format_ms(cost.total_ns / NS_PER_MS)}" if cost.total_ns else processor
+            words = f"{processor}  {format_time(cost.total_ns / NS_PER_MS)}" if cost.total_ns else processor
             chosen, middle = processor == step.resource, y + height / 2 + 18 * (row - (len(options) - 1) / 2)
             sketch.text(first, middle, words, "text" if chosen else "muted", bold=chosen, room=140)
         copied_bytes = _copied_in(route, step)
@@ -72,39 +74,50 @@ def offload_picture(name: str, route: RouteGraph, theme: str) -> Picture | None:
     copies = [step for step in route.steps if step.is_transfer]
     copies_in = [step for step in copies if route.buffer[step.outputs[0]].memory in gpu.memories]
     copies_back = [step for step in copies if step not in copies_in]
-    # The first term of a modelled cost is the launch's overhead.
-    launch_ns = sum(
-        s.cost.wait_ns + s.cost.terms[0].ns * s.cost.repeat for s in launches if len(s.cost.terms) > 1
-    )
     compute = bar_look("compute", resource_colours(route.platform, theme)[launches[0].resource], theme)
     copy = bar_look("transfer", transfer_colour(theme), theme)
+    # Each moment of the frame goes to the first of these that is under way, so that the rows add up to it.
+    parts = [list(map(_computing, launches)), *map(step_spans, (launches, copies_in, copies_back))]
+    covered = [covered_ns(chain(*parts[:count])) for count in range(len(parts) + 1)]
+    compute_ns, launch_ns, in_ns, back_ns = (later - earlier for earlier, later in pairwise(covered))
     each_frame = [
-        ("Copy in", _total_ns(copies_in), copy, copies_in),
+        ("Copy in", in_ns, copy, copies_in),
         ("Launch", launch_ns, compute, launches),
-        ("Compute", _total_ns(launches) - launch_ns, compute, launches),
-        ("Copy back", _total_ns(copies_back), copy, copies_back),
+        ("Compute", compute_ns, compute, launches),
+        ("Copy back", back_ns, copy, copies_back),
     ]
     once = [("Choose the device", gpu.setup_ms), ("Allocate, and compile", gpu.step_setup_ms * len(launches))]
     sketch.text(MARGIN, 10, "Once, before the first frame", "muted", bold=True)
     for row, (label, time_ms) in enumerate(once):
         _numbered(sketch, row + 1, label, 38 + 32 * row)
-        sketch.text(212, 38 + 32 * row, format_ms(time_ms), "muted", size=16)
+        sketch.text(212, 38 + 32 * row, format_time(time_ms), "muted", size=16)
     sketch.text(MARGIN, 110, "For every frame", "muted", bold=True)
-    scale = (WIDTH - 240) / (max(time_ns for _, time_ns, *_ in each_frame) or 1)
+    scale = (WIDTH - 264) / (max(time_ns for _, time_ns, *_ in each_frame) or 1)
     for row, (label, time_ns, look, steps) in enumerate(each_frame):
         y = 144 + 44 * row
         _numbered(sketch, row + 3, label, y)
         if steps:
             with sketch.pickable((name, steps[0].id), steps[0].reason):
                 sketch.bar(140, y - 17, time_ns * scale, 34, look)
-        sketch.text(148 + time_ns * scale, y, format_ms(time_ns / NS_PER_MS), size=17, bold=True)
-    share = _total_ns(copies) / (_total_ns(copies + launches) or 1)
-    caption = f"Copying is {share:.0%} of what is paid for every frame. Times are modelled."
-    return sketch.picture("The six steps of an offload", caption, 298)
+        sketch.text(148 + time_ns * scale, y, format_time(time_ns / NS_PER_MS), size=17, bold=True)
+    frame_ns = to_ns(route.latency_ms)
+    total = f"The whole frame takes {format_time(route.latency_ms)}"
+    if (elsewhere_ns := frame_ns - covered[-1]) > 0:
+        total += f", with {format_time(elsewhere_ns / NS_PER_MS)} elsewhere"
+    sketch.text(MARGIN, 314, total, size=16, bold=True, room=INNER)
+    caption = (
+        f"Copying is {format_share((in_ns + back_ns) / (frame_ns or 1))} of what is paid for every frame."
+    )
+    if covered[-1] < sum(step.cost.total_ns for step in copies + launches):
+        caption += " Where steps overlap, that time counts once."
+    return sketch.picture("The six steps of an offload", f"{caption} Times are modelled.", 328)
 
 
-def _total_ns(steps: list[Step]) -> int:
-    return sum(step.cost.total_ns for step in steps)
+def _computing(step: Step) -> tuple[int, int]:
+    """When a launched step computes. The first term of a modelled cost is the launch's overhead."""
+    cost = step.cost
+    overhead_ns = round(cost.terms[0].ns * cost.repeat) if len(cost.terms) > 1 else 0
+    return step.start_ns + overhead_ns, step.start_ns + cost.busy_ns
 
 
 def _numbered(sketch: Sketch, number: int, label: str, y: float) -> None:

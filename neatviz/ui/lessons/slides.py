@@ -1,17 +1,16 @@
 """All that the page shows of a lesson, worked out from its address. It can be made in a worker process."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from neatviz.analysis.lessons.document import COMPARING_PICTURES, LessonFile
 from neatviz.analysis.lessons.links import STEP, Showing, showing_in
-from neatviz.analysis.lessons.planning import Telling, outcome, tell
+from neatviz.analysis.lessons.planning import Telling, outcome, refusals, tell
 from neatviz.analysis.lessons.reading import Lesson, read_lesson
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
-from neatviz.render.diagram_content import step_time
-from neatviz.render.lessons.bars import step_name
+from neatviz.render.lessons.bars import step_duration, step_name
 from neatviz.render.lessons.exhibits import Previews, draw, variants_shown
 from neatviz.render.sketch import Picture
 
@@ -45,18 +44,20 @@ def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
         for step in each.route.steps if each.route else ():
             if each.route and step.cost.total_ns:
                 key = f"{name}.{step.id}"
-                steps[key] = f"{each.name}: {step_name(each.route, step)}, {step_time(step)}"
+                steps[key] = f"{each.name}: {step_name(each.route, step)}, {step_duration(step)}"
                 arithmetic += step.cost.arithmetic() if key == query.get(STEP) else []
     # The other variants, even by their labels, would give the answer away.
     seen = {name for each in showing.exhibits for name in lesson.variants_of(each)}
-    planned = (
-        outcome(lesson, name, position) for name in lesson.file.variants if showing.revealed or name in seen
-    )
+    visible = [name for name in lesson.file.variants if showing.revealed or name in seen]
+    planned = (outcome(lesson, name, position) for name in visible)
+    telling = tell(lesson, position)
+    if not showing.revealed:  # so would their refusals, and a broken claim
+        telling = replace(telling, refusals=refusals(lesson, position, visible), broken_claims=())
     return Slide(
         lesson.text,
         lesson.file,
         showing,
-        tell(lesson, position),
+        telling,
         picture,
         () if exhibit.show in COMPARING_PICTURES else lesson.variants_of(exhibit),
         steps,

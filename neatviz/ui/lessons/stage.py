@@ -35,8 +35,7 @@ def stage(slide: Slide, *, presenting: bool) -> None:
         _previews(slide.picture)
     else:
         _picture(slide, slide.picture)
-    # A broken claim would give the answer away.
-    if problems := slide.telling.problems if showing.revealed else slide.telling.refusals:
+    if problems := slide.telling.problems:
         markup.paragraphs("\n".join(problems), "refusal")
 
 
