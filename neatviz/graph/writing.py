@@ -170,12 +170,20 @@ def _mapping_patches(
         if found := spelt(own, key):
             yield from _value_patches(spans, own[found], old.get(key), value, (*path, key))
         else:
-            added.append(_row(spelt(inherited, key) or key, value, None if path else _top_indent(spans)))
+            overridden = spelt(inherited, key)
+            written = value if overridden else _without_defaults(value, old.get(key))
+            added.append(_row(overridden or key, written, None if path else _top_indent(spans)))
     # The other of the two waits for the next round.
     if gone and not (added and len(gone) == len(mapping.entries)):
         yield from yaml_patches.removal(spans, mapping, gone, owner)
     elif added:
         yield from yaml_patches.addition(spans, mapping, added)
+
+
+def _without_defaults(value: Any, defaults: Any) -> Any:
+    if not (isinstance(value, Mapping) and isinstance(defaults, Mapping)):
+        return value
+    return {key: item for key, item in value.items() if defaults.get(key) != item}
 
 
 def _stage_default(key: str) -> int | None:

@@ -58,6 +58,9 @@ def addition(spans: Spans, parent: Span, rows: Sequence[str]) -> Iterator[Patch]
         line_end = spans.line_end(comma.start(1)) if comma else line_end
         yield last.end, last.end, "" if comma else ","
         yield line_end, line_end, ",".join(f"\n{indent}{row}" for row in rows) + ("," if comma else "")
+    elif spans.comment(last.end) and has_own_comment(spans, parent, last):  # it follows the closing bracket
+        yield last.end, last.end, f",{spans.comment(last.end)}\n{indent}{', '.join(rows)}"
+        yield spans.code_end(last.end), line_end, ""
     else:
         yield last.end, last.end, "".join(f", {row}" for row in rows)
 

@@ -71,6 +71,16 @@ def test_of_two_edges_from_one_stage_the_chosen_one_loses_its_comment():
     assert graph_text(edits.disconnect(parse_graph(text), "both", 0)) == re.sub(".*left eye\n", "", text)
 
 
+def test_a_new_input_does_not_take_the_comment_after_the_bracket():
+    text = "stages:\n  a: {op: tap}\n  b:\n    op: task\n    inputs: [a,  # one\n      a]  # two\n"
+    expected = text.replace("a]  # two", "a,  # two\n      a]")
+    assert graph_text(edits.connect(parse_graph(text), "a", "b")) == expected
+
+
+def test_a_new_setting_comes_without_its_neighbours_defaults():
+    assert graph_text(edits.set_value(parse_graph(EYES), "run.streams", 3)) == EYES + "run: {streams: 3}\n"
+
+
 def test_editing_an_anchor_leaves_the_others_as_they_were():
     assert graph_text(edits.update_stage(parse_graph(ANCHORED), "a", {"fps": 9})) == (
         ANCHORED.replace("fps: 5", "fps: 9").replace("b: *cam", "b: {op: camera, fps: 5}") + "    fps: 5\n"
