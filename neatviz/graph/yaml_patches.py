@@ -52,7 +52,8 @@ def addition(spans: Spans, parent: Span, rows: Sequence[str]) -> Iterator[Patch]
     indent, line_end = spans.indent(last.start), spans.line_end(last.end)
     if parent.is_block:
         dash = "- " if parent.kind == "list" else ""
-        yield line_end, line_end, "".join(f"\n{indent}{dash}{row}" for row in rows)
+        # On the next line, since another patch may delete this one.
+        yield line_end + 1, line_end + 1, "".join(f"{indent}{dash}{row}\n" for row in rows)
     elif line_end < parent.end and (spans.comment(last.end) or spans.starts_line(last.start)):
         comma = _COMMA.match(spans.code, last.end)
         line_end = spans.line_end(comma.start(1)) if comma else line_end

@@ -77,6 +77,12 @@ def test_a_new_input_does_not_take_the_comment_after_the_bracket():
     assert graph_text(edits.connect(parse_graph(text), "a", "b")) == expected
 
 
+def test_a_stage_can_follow_one_that_has_just_lost_its_last_line():
+    graph = edits.update_stage(parse_graph(ANCHORED + "layout: {}\n"), "c", {"width": None})
+    expected = ANCHORED.replace("    width: 64  # small", "  d: {op: tap}") + "layout: {}\n"
+    assert graph_text(edits.add_stage(graph, "d", {"op": "tap"})) == expected
+
+
 def test_a_new_setting_comes_without_its_neighbours_defaults():
     assert graph_text(edits.set_value(parse_graph(EYES), "run.streams", 3)) == EYES + "run: {streams: 3}\n"
 
