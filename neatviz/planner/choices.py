@@ -45,6 +45,7 @@ def _demand(group: FusedGroup, types: Sequence[TensorType]) -> Demand:
         launch=None if last.inserted else last.stage.launch,
         repeat=last.repeat,
         input_bytes=sum(types[tensor].size_bytes for tensor in group.inputs),
+        output_shape=outputs[0].shape if outputs else (),
     )
 
 
