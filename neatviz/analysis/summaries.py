@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from neatviz.analysis.compare import Comparison
-from neatviz.analysis.sweep import SweepPoint
+from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint
 from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.executor.results import Results
 from neatviz.graph.tensor import TensorType
@@ -41,7 +41,7 @@ def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
         rows.append(
             (f"{point.value:g}", *(("-", "-", "-", "-", "-", point.error) if point.error else figures))
         )
-    return "\n".join([*aligned(rows), "", "Times are modelled or given, not measured."])
+    return "\n".join([*aligned(rows), "", SWEEP_PROVENANCE])
 
 
 def comparison_text(comparison: Comparison) -> str:

@@ -17,6 +17,8 @@ from neatviz.platforms.library import platform_document
 from neatviz.simulator.capacity import Capacity, Status
 from neatviz.simulator.steady import steady_state
 
+SWEEP_PROVENANCE = "Times are modelled or given, not measured."
+
 
 @dataclass(frozen=True)
 class SweepPoint:
@@ -90,3 +92,17 @@ def sweep_warnings(points: Sequence[SweepPoint]) -> list[str]:
             everywhere = all(warning in other.warnings for other in planned)
             lines.setdefault(warning, warning if everywhere else f"At {point.value:,.12g}: {warning}")
     return list(lines.values())
+
+
+def latency_curves(points: Sequence[SweepPoint]) -> dict[str, list[float | None]]:
+    return {
+        "one frame alone": [point.frame_latency_ms for point in points],
+        "worst under load": [point.worst_latency_ms for point in points],
+    }
+
+
+def rate_curves(points: Sequence[SweepPoint]) -> dict[str, list[float | None]]:
+    return {
+        "delivered": [point.throughput_fps for point in points],
+        "offered": [point.offered_fps for point in points],
+    }

@@ -138,7 +138,7 @@ def _terms(
     speeds = [scale] * len(demand.works)
     if gpu and (chip := processor.gpu):
         # Each kind of work fills the GPU by its own amount, so that less of one never slows another.
-        paths = min(gpu.launch.branches, chip.warp_size)
+        paths = min(gpu.launch.branches, gpu.warp_threads)
         threads = (work.operations / work.launches / work.operations_per_thread for work in demand.works)
         speeds = [scale * share_of_peak(chip, gpu, count) / paths for count in threads]
         readers = (

@@ -9,6 +9,7 @@ from neatviz.render.palette import Theme
 from neatviz.render.text import shorten, text_width, wrap
 
 MARGIN = 24
+_INSET = 2
 _TITLE_PX, _SUBTITLE_PX = 19, 13
 _LEGEND_LINE, _LEGEND_GAP = 19, 14
 _FLATTEST = 3  # width over height; anything flatter reads as a strip
@@ -47,6 +48,13 @@ def legend(keys: Sequence[Key], width: float, theme: Theme) -> Drawing:
         widest = max(widest, x + length)
         x += length + _LEGEND_GAP
     return Drawing(widest, y + 14, [Group("legend", shapes)])
+
+
+def with_legend(body: Drawing, keys: Sequence[Key], width: float, theme: Theme) -> Drawing:
+    """For the page, which has its own titles."""
+    key = legend(keys, width - 2 * _INSET, theme)
+    parts = [Group("graph", body.shapes), Group("key", key.shapes, offset=(_INSET, body.height + 7))]
+    return Drawing(math.ceil(max(body.width, key.width + 2 * _INSET)), body.height + 8 + key.height, parts)
 
 
 def captioned(body: Drawing, caption: Caption, theme: Theme, least_width: float) -> Drawing:

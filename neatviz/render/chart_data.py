@@ -217,15 +217,36 @@ def comparison_chart(comparison: Comparison, theme: str) -> Chart:
     """Both waterfalls, one above the other."""
     routes = {"Before": comparison.before, "After": comparison.after}
     by = "step" if sum(len(route.steps) for route in routes.values()) <= _MOST_COMPARED_STEPS else "processor"
-    rows, bars, processors = list[Row](), list[Bar](), dict[str, Colour]()
-    for name, route in routes.items():
-        chart = waterfall_chart(route, theme, by)
-        heading = f"{name}: {format_ms(route.latency_ms)} on {route.platform.name}, strategy {route.strategy}"
+    parts = [
+        (
+            f"{name}: {format_ms(route.latency_ms)} on {route.platform.name}, strategy {route.strategy}",
+            waterfall_chart(route, theme, by),
+        )
+        for name, route in routes.items()
+    ]
+    return stacked_chart(parts, time_basis(*routes.values()))
+
+
+def stacked_chart(parts: Sequence[tuple[str, Chart]], basis: str) -> Chart:
+    """Charts under their headings, on one time axis. The bars keep their order."""
+    rows, bars, drops, processors = list[Row](), list[Bar](), list[Drop](), dict[str, Colour]()
+    for heading, chart in parts:
         rows.append(Row(heading, height=1.2, heading=True))
         bars += [replace(bar, row=bar.row + len(rows)) for bar in chart.bars]
+        drops += [replace(drop, row=drop.row + len(rows)) for drop in chart.drops]
         rows += chart.rows
         processors |= chart.processors
-    return Chart(rows, bars, f"Time in ms, {time_basis(*routes.values())}", processors)
+    return Chart(rows, bars, f"Time in ms, {basis}", processors, drops)
+
+
+def work_alone(chart: Chart) -> Chart:
+    """Without waits and queueing, and without the rows that this leaves empty."""
+    bars = [bar for bar in chart.bars if bar.kind in ("compute", "transfer") and bar.end_ms > bar.start_ms]
+    kept = {old: new for new, old in enumerate(sorted({bar.row for bar in bars}))}
+    rows = [chart.rows[row] for row in kept]
+    drawn = {bar.colour for bar in bars}
+    working = {name: colour for name, colour in chart.processors.items() if colour in drawn}
+    return Chart(rows, [replace(bar, row=kept[bar.row]) for bar in bars], chart.axis, working)
 
 
 def memory_chart(route: RouteGraph, theme: str) -> Chart:

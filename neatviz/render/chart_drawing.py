@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from neatviz.render.axes import round_ticks
 from neatviz.render.bar_looks import KIND_NAMES, Look, bar_look, depth, label_inside, legend_looks, row_edges
 from neatviz.render.captions import MARGIN, Caption, Key, captioned
 from neatviz.render.chart_data import Bar, Chart
@@ -37,11 +38,17 @@ class _Plot:
 def chart_drawing(
     chart: Chart, title: str, subtitle: str, footnotes: Sequence[str], theme: str, size: str
 ) -> Drawing:
-    look, units = THEMES[theme], row_edges(chart)[-1]
+    units = row_edges(chart)[-1]
     row_px = _LOWEST_ROW if size == "column" else min(_HIGHEST_ROW, max(_LOWEST_ROW, _PLOT_HEIGHT / units))
     row_px *= chart.squeeze
     width = COLUMN_PX if size == "column" else min(1400, max(_WIDTH, round((units * row_px + 190) * 16 / 9)))
-    inner = width - 2 * MARGIN
+    caption = Caption(title, subtitle, chart_keys(chart, theme), [*filter(None, [chart.remark]), *footnotes])
+    return captioned(chart_body(chart, theme, width - 2 * MARGIN, row_px), caption, THEMES[theme], width)
+
+
+def chart_body(chart: Chart, theme: str, inner: float, row_px: float) -> Drawing:
+    """Without a caption or a legend. Each bar is a group with the id that `bar_id` gives."""
+    look = THEMES[theme]
     names = [
         _row_name(row.label, inner * 0.3, chart.squeeze < 1) if not row.heading else [] for row in chart.rows
     ]
@@ -59,7 +66,10 @@ def chart_drawing(
     shapes = [
         *_axis(chart, plot, look),
         *_rows(chart, names, plot, look),
-        *(_bar(bar, plot, theme) for bar in sorted(chart.bars, key=lambda bar: depth(bar.kind))),
+        *(
+            _bar(*each, plot, theme)
+            for each in sorted(enumerate(chart.bars), key=lambda each: depth(each[1].kind))
+        ),
         *_labels(chart, plot, theme),
         *(
             shape
@@ -67,13 +77,17 @@ def chart_drawing(
             for shape in _cross(look, plot.x(drop.time_ms) - 4, plot.y(drop.row, 0.5))
         ),
     ]
-    keys = [
-        Key(name, partial(_sample, kind, name == KIND_NAMES["queue"]), 14)
-        for name, kind in legend_looks(chart, theme)
-    ]
-    keys += [Key("dropped frame", partial(_cross, look), 8)] if chart.drops else []
-    caption = Caption(title, subtitle, keys, [*filter(None, [chart.remark]), *footnotes])
-    return captioned(Drawing(inner, edges[-1] + _AXIS_HEIGHT, shapes), caption, look, width)
+    return Drawing(inner, edges[-1] + _AXIS_HEIGHT, shapes)
+
+
+def chart_keys(chart: Chart, theme: str) -> list[Key]:
+    looks = legend_looks(chart, theme)
+    keys = [Key(name, partial(_sample, look, name == KIND_NAMES["queue"]), 14) for name, look in looks]
+    return keys + [Key("dropped frame", partial(_cross, THEMES[theme]), 8)] * bool(chart.drops)
+
+
+def bar_id(index: int) -> str:
+    return f"bar{index}"
 
 
 def _row_name(label: str, width: float, squeezed: bool) -> list[str]:
@@ -84,16 +98,9 @@ def _after_width(bar: Bar) -> float:
     return text_width(shorten(bar.after, 170)) + 10
 
 
-def _ticks(end: float, most: float) -> list[float]:
-    rough = end / max(2, most)
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    return [index * step for index in range(int(end / step) + 1)]
-
-
 def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
     bottom = plot.edges[-1]
-    for tick in _ticks(plot.width / plot.px_per_ms, plot.width / (70 if plot.width > 400 else 45)):
+    for tick in round_ticks(plot.width / plot.px_per_ms, plot.width / (70 if plot.width > 400 else 45)):
         x = plot.x(tick)
         yield polyline([(x, 0), (x, bottom + 4)], Paint(stroke=theme.rule, width=0.8))
         yield Text(x, bottom + 17, f"{tick:,.10g}", theme.soft_ink, anchor="middle")
@@ -127,13 +134,13 @@ def _bar_box(bar: Bar, plot: _Plot, look: Look) -> Box:
     return Box(plot.x(bar.start_ms), top, max(width, 0.6), max(bottom - top, 0.6), paint)
 
 
-def _bar(bar: Bar, plot: _Plot, theme: str) -> Group:
+def _bar(index: int, bar: Bar, plot: _Plot, theme: str) -> Group:
     look = bar_look(bar.kind, bar.colour, theme)
     box = _bar_box(bar, plot, look)
     shapes: list[Shape] = [box, *(hatching(box, look.hatch) if look.hatch else ())]
     if bar.instant:
         shapes = [diamond(box.x, box.y + box.height / 2, min(5, box.height / 2), box.paint)]
-    return Group(f"bar {bar.kind}", shapes, tooltip="\n".join(bar.hover))
+    return Group(f"bar {bar.kind}", shapes, bar_id(index), "\n".join(bar.hover))
 
 
 def _labels(chart: Chart, plot: _Plot, theme: str) -> Iterator[Text]:

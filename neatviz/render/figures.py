@@ -1,14 +1,21 @@
 """Each view as a Drawing, with the title and footnote that let it stand alone."""
 
+from collections.abc import Sequence
+
 from neatviz.analysis.compare import Comparison
+from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint, latency_curves, rate_curves
 from neatviz.analysis.verdict import word_verdict
-from neatviz.graph.units import counted, format_bytes, format_ms, format_number
+from neatviz.graph.units import counted, format_bytes, format_count, format_ms, format_number
 from neatviz.planner.describing import headline, provenance
 from neatviz.planner.route import RouteGraph
+from neatviz.render.captions import Caption, captioned
 from neatviz.render.chart_data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.chart_drawing import chart_drawing
+from neatviz.render.curves import Curves, curves_picture
 from neatviz.render.diagram_content import DiagramOptions, route_title
-from neatviz.render.drawing import Drawing
+from neatviz.render.drawing import Drawing, Group
+from neatviz.render.palette import THEMES
+from neatviz.render.sketch import WIDTH
 from neatviz.simulator.timeline import Timeline
 
 _MOST_CHANGES = 4  # of each kind
@@ -66,3 +73,27 @@ def comparison_drawing(comparison: Comparison, options: DiagramOptions) -> Drawi
     footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]
     chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
     return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)
+
+
+def sweep_drawing(name: str, swept: str, points: Sequence[SweepPoint], theme: str) -> Drawing:
+    """Latency beside throughput."""
+    points = sorted(points, key=lambda point: point.value)
+    values, missed = (
+        [point.value for point in points],
+        [p.value for p in points if p.error or p.status == "does_not_fit"],
+    )
+    panels = [
+        curves_picture(Curves(title, swept, values, curves, tick_text, crossed=missed), theme)
+        for title, curves, tick_text in (
+            ("Latency", latency_curves(points), format_ms),
+            ("Frames a second", rate_curves(points), format_count),
+        )
+    ]
+    groups = [
+        Group("panel", panel.drawing.shapes, offset=(index * WIDTH, 0)) for index, panel in enumerate(panels)
+    ]
+    body = Drawing(2 * WIDTH, max(panel.drawing.height for panel in panels), groups)
+    notes = [f"{panel.title}: {panel.caption.lower()}" for panel in panels if panel.caption]
+    notes += ["A cross marks a value that does not fit, or has no plan."] * bool(missed)
+    caption = Caption(f"{name or 'Route'}: a sweep", "", [], [" ".join([*notes, SWEEP_PROVENANCE])])
+    return captioned(body, caption, THEMES[theme], body.width)

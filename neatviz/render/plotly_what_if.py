@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import plotly.graph_objects as go
 
-from neatviz.analysis.sweep import SweepPoint
+from neatviz.analysis.sweep import SweepPoint, latency_curves, rate_curves
 from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.analysis.what_if import Alternative
 from neatviz.graph.units import NS_PER_MS, format_ms, format_number
@@ -15,6 +15,7 @@ from neatviz.render.palette import THEMES, series_colour, transfer_colour
 from neatviz.render.plotly_style import Spec, axis, figure, hover, marker, plain, row_axis
 
 _LOG_FROM = 100  # the ratio of largest to smallest at which an axis turns logarithmic
+_CURVE_STYLES = (("dot", "circle-open"), ("solid", "circle"), ("solid", "square"), ("dash", "square-open"))
 _PARTS = {"compute": "compute", "transfer": "transfer", "wait": "waiting"}
 
 
@@ -42,12 +43,9 @@ def _point_hover(point: SweepPoint) -> str:
 def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figure:
     """Latency beside throughput. Values that do not fit, or have no route, are crossed."""
     points, look = sorted(points, key=lambda point: point.value), THEMES[theme]
-    series = [
-        ("one frame alone", "", [point.frame_latency_ms for point in points], "dot", "circle-open"),
-        ("worst under load", "", [point.worst_latency_ms for point in points], "solid", "circle"),
-        ("delivered", "2", [point.throughput_fps for point in points], "solid", "square"),
-        ("offered", "2", [point.offered_fps for point in points], "dash", "square-open"),
-    ]
+    panels = (("", latency_curves(points)), ("2", rate_curves(points)))
+    curves = [(label, panel, values) for panel, own in panels for label, values in own.items()]
+    series = [(*curve, *style) for curve, style in zip(curves, _CURVE_STYLES, strict=True)]
 
     def trace(label: str, panel: str, shown: Sequence[SweepPoint], values: Sequence[float | None]) -> Spec:
         where = {

@@ -8,7 +8,7 @@ from functools import partial
 from neatviz.graph.units import format_bytes
 from neatviz.planner.describing import headline, provenance
 from neatviz.planner.route import POLICIES, RouteGraph
-from neatviz.render.captions import MARGIN, Caption, Key, captioned, legend, swatch
+from neatviz.render.captions import MARGIN, Caption, Key, captioned, swatch, with_legend
 from neatviz.render.card_drawing import STACK_PX, SetCard, card_shapes, policy_symbol, set_card
 from neatviz.render.diagram_content import (
     Arrow,
@@ -79,9 +79,7 @@ def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
         caption = Caption(route_title(route), headline(route), keys, [provenance(route)])
         least = options.width_px or (COLUMN_PX if options.size == "column" else 720)
         return captioned(body, caption, theme, least)
-    key = legend(keys, (options.width_px or max(width, 720)) - 2 * _EDGE, theme)
-    parts = [Group("graph", body.shapes), Group("key", key.shapes, offset=(_EDGE, height + 7))]
-    return Drawing(math.ceil(max(width, key.width + 2 * _EDGE)), height + 8 + key.height, parts)
+    return with_legend(body, keys, options.width_px or max(width, 720), theme)
 
 
 def _naming_far_sources(

@@ -20,7 +20,7 @@ from neatviz.graph.settings import fold_keys
 from neatviz.graph.yaml_text import KeyPath, read_yaml
 from neatviz.loading import WithBundled, bundled_folder
 from neatviz.ops.inference import checked_stages
-from neatviz.planner.lowering import lower
+from neatviz.planner.lowering import Lowerer
 from neatviz.platforms.library import graph_platform
 from neatviz.platforms.switching import switch_platform
 
@@ -121,7 +121,7 @@ def _check_graph(graph: Graph) -> None:
         error.key = ".".join(filter(None, ["platform", error.key]))
         raise
     with suppress(NoRouteError):
-        lower(graph, checked_stages(graph), platform)
+        Lowerer(graph, checked_stages(graph), platform).lower({})
 
 
 def _check_known(name: str, known: Iterable[str], what: str) -> None:

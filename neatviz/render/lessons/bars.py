@@ -1,26 +1,24 @@
-"""A lesson's variants side by side: as bars of one figure, and as lanes on one time axis."""
+"""A lesson's variants side by side: as bars of one quantity."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, Quantity, format_time, step_of
 from neatviz.analysis.what_if import Alternative
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_number
+from neatviz.graph.units import NS_PER_MS, format_bytes
+from neatviz.planner.lanes import Lanes
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.bar_looks import Look, bar_look
-from neatviz.render.chart_data import Chart, pipeline_chart, time_basis, waterfall_chart
+from neatviz.render.chart_data import time_basis
 from neatviz.render.diagram_content import step_title
 from neatviz.render.palette import resource_colours, series_colour, transfer_colour
-from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
+from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, Picture, Sketch
 from neatviz.render.text import text_width
-from neatviz.simulator.timeline import simulate
 
 Variants = Mapping[str, Alternative]
 _PLOT_HEIGHT = 290
 _FIGURE_PX = 17
-_LANE_NAMES_PX = 78
-_MOST_FRAMES = 6
 
 
 def step_name(route: RouteGraph, step: Step) -> str:
@@ -110,17 +108,11 @@ def _alone(variant: Alternative, stage: str) -> Alternative:
 
 def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float, ...], theme: str) -> None:
     top, height, px_per_ms = place
-    lanes: list[list[Step]] = []
+    numbering, lanes = Lanes[str](), dict[int, list[Step]]()
     for step in (step for step in route.steps if step.cost.total_ns):
         # A wait holds nothing, so the next step may follow in the same lane and cover it.
-        lane = next(
-            (lane for lane in lanes if lane[-1].start_ns + lane[-1].cost.busy_ns <= step.start_ns), None
-        )
-        if lane is None:
-            lanes.append([step])
-        else:
-            lane.append(step)
-    for row, lane in enumerate(lanes):
+        lanes.setdefault(numbering.take("", step.start_ns, step.cost.busy_ns, step.id), []).append(step)
+    for row, lane in lanes.items():
         rise = height / len(lanes)
         for step, next_ms in zip(lane, [*(step.start_ms for step in lane[1:]), math.inf], strict=True):
             x, width = (
@@ -129,78 +121,9 @@ def _steps_bar(sketch: Sketch, name: str, route: RouteGraph, place: tuple[float,
             )
             labels = [title := step_name(route, step), step.id]
             if step.is_transfer:
-                size = format_bytes(route.buffer[step.outputs[0]].size_bytes)
+                size = format_bytes(step.copied_bytes)
                 labels = [f"copy {size}", size, "copy"]
             with sketch.pickable((name, step.id), f"{title}: {step_duration(step)}"):
                 _labelled_bar(
                     sketch, (x, top + row * rise, width, rise), _step_look(route, step, theme), labels
                 )
-
-
-def waterfall_picture(variants: Variants, theme: str) -> Picture:
-    def chart_of(route: RouteGraph) -> tuple[Chart, str]:
-        return waterfall_chart(route, theme, "processor"), format_time(route.latency_ms)
-
-    return _lanes_picture(
-        variants, chart_of, theme, "One frame", "Each processor and link, during one frame."
-    )
-
-
-def pipeline_picture(variants: Variants, theme: str) -> Picture:
-    def chart_of(route: RouteGraph) -> tuple[Chart, str]:
-        rate = f"{format_number(route.throughput_fps)} frames a second" if route.throughput_fps else ""
-        return pipeline_chart(simulate(route), theme, frames=_MOST_FRAMES), rate
-
-    return _lanes_picture(variants, chart_of, theme, "Frames in flight", "Bars are numbered by frame.")
-
-
-def _lanes_picture(
-    variants: Variants,
-    chart_of: Callable[[RouteGraph], tuple[Chart, str]],
-    theme: str,
-    title: str,
-    caption: str,
-) -> Picture:
-    sketch = Sketch(theme)
-    charts = {name: chart_of(each.route) for name, each in variants.items() if each.route}
-    busy = {
-        name: [bar for bar in chart.bars if bar.kind in ("compute", "transfer") and bar.end_ms > bar.start_ms]
-        for name, (chart, _) in charts.items()
-    }
-    rows = {name: sorted({bar.row for bar in bars}) for name, bars in busy.items()}
-    rise = max(16, min(40, (_PLOT_HEIGHT - 28 * len(variants)) / (sum(map(len, rows.values())) or 1)))
-    end_ms = max((chart.end_ms for chart, _ in charts.values()), default=1)
-    left, y = MARGIN + _LANE_NAMES_PX, 0.0
-    px_per_ms = (WIDTH - MARGIN - left) / end_ms
-    for name, each in variants.items():
-        chart, figure = charts.get(name, (None, "no route"))
-        sketch.text(MARGIN, y + 12, each.name, bold=True, room=INNER - text_width(figure, 16, True) - 10)
-        sketch.text(WIDTH - MARGIN, y + 12, figure, anchor="end", size=16, bold=True)
-        tops = {row: y + 24 + index * rise for index, row in enumerate(rows.get(name, ()))}
-        y += 28 + len(tops) * rise
-        if chart is None:
-            continue
-        for row, top in tops.items():
-            label = chart.rows[row].label
-            sketch.text(left - 8, top + rise / 2 - 1, label, "muted", "end", room=_LANE_NAMES_PX - 4)
-            sketch.box(left, top, WIDTH - MARGIN - left, rise - 2, "empty")
-        for bar in busy[name]:
-            span = (left + bar.start_ms * px_per_ms, tops[bar.row], (bar.end_ms - bar.start_ms) * px_per_ms)
-            labels = [label.partition(":to_")[0] for label in bar.inside]
-            with sketch.pickable((name, bar.step), "\n".join(bar.hover)):
-                _labelled_bar(sketch, (*span, rise - 2), bar_look(bar.kind, bar.colour, theme), labels)
-    sketch.line([(left, y), (WIDTH - MARGIN, y)], "muted")
-    sketch.text(left - 14, y + 14, "ms", "muted", "end")
-    for tick in round_ticks(end_ms):
-        x = left + tick * px_per_ms
-        sketch.line([(x, y), (x, y + 4)], "muted")
-        sketch.text(x, y + 14, f"{tick:,.6g}", "muted", "middle" if x < WIDTH - 30 else "end")
-    bottom = sketch.legend(y + 34, _step_looks(variants, theme))
-    return sketch.picture(title, f"{caption} Times are {time_basis(*_routes(variants))}.", bottom)
-
-
-def round_ticks(end: float) -> list[float]:
-    """Three to six round numbers from 0 up to `end`."""
-    power = 10.0 ** math.floor(math.log10(end / 5))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= end / 5.999)
-    return [index * step for index in range(int(end / step) + 1)]

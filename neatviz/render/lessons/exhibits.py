@@ -15,9 +15,9 @@ from neatviz.planner.describing import provenance
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.render.gpu.memory import roofline_picture, roofline_point
 from neatviz.render.gpu.step import step_pictures
-from neatviz.render.lessons.bars import Variants, bars_picture, pipeline_picture, waterfall_picture
+from neatviz.render.lessons.bars import Variants, bars_picture
+from neatviz.render.lessons.charts import pipeline_picture, sweep_picture, waterfall_picture
 from neatviz.render.lessons.setting import setting_picture
-from neatviz.render.lessons.sweep import sweep_picture
 from neatviz.render.lessons.tables import bytes_picture, offload_picture, questions_picture
 from neatviz.render.previews import Preview, preview
 from neatviz.render.route_diagram import DiagramOptions, node_ids, route_drawing

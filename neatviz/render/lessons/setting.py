@@ -5,9 +5,11 @@ from statistics import fmean
 
 import networkx as nx
 
+from neatviz.graph.edits import dependencies
 from neatviz.graph.units import format_bytes, format_number
 from neatviz.planner.route import RouteGraph
 from neatviz.platforms.costs import transfer_cost
+from neatviz.render.layering import SPACING, assign_layers, place_across, slot_breadths
 from neatviz.render.palette import resource_colours
 from neatviz.render.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.text import text_width
@@ -28,23 +30,27 @@ def setting_picture(route: RouteGraph, theme: str) -> Picture:
 
 def _draw_stages(sketch: Sketch, route: RouteGraph, top: float) -> float:
     graph = route.graph
-    readers: nx.DiGraph[str] = nx.DiGraph()
-    readers.add_nodes_from(graph.stages)
-    readers.add_edges_from((name, source) for name, stage in graph.stages.items() for source in stage.sources)
-    columns = list(nx.topological_generations(readers))  # from the right, so each stage is near its readers
-    most = max(map(len, columns))
-    rise = _HIGH_ROW if most <= 2 else _LOW_ROW
-    pitch, height = min(190, (INNER + 18) / len(columns)), most * rise
-    width = max(pitch - 44, min(pitch * 0.81, 110))
-    last_left = (WIDTH + pitch * (len(columns) - 1) - width) / 2
-    places: dict[str, tuple[float, float]] = {}
-    for index, column in enumerate(columns):
-        column.sort(key=lambda name: fmean([places[each][1] for each in readers.predecessors(name)] or [0]))
-        for row, name in enumerate(column):
-            places[name] = last_left - index * pitch, top + (row + 0.5) * height / len(column)
-    for reader, source in readers.edges:
-        (x, y), (from_x, from_y) = places[reader], places[source]
-        sketch.arrow([(from_x + width, from_y), (x - 1, y + max(-7, min(7, (from_y - y) / 4)))])
+    names = list(nx.topological_sort(dependencies(graph)))
+    number = {name: index for index, name in enumerate(names)}
+    arrows = sorted(
+        {(number[source], number[name]) for name in names for source in graph.stages[name].sources}
+    )
+    layers = assign_layers(len(names), arrows)
+    most = max(sum(slot < len(names) for slot in layer) for layer in layers.members)
+    rise, columns = _HIGH_ROW if most <= 2 else _LOW_ROW, len(layers.members)
+    centres = place_across(layers, slot_breadths(layers, [rise - SPACING] * len(names)), set())
+    pitch, highest = min(190, (INNER + 18) / columns), min(centres)
+    width, height = max(pitch - 44, min(pitch * 0.81, 110)), max(centres) - highest + rise
+    first_left = (WIDTH - pitch * (columns - 1) - width) / 2
+    slots = [
+        (first_left + layer * pitch, top + rise / 2 + at - highest)
+        for layer, at in zip(layers.layer_of, centres, strict=True)
+    ]
+    places = dict(zip(names, slots, strict=False))
+    for *passed, reader in layers.paths.values():
+        way = [(slots[slot][0] + side, slots[slot][1]) for slot in passed for side in (0, width)][1:]
+        x, y = slots[reader]
+        sketch.arrow([*way, (x - 1, y + max(-7, min(7, (way[-1][1] - y) / 4)))])
     for name, (x, y) in places.items():
         stage = graph.stages[name]
         sketch.box(x, y - rise / 2 + 3, width, rise - 6, "empty", "rule")

@@ -62,8 +62,7 @@ def questions_picture(name: str, route: RouteGraph, theme: str) -> Picture:
 
 
 def _copied_in(route: RouteGraph, step: Step) -> int:
-    buffers = (route.buffer[name] for name in step.inputs)
-    return sum(buffer.size_bytes for buffer in buffers if route.step[buffer.producer].is_transfer)
+    return sum(route.step[route.buffer[name].producer].copied_bytes for name in step.inputs)
 
 
 def offload_picture(name: str, route: RouteGraph, theme: str) -> Picture | None:
