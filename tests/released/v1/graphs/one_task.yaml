@@ -1,0 +1,2 @@
+stages:
+  work: {op: task, time_ms: 1}

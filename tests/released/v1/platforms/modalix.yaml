@@ -1,0 +1,223 @@
+# SiMa.ai Modalix. This is an independent model: nothing in it has run on a board.
+# scripts/calibrate.py writes the fitted figures. Rates in `runs` are billions of operations a second.
+name: modalix
+about: SiMa.ai Modalix, an edge chip with Arm cores, a vision processor and a neural accelerator.
+
+processors:
+  A65:
+    about: Arm cores running Linux. They run the application, file and network input, taps and light glue.
+    memories: [HOST, DRAM, MLASHM]
+    lanes: 8
+    gb_per_s: 10.84
+    overhead_ms: 0.02
+    dispatch_ms: 0.1795
+    watts: 0.4
+    runs:
+      application: free
+      capture: free
+      view: free
+      task: free
+      io: 2
+      picture: 0.4443
+      quantize: 1.9
+      dequantize: 4.645
+      tessellate: 2
+      detessellate: 1.915
+      boxes: 0.8
+      glue: 1
+      audio: 1
+      compute: 2
+      matmul: 8
+      half_matmul: 8
+  EV74:
+    about: Vector processor for vision (the CVU). It resizes, converts, quantises, tiles and decodes boxes.
+    memories: [DRAM, MLASHM]
+    gb_per_s: 20
+    overhead_ms: 0.05
+    dispatch_ms: 0.2666
+    dispatched_by: M4
+    watts: 1.5
+    runs:
+      view: free
+      task: free
+      picture: 15.94
+      quantize: 2.143
+      dequantize: 0.8935
+      tessellate: 3.18
+      detessellate: 5
+      boxes: 3
+      compute: 30
+  MLA:
+    about: The machine learning accelerator. It runs networks in int8 or bf16, and nothing else.
+    memories: [MLASHM, DRAM]
+    weights_in: DRAM
+    gb_per_s: 4.663
+    weights_gb_per_s: 102.4
+    input_tile_bytes: 283700
+    overhead_ms: 0.2809
+    dispatch_ms: 0.3426
+    dispatched_by: M4
+    watts: 6
+    runs:
+      task: free
+      int8_network: 49210
+      bf16_network: 8366
+    fitted:
+      gmacs: [0.386, 110.25]
+      params_m: [2.4, 57.6]
+      input_values: [150528, 1228800]
+      latency_error: 0.029
+      throughput_error: 0.051
+    # Each operator runs in int8 and bf16 unless `dtypes` says otherwise.
+    operators:
+      Add: {}
+      Sub: {}
+      Mul: {}
+      Pow: {exponents: [0.5, -0.5, 2, 3]}
+      Clip: {}
+      Relu: {}
+      PRelu: {}
+      Sigmoid: {}
+      Swish: {}
+      Erf: {}
+      Softmax: {channels_only: true}
+      Conv: {max_stride: 31, max_dilation: 63}
+      ConvTranspose: {max_stride: 16, power_of_two_stride: true, max_dilation: 1, one_group_or_depthwise: true}
+      MatMul: {}
+      Einsum: {}
+      AveragePool: {max_dilation: 1, max_window: 127}
+      MaxPool: {max_dilation: 1, max_window: 127}
+      GlobalAveragePool: {}
+      GlobalMaxPool: {}
+      Resize: {modes: [linear, nearest], nearest_by_power_of_two: true}
+      Pad: {modes: [constant], zero_fill: true}
+      Concat: {keeps_batch_axis: true}
+      Split: {}
+      Slice: {positive_steps: true}
+      Reshape: {}
+      Transpose: {keeps_batch_axis: true}
+      Expand: {}
+      DepthToSpace: {}
+      SpaceToDepth: {}
+      InstanceNormalization: {}
+      LayerNormalization: {channels_only: true}
+      RMSNormalization: {}
+      ReduceMax: {}
+      ReduceSum: {}
+      ArgMax: {channels_only: true}
+      # The two tables disagree on bf16 for these, so only int8 is counted on.
+      Div: {dtypes: [int8]}
+      Elu: {dtypes: [int8]}
+      Exp: {dtypes: [int8]}
+      HardSigmoid: {dtypes: [int8]}
+      HardSwish: {dtypes: [int8]}
+      LeakyRelu: {dtypes: [int8]}
+      Reciprocal: {dtypes: [int8]}
+      ReduceMean: {dtypes: [int8]}
+      Tanh: {dtypes: [int8]}
+      # One precision only.
+      Gelu: {dtypes: [int8]}
+      Log: {dtypes: [int8]}
+      LRN: {dtypes: [int8]}
+      Softplus: {dtypes: [int8]}
+      Sqrt: {dtypes: [int8]}
+      Gather: {dtypes: [bf16], constant_indices: true}
+      GridSample: {dtypes: [bf16]}
+      # The compiler rewrites these first: into Conv, and into Reshape.
+      BatchNormalization: {}
+      Flatten: {}
+      Squeeze: {}
+      Unsqueeze: {}
+      # Assumed: Gemm is MatMul plus Add, and Sum is a chain of Adds.
+      Gemm: {}
+      Sum: {}
+  APU:
+    about: The audio unit, for resampling and codecs.
+    memories: [DRAM]
+    overhead_ms: 0.02
+    dispatch_ms: 0.2
+    dispatched_by: M4
+    watts: 0.2
+    runs: {task: free, audio: 4}
+  TVM:
+    about: Compiled kernels on the Arm cores, for operators that the MLA lacks. Slow, but any model runs.
+    memories: [HOST, DRAM, MLASHM]
+    weights_in: DRAM
+    gb_per_s: 6
+    overhead_ms: 0.05
+    dispatch_ms: 0.1
+    watts: 2
+    runs: {task: free, network: 25}
+  Decoder:
+    about: The video decoder, for H.264, H.265, AV1 and MJPEG.
+    memories: [DRAM]
+    dispatch_ms: 0.2
+    dispatched_by: M4
+    watts: 0.8
+    runs: {decode: 0.498}
+  M4:
+    about: A small core that passes messages between the A65 and the accelerators. It never runs a stage.
+    runs: {}
+
+memories:
+  HOST:
+    about: The application's ordinary memory. It is part of the DRAM, but only the Arm cores can address it.
+    capacity_bytes: 6000000000
+    part_of: DRAM
+    segments: {default: application}
+  DRAM:
+    about: The part of the DRAM that every processor can address. Weights live here.
+    capacity_bytes: 16000000000
+    gb_per_s: 102.4
+    segments: {default: device_work, source: frames, model_input: mla_spill, model_output: model_output}
+  MLASHM:
+    about: Memory beside the MLA. The EV74 writes straight into it, so the MLA needs no transfer.
+    capacity_bytes: 8000000
+    segments: {default: mla_input}
+
+links:
+  - name: A65 copy
+    between: [HOST, DRAM, MLASHM]
+    by: A65
+    gb_per_s: 6.37
+    latency_ms: 0.09617
+
+prefer:
+  picture: EV74
+  quantize: EV74
+  dequantize: EV74
+  tessellate: EV74
+  detessellate: EV74
+  boxes: EV74
+  audio: APU
+  compute: A65
+
+lands_in: {application: HOST, capture: DRAM}
+
+sources:
+  processors.A65.lanes: "published: 8 Cortex-A65 cores (sima-neat/docs, Modalix DevKit page)."
+  processors.A65.runs.picture: "fitted: 12.1 ms to preprocess one 704x256 image (SiMa.ai's FlashOCC example)."
+  processors.A65.runs.de*: &board "fitted: to 25 board measurements (sima-neat/apps BENCHMARK_RESULTS.md, SDK 3.0.0) and single-stage timings, by scripts/calibrate.py."
+  processors.A65.dispatch_ms: *board
+  processors.A65.gb_per_s: *board
+  processors.EV74.runs.picture: "fitted: fused preprocessing adds 0.6 ms for a 704x256 image (SiMa.ai's FlashOCC example)."
+  processors.EV74.runs.boxes: "assumed: keeps YOLOv8 under the 0.93 ms gate in sima-neat/core's performance tests."
+  processors.EV74.runs.*quantize: *board
+  processors.EV74.runs.tessellate: *board
+  processors.EV74.dispatch_ms: *board
+  processors.MLA.operators.*: "published: sima-neat/model-compiler, supported operators, release 2.0."
+  processors.MLA.runs.*: *board
+  processors.MLA.weights_gb_per_s: "published: the DRAM's peak, which the fit reaches when it is left free."
+  processors.MLA.gb_per_s: *board
+  processors.MLA.input_tile_bytes: *board
+  processors.MLA.*_ms: *board
+  processors.MLA.fitted.*: *board
+  processors.APU.*: "assumed: Neat's documentation names an audio unit, but no figure for it is public."
+  processors.Decoder.runs.decode: "published: 4K at 60 fps, which is 498 million pixels a second (sima-neat/docs)."
+  processors.*.watts: "assumed: a share of the module's published 8 to 12 W."
+  memories.HOST.capacity_bytes: "published: 6 GB for the Arm cores (sima-neat/docs, Modalix DevKit page)."
+  memories.DRAM.capacity_bytes: "published: 16 GB for the MLA (sima-neat/docs, Modalix DevKit page)."
+  memories.DRAM.gb_per_s: "published: 128-bit LPDDR5 at the 6400 setting of SiMa.ai's boot loader."
+  memories.MLASHM.capacity_bytes: "assumed: the chip's 8 MB of on-chip memory; MLASHM's own size is not public."
+  links.0.*: *board
+  "*": "assumed: no public figure; chosen to be in proportion to the fitted ones."

@@ -1,0 +1,126 @@
+# Rates in `runs` are billions of operations a second. The GPU's rates and watts are for one compute unit.
+name: tesla-t4
+about: NVIDIA Tesla T4 (2018), a 70 W card behind PCIe 3.
+
+processors:
+  CPU:
+    about: An eight-core server CPU, all cores working on one step.
+    memories: [HOST]
+    weights_in: HOST
+    gb_per_s: 30
+    overlaps: true
+    overhead_ms: 0.002
+    watts: 85
+    runs:
+      application: free
+      capture: free
+      view: free
+      task: free
+      io: 5
+      decode: 1
+      picture: 40
+      quantize: 10
+      dequantize: 10
+      tessellate: 10
+      detessellate: 10
+      network: 240
+      boxes: 4
+      glue: 3
+      audio: 10
+      compute: 40
+      matmul: 400
+      half_matmul: 400
+  GPU:
+    about: 40 compute units (SMs) of 64 lanes, with tensor cores.
+    memories: [DEVICE]
+    weights_in: DEVICE
+    gb_per_s: 250
+    overlaps: true
+    overhead_ms: 0.00582
+    dispatch_ms: 0.005
+    setup_ms: 150
+    step_setup_ms: 20
+    watts: 1.75
+    runs:
+      view: free
+      task: free
+      picture: 50.9
+      quantize: 25.4
+      dequantize: 25.4
+      tessellate: 25.4
+      detessellate: 25.4
+      boxes: 4.07
+      network: 81.4
+      compute: 102
+      matmul: 203.5
+      half_matmul: 1625
+    gpu:
+      compute_units: 40
+      warp_size: 32
+      threads_per_block: 1024
+      threads_per_unit: 1024
+      blocks_per_unit: 16
+      registers_per_unit: 65536
+      registers_per_thread: 255
+      register_banks: 4
+      register_unit: 256
+      shared_bytes_per_unit: 65536
+      shared_bytes_per_block: 49152
+      shared_unit: 256
+      shared_reserved_bytes: 0
+      sector_bytes: 32
+      warps_to_hide_latency: 16
+      barrier_ms: 5e-05
+
+memories:
+  HOST: {about: The CPU's main memory., capacity_bytes: 64000000000, gb_per_s: 51.2}
+  DEVICE: {about: The card's own global memory., capacity_bytes: 16000000000, gb_per_s: 320}
+
+host_memory: pinned   # or pageable, which the driver must copy in pieces
+links:
+  - name: PCIe in
+    about: The copy engine that fills the card. It works while the GPU computes.
+    between: [HOST, DEVICE]
+    one_way: true
+    gb_per_s: 12.3
+    pageable_gb_per_s: 4.73
+    latency_ms: 0.01
+    nj_per_byte: 0.3
+  - name: PCIe out
+    about: The copy engine that empties the card. It works while the GPU computes.
+    between: [DEVICE, HOST]
+    one_way: true
+    gb_per_s: 13.2
+    pageable_gb_per_s: 4.78
+    latency_ms: 0.01
+    nj_per_byte: 0.3
+
+prefer:
+  picture: GPU
+  quantize: GPU
+  dequantize: GPU
+  tessellate: GPU
+  detessellate: GPU
+  boxes: GPU
+  network: GPU
+  compute: GPU
+  matmul: GPU
+  half_matmul: GPU
+
+sources:
+  processors.GPU.runs.matmul: "published: 8.14 TFLOPS in float32 over 40 units (NVIDIA's specification)."
+  processors.GPU.runs.half_matmul: "published: 65 TFLOPS on tensor cores over 40 units (NVIDIA's specification)."
+  processors.GPU.gb_per_s: "published: 235 to 263 GB/s on a real card (clpeak's Tesla T4 log)."
+  processors.GPU.overhead_ms: "published: 5.82 microseconds (clpeak's Tesla T4 log)."
+  processors.GPU.watts: "published: 70 W over 40 units (NVIDIA's specification)."
+  processors.GPU.gpu.compute_units: "published: NVIDIA's specification."
+  memories.DEVICE.*: "published: 16 GB at 320 GB/s (NVIDIA's specification)."
+  links.*.pageable_gb_per_s: "published: clpeak's Tesla T4 log."
+  links.*.gb_per_s: "published: a public log of CUDA's bandwidthTest with pinned memory."
+  processors.GPU.gpu.warps_to_hide_latency: "assumed: about half of what a compute unit holds."
+  processors.GPU.gpu.barrier_ms: "assumed: some tens of clock cycles."
+  processors.GPU.gpu.*: "published: compute capability 7.5 in NVIDIA's CCCL (arch_traits.h) and cuda_occupancy.h."
+  processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
+  processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
+  processors.CPU.*: "assumed: typical of a host of the card's time."
+  "*": "assumed: no public figure was found."
