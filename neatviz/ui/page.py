@@ -13,6 +13,7 @@ from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.render.palette import resource_colours
 from neatviz.ui import jobs
+from neatviz.ui.components.accessibility import mend_accessibility
 from neatviz.ui.components.canvas import canvas
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.editor.actions import apply_gesture
@@ -42,6 +43,7 @@ def main(file: str | None = None) -> None:
     st.set_page_config(page_title="neatviz", page_icon=Path(__file__).with_name("icon.svg"), layout="wide")
     session = current_session(file)
     storage_problem = autosave(session)
+    mend_accessibility()
     if "lesson" in st.query_params:
         from neatviz.ui.lessons.page import lesson_page
 
@@ -61,7 +63,7 @@ def _exempt_libraries_from_collection() -> None:
 
 @cache
 def _style_sheet() -> str:
-    sheets = (Path(__file__).parent / name for name in ("page.css", "inspector/inspector.css"))
+    sheets = (Path(__file__).parent / name for name in ("page.css", "inspector/inspector.css", "narrow.css"))
     return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
 
 

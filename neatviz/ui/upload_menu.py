@@ -41,7 +41,7 @@ def _take(session: Session, files: dict[str, bytes], dims: Mapping[str, int] | N
 
 
 def _ask_for_dimensions(session: Session, pending: PendingModel) -> None:
-    keys = {name: f"dimension_{index}" for index, name in enumerate(dict.fromkeys(pending.names))}
+    keys = {name: f"dimension_{name}" for name in pending.names}
 
     def answer() -> None:
         _take(session, pending.files, {name: st.session_state[key] for name, key in keys.items()})
@@ -49,5 +49,5 @@ def _ask_for_dimensions(session: Session, pending: PendingModel) -> None:
     with st.form("dimensions", border=False):
         note(f"{', '.join(pending.files)} leaves these sizes open. What should they be?", "warning")
         for name, key in keys.items():
-            st.number_input(plain(name), 1, 2**31, 1, key=key)
+            st.number_input(plain(name), 1, 2**31, None, key=key, required=True)
         st.form_submit_button("Import the model", type="primary", on_click=answer)

@@ -87,7 +87,7 @@ def canvas(
         if message := st.session_state[key].get("edits"):
             inbox.deliver(message, on_edits)
 
-    component("canvas", "frame.css", "canvas.css", "palette.css")(
+    component("canvas", "frame.css", "canvas.css", "palette.css", "to_inspector.css")(
         key=key,
         data={
             "key": key,

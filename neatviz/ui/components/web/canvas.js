@@ -5,6 +5,7 @@ import { CANVAS_HELP, Keyboard } from "./keyboard.js";
 import { Outbox } from "./outbox.js";
 import { Palette } from "./palette.js";
 import { dragEntry, listenToPointer } from "./pointer.js";
+import { linkToInspector } from "./to_inspector.js";
 
 /** By key. The module outlives a remount, and so do the view and the unacknowledged edits. */
 const canvases = new Map();
@@ -38,6 +39,7 @@ function makeCanvas() {
   const editor = new Editor(frame, outbox);
   listenToPointer(editor);
   new Keyboard(editor, palette);
+  linkToInspector(frame);
   // Edge texts are measured, so they are placed again once the page's font has arrived.
   document.fonts.addEventListener("loadingdone", () => frame.root.isConnected && editor.draw());
 

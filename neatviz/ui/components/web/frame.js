@@ -1,6 +1,7 @@
 // What surrounds both the canvas and the route: the panel, its toolbar, help, maximising and the view's keys.
 import { html, icon, setAttributes } from "./dom.js";
 import { ARROWS } from "./geometry.js";
+import { arrowsWithin } from "./toolbar_keys.js";
 import { Viewport } from "./viewport.js";
 
 const ZOOM_STEP = 1.25;
@@ -41,7 +42,7 @@ export class Frame {
     this.buttons = {};
     const toolbar = html(
       "div",
-      { class: "toolbar", role: "group", "aria-label": "Tools" },
+      { class: "toolbar", role: "toolbar", "aria-orientation": "vertical", "aria-label": "Tools" },
       this.#button("maximise", "Maximise (M)", () => this.#maximise(!this.view.alone)),
       this.#button("zoom-in", "Zoom in (+)", () => this.view.zoomBy(ZOOM_STEP)),
       this.#button("zoom-out", "Zoom out (−)", () => this.view.zoomBy(1 / ZOOM_STEP)),
@@ -49,6 +50,7 @@ export class Frame {
       ...tools.map((tool) => this.#button(...tool)),
       this.#button("help", "Keys and gestures (?)", () => this.#showHelp(this.help.hidden)),
     );
+    arrowsWithin(toolbar);
     this.speech = html("div", { class: "speech", "aria-live": "polite" });
     this.panel = html("div", { class: "panel" }, sidebar, this.area, toolbar, this.help, this.speech);
     this.root = html("div", { class: "frame", "data-component": kind }, this.panel);

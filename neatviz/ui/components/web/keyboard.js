@@ -9,6 +9,8 @@ const NUDGE_PX = 16;
 export const CANVAS_HELP = [
   ["/", "Search; Enter adds a stage"],
   ["Arrows", "Select; with Ctrl, several"],
+  ["Enter", "Edit settings; Esc returns"],
+  ["F2", "Edit the stage’s label"],
   ["Shift+click or drag", "Select several"],
   ["Ctrl+A", "Select all"],
   ["Shift+arrows", "Move"],

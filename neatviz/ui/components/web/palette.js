@@ -1,5 +1,6 @@
 // The searchable list of ops. Focus stays in the search field, and the arrows move a highlight.
 import { html, setAttributes } from "./dom.js";
+import { matchingOps } from "./op_search.js";
 
 export class Palette {
   #entries = [];
@@ -41,28 +42,10 @@ export class Palette {
     this.#search.select();
   }
 
-  /** The entries that hold every word typed; those named by it come before those that only mention it. */
-  #matches() {
-    const query = this.#search.value.trim().toLowerCase();
-    const holds = (...texts) =>
-      query.split(/\s+/).every((word) => texts.join(" ").toLowerCase().includes(word));
-    const rank = ({ op, title }) => {
-      const names = [op, title.toLowerCase()];
-      return [
-        names.includes(query),
-        names.some((name) => name.startsWith(query)),
-        holds(op, title),
-        true,
-      ].indexOf(true);
-    };
-    return this.#entries
-      .filter(({ op, title, group, summary }) => holds(op, title, group, summary))
-      .sort((a, b) => rank(a) - rank(b));
-  }
-
   #fill() {
     const groups = new Map();
-    for (const entry of this.#matches()) groups.set(entry.group, [...(groups.get(entry.group) ?? []), entry]);
+    for (const entry of matchingOps(this.#entries, this.#search.value))
+      groups.set(entry.group, [...(groups.get(entry.group) ?? []), entry]);
     this.#shown = [];
     const sections = [...groups].map(([group, entries]) =>
       html(
