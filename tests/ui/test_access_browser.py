@@ -52,6 +52,7 @@ def test_tab_goes_into_an_open_menu_and_the_focus_comes_back(open_page):
     expect(button(page, "gallery")).to_be_focused()
 
     button(page, "open").press("Enter")
+    expect(button(page, "open_panel")).to_be_visible()
     press(page, "Tab")
     expect(page.locator(".st-key-open_panel :focus")).to_have_count(1)
 
