@@ -1,33 +1,56 @@
 """Models that are too large to ship. Each plans without its weights, and only `download` fetches them."""
 
-import io
+import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import platformdirs
 
 from neatviz.graph.errors import InputError, suggest
+from neatviz.graph.files import note_input, write_file
+
+
+class _HubFile(NamedTuple):
+    repository: str
+    name: str
+    revision: str
+    size_bytes: int
+    sha256: str
+
 
 DOWNLOADABLE = ("resnet18.onnx",)
 
-_WEIGHTS = ("timm/resnet18.a1_in1k", "model.safetensors")
-_CLASS_NAMES = ("microsoft/resnet-50", "config.json")
+_WEIGHTS = _HubFile(
+    "timm/resnet18.a1_in1k",
+    "model.safetensors",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    46_807_446,
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
+_CLASS_NAMES = _HubFile(
+    "microsoft/resnet-50",
+    "config.json",
+    "34c2154c194f829b11125337b98c8f5f9965ff19",
+    69_556,
+    "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
+)
+# Of the ONNX file that is built from those two. It changes if `build_resnet18` does.
+_MODEL_SHA256 = "13326e6a6335b501b0313c602d6898df008a62d9490c9d81ab3c17de8de1bfc5"
 _FETCH_SHARE = 0.95  # of the progress bar; the rest is building the file
 
 
 def is_downloaded(name: str) -> bool:
-    return name in DOWNLOADABLE and os.access(_path(name), os.R_OK)
+    """A damaged file counts as absent, so that it blocks nothing and the next download replaces it."""
+    return name in DOWNLOADABLE and _cached(name) is not None
 
 
 def zoo_model(name: str) -> bytes:
     """The real model if it has been downloaded, or else the same architecture without weights."""
-    path = _path(name)
-    return _cached_file(path, path.stat().st_mtime_ns) if is_downloaded(name) else _weightless()
+    return _cached(name) or _weightless()
 
 
 def download(name: str, progress: Callable[[float], None] | None = None) -> None:
@@ -36,17 +59,19 @@ def download(name: str, progress: Callable[[float], None] | None = None) -> None
     report = progress or (lambda fraction: None)
     if not is_downloaded(name):
         report(0.0)
+        fix = "Set NEATVIZ_CACHE to a folder that you can write to."
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                built = Path(folder, name)
-                built.write_bytes(_fetch_and_build(folder, report))
-                built.replace(path)  # atomic, so that no reader sees half a file
         except OSError as error:
             raise InputError(
-                f"The weights cannot be saved in {path.parent}: {error.strerror}.",
-                "Set NEATVIZ_CACHE to a folder that you can write to.",
+                f"The weights cannot be saved in {path.parent}: {error.strerror}.", fix
             ) from error
+        # It stays in memory until it is whole, since Cancel kills the process and nothing could tidy up.
+        model = _fetch_and_build(report)
+        try:
+            write_file(path, model)
+        except InputError as error:
+            raise InputError(error.problem, fix) from error
     report(1.0)
 
 
@@ -56,10 +81,23 @@ def _path(name: str) -> Path:
     return Path(os.environ.get("NEATVIZ_CACHE") or platformdirs.user_cache_dir("neatviz"), name)
 
 
+def _cached(name: str) -> bytes | None:
+    path = _path(name)
+    try:
+        status = path.stat()
+        model = _intact_model(path, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return None
+    if model:
+        note_input(path)
+    return model
+
+
 @lru_cache(maxsize=len(DOWNLOADABLE))
-def _cached_file(path: Path, modified_ns: int) -> bytes:
-    """The time is part of the key, so that a replaced file is read again."""
-    return path.read_bytes()
+def _intact_model(path: Path, *version: int) -> bytes | None:
+    """The file's times and size are part of the key, so that a replaced file is read again."""
+    data = path.read_bytes() if path.is_file() else b""
+    return data if hashlib.sha256(data).hexdigest() == _MODEL_SHA256 else None
 
 
 @cache
@@ -69,46 +107,35 @@ def _weightless() -> bytes:
     return build_resnet18(None)
 
 
-def _fetch_and_build(folder: str, report: Callable[[float], None]) -> bytes:
-    from huggingface_hub import hf_hub_download
-    from safetensors.numpy import load_file
+def _fetch_and_build(report: Callable[[float], None]) -> bytes:
+    from safetensors.numpy import load
 
     from neatviz.networks.resnet import build_resnet18
 
+    synonyms = json.loads(_fetch(_CLASS_NAMES, lambda fraction: None))["id2label"]
+    labels = [synonyms[str(index)].partition(",")[0] for index in range(len(synonyms))]
+    weights = load(_fetch(_WEIGHTS, lambda fraction: report(fraction * _FETCH_SHARE)))
+    return build_resnet18(lambda name, shape: weights[name].reshape(shape), labels)
+
+
+def _fetch(file: _HubFile, report: Callable[[float], None]) -> bytes:
+    from huggingface_hub import constants, get_session, hf_hub_url
+
+    url, data = hf_hub_url(file.repository, file.name, revision=file.revision), bytearray()
+    timeout_s = constants.HF_HUB_DOWNLOAD_TIMEOUT
+    fix = "Check the connection to Hugging Face and try again. Planning works without the weights."
     try:
-        config = hf_hub_download(*_CLASS_NAMES, local_dir=folder, tqdm_class=_silent_bar(lambda _: None))
-        bar = _silent_bar(lambda fraction: report(fraction * _FETCH_SHARE))
-        weights = load_file(hf_hub_download(*_WEIGHTS, local_dir=folder, tqdm_class=bar))
-        synonyms = json.loads(Path(config).read_bytes())["id2label"]
-        labels = [synonyms[str(index)].partition(",")[0] for index in range(len(synonyms))]
-        return build_resnet18(lambda name, shape: weights[name].reshape(shape), labels)
-    except Exception as error:  # the hub, its HTTP client and safetensors share no base class
+        with get_session().stream("GET", url, follow_redirects=True, timeout=timeout_s) as response:
+            for chunk in response.raise_for_status().iter_bytes(2**19):
+                data += chunk
+                if len(data) > file.size_bytes:
+                    break
+                report(len(data) / file.size_bytes)
+    except Exception as error:  # the hub and its HTTP client share no base class
         cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         raise InputError(
-            f"The weights of {_WEIGHTS[0]} could not be downloaded: {cause}.",
-            "Check the connection to Hugging Face and try again. Planning works without them.",
+            f"{file.name} of {file.repository} could not be downloaded: {cause}.", fix
         ) from error
-
-
-def _silent_bar(report: Callable[[float], None]) -> Any:
-    """A progress bar class for the hub that draws nothing and reports its fraction."""
-    from tqdm import tqdm
-
-    furthest = 0.0  # the hub may run two bars for one file
-
-    class Bar(tqdm):  # type: ignore[type-arg]  # generic in its stubs only
-        n: float
-
-        def __init__(self, **options: Any) -> None:
-            super().__init__(
-                total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
-            )
-
-        def update(self, n: float | None = 1) -> None:
-            nonlocal furthest
-            self.n += n or 0
-            if self.total:
-                furthest = max(furthest, min(self.n / self.total, 1.0))
-                report(furthest)
-
-    return Bar
+    if hashlib.sha256(data).hexdigest() != file.sha256:
+        raise InputError(f"The downloaded {file.name} of {file.repository} does not match its checksum.", fix)
+    return bytes(data)

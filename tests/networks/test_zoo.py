@@ -1,10 +1,19 @@
+import re
+from functools import partial
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
 import cv2
 import huggingface_hub
 import numpy as np
 import pytest
 import skimage.data
+from safetensors.numpy import save
 
 from neatviz.graph.errors import InputError
+from neatviz.networks import resnet, zoo
 from neatviz.networks.reading import read_network
 from neatviz.networks.zoo import download, is_downloaded, zoo_model
 from tests.networks.models import noise, run_onnxruntime, run_whole
@@ -27,14 +36,57 @@ def test_without_weights_the_model_is_measured_but_not_run():
         run_whole(network, noise(network))
 
 
-def test_a_failed_download_says_why_and_leaves_nothing(tmp_path, monkeypatch):
-    def offline(*_, **__):
-        raise ConnectionError("no route to host")
+@pytest.fixture
+def hub(monkeypatch):
+    """A server on loopback in place of the hub, with a tiny model."""
+    hub = SimpleNamespace(files={"config.json": b'{"id2label": {}}', "model.safetensors": save({})}, paths=[])
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(InputError, match="could not be downloaded: no route to host"):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            hub.paths.append(self.path)
+            data = hub.files.get(self.path.rpartition("/")[2])
+            self.send_response(200 if data else 404)
+            self.end_headers()
+            self.wfile.write(data or b"")
+
+    for key in ("_WEIGHTS", "_CLASS_NAMES"):
+        data = hub.files[getattr(zoo, key).name]
+        pinned = getattr(zoo, key)._replace(size_bytes=len(data), sha256=sha256(data).hexdigest())
+        monkeypatch.setattr(zoo, key, pinned)
+    monkeypatch.setattr(zoo, "_MODEL_SHA256", sha256(b"model").hexdigest())
+    monkeypatch.setattr(resnet, "build_resnet18", lambda *_: b"model")
+    monkeypatch.setattr(zoo, "_weightless", lambda: b"weightless")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr(huggingface_hub, "hf_hub_url", partial(huggingface_hub.hf_hub_url, endpoint=url))
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield hub
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("served", "words"), [(None, "could not be downloaded.*404"), (b"other weights" * 9, "its checksum")]
+)
+def test_a_failed_download_says_why_and_leaves_nothing(hub, tmp_path, served, words):
+    hub.files["model.safetensors"] = served
+    with pytest.raises(InputError, match=words):
         download(NAME)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_download_names_a_commit_and_has_nothing_on_disk_for_cancel_to_leave(hub, tmp_path):
+    on_disk = []
+    download(NAME, lambda fraction: on_disk.append((fraction == 1, list(tmp_path.iterdir()))))
+    assert on_disk == [(False, []), (False, []), (True, [tmp_path / NAME])]
+    assert [bool(re.search("/resolve/[0-9a-f]{40}/", path)) for path in hub.paths] == [True, True]
+
+
+@pytest.mark.parametrize("damaged", [b"", b"mod", b"modem"])
+def test_a_damaged_file_blocks_nothing_and_a_download_repairs_it(hub, tmp_path, damaged):
+    (tmp_path / NAME).write_bytes(damaged)
+    assert (is_downloaded(NAME), zoo_model(NAME)) == (False, b"weightless")
+    download(NAME)
+    assert (is_downloaded(NAME), zoo_model(NAME)) == (True, b"model")
 
 
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
@@ -55,6 +107,7 @@ def test_the_real_weights_see_a_cat():
         download(NAME, fractions.append)
     except InputError as error:
         pytest.skip(str(error))
+    assert is_downloaded(NAME), "The built file's checksum has changed."
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
     assert zoo_model(NAME) is zoo_model(NAME)
