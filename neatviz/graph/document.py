@@ -12,9 +12,10 @@ from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_NESTING, MAX_STAGES
 from neatviz.graph.model import Graph, Origin, RunSettings, Stage, check_name
 from neatviz.graph.settings import AnyCase, FormatVersion, Settings, fold_case, fold_keys
-from neatviz.graph.yaml_text import KeyPath, read_yaml
+from neatviz.graph.yaml_text import Doubt, KeyPath, read_yaml
 
 FORMAT_VERSION = 1
+WARNING_NOTE = "Warning: "  # starts a note that every plan repeats, as an importer's on what it left out
 COMMON_KEYS = frozenset(Stage.model_fields) - {"params"}
 _OP_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?op["']? *:""", re.IGNORECASE | re.MULTILINE)
 
@@ -43,8 +44,9 @@ def parse_graph(text: str, file: str | None = None, settings: Mapping[str, Any] 
     try:
         # Parsing takes a millisecond for each stage, so too many are refused before it.
         _check_stage_count(len(_OP_KEY.findall(re.sub(r"#.*", "", text))))
-        document, lines = read_yaml(text, _is_text)
-        origin = replace(origin, lines={_fold_path(path): line for path, line in lines.items()})
+        doubts: list[Doubt] = []
+        document, lines = read_yaml(text, _is_text, doubts)
+        origin = Origin(text, file, {_fold_path(path): line for path, line in lines.items()}, tuple(doubts))
         for path, value in (settings or {}).items():
             document = set_path(document, path, value)
         return replace(from_document(document), origin=origin)
@@ -139,6 +141,23 @@ def to_document(graph: Graph, *, defaults: bool = False) -> dict[str, Any]:
             for name, position in graph.layout.items()
         }
     return document
+
+
+def graph_warnings(graph: Graph) -> list[str]:
+    """What may have been misread and has not been changed since, and the notes that are marked as warnings."""
+    document = to_document(graph) if graph.origin.doubts else {}
+
+    def value_at(path: KeyPath) -> Any:
+        value: Any = document
+        for key in path:
+            value = value.get(match_key(value, key)) if isinstance(value, Mapping) else None
+        return value
+
+    return [doubt.text for doubt in graph.origin.doubts if value_at(doubt.path) == doubt.value] + [
+        f"Stage '{name}': {stage.note.removeprefix(WARNING_NOTE)}"
+        for name, stage in graph.stages.items()
+        if stage.note and stage.note.startswith(WARNING_NOTE)
+    ]
 
 
 def set_path(document: Any, path: str, value: Any) -> Any:

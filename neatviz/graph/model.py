@@ -19,6 +19,7 @@ from neatviz.graph.settings import (
     OneOrMore,
     Settings,
 )
+from neatviz.graph.yaml_text import Doubt
 
 STRATEGIES = ("rules", "latency", "throughput", "heft")
 Error = TypeVar("Error", bound=NeatvizError)
@@ -84,6 +85,7 @@ class Origin:
     text: str = ""
     file: str | None = None
     lines: Mapping[tuple[str, ...], int] = field(default_factory=dict)
+    doubts: tuple[Doubt, ...] = ()
 
     def locate(self, error: Error, *path: str) -> Error:
         """Give the error the file and the line of its stage and key, or of the nearest thing that has one."""

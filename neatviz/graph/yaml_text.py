@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -24,6 +25,32 @@ _PASTED = (
     (r"^```", "it is inside a Markdown fence", "Remove the lines of backticks."),
     (r"(^ *|:)\xa0", "there is a no-break space where a space is needed", "Replace them all with spaces."),
 )
+_NULL_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?(null|Null|NULL|~)["']? *:""", re.MULTILINE)
+_DIGITS = re.compile(r"[-+]?\d+")
+_COMMENT_LIKE_TEXT = re.compile(r" +(#\d\S*)")
+
+
+class Doubt(NamedTuple):
+    """A warning about a value that was read in one way and may have been meant in another."""
+
+    path: KeyPath
+    value: Any  # the warning stands for as long as the document holds this value
+    text: str
+
+
+class _Spelt:
+    """A number that keeps its spelling, for where text was meant: a class named 007 is not named 7."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+class _SpeltInt(_Spelt, int): ...
+
+
+class _SpeltFloat(_Spelt, float): ...
 
 
 @lru_cache(maxsize=16)
@@ -66,13 +93,16 @@ def _syntax_error(error: MarkedYAMLError, text: str) -> InputError:
 
 
 def read_yaml(
-    text: str, is_text: Callable[[KeyPath], bool] = lambda path: False
+    text: str, is_text: Callable[[KeyPath], bool] = lambda path: False, doubts: list[Doubt] | None = None
 ) -> tuple[Any, dict[KeyPath, int]]:
-    """The data, and each key's line. Keys, and values where `is_text`, stay as typed: `01` is not 1."""
+    """The data, and each key's line. Keys, and values where `is_text`, stay as typed: `01` is not 1.
+
+    What may have been misread is added to `doubts`.
+    """
     root = compose(text)
     if root is not None and _expanded_size(root, {}) > MAX_VALUES:
         raise InputError(f"The text expands to more than {MAX_VALUES:,} values.", "Use fewer aliases.")
-    reader = _Reader(text, is_text)
+    reader = _Reader(text, is_text, [] if doubts is None else doubts)
     return (None if root is None else reader.read(root, ())), reader.lines
 
 
@@ -87,10 +117,15 @@ def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
 
 
 class _Reader:
-    def __init__(self, text: str, is_text: Callable[[KeyPath], bool]) -> None:
-        self.text, self.is_text = text, is_text
+    def __init__(self, text: str, is_text: Callable[[KeyPath], bool], doubts: list[Doubt]) -> None:
+        self.text, self.is_text, self.doubts = text, is_text, doubts
         self.lines: dict[KeyPath, int] = {}
         self.scalars = YAML(typ="safe", pure=True).constructor
+
+    @cached_property
+    def null_names(self) -> set[str]:
+        """Where something is named null, `inputs: null` means it. In JSON, a name is always in quotes."""
+        return set() if re.match(r'\s*\{\s*"', self.text) else set(_NULL_KEY.findall(self.text))
 
     def read(self, node: Node, path: KeyPath, depth: int = 0) -> Any:
         if depth > MAX_NESTING:
@@ -98,9 +133,47 @@ class _Reader:
         if isinstance(node, MappingNode):
             return self._mapping(node, path, depth + 1)
         if isinstance(node, SequenceNode):
-            self.lines.update({(*path, str(index)): _line(item) for index, item in enumerate(node.value)})
-            return [self.read(item, (*path, str(index)), depth + 1) for index, item in enumerate(node.value)]
+            return self._sequence(node, path, depth + 1)
         return self._scalar(node, path)
+
+    def _sequence(self, node: SequenceNode, path: KeyPath, depth: int) -> list[Any]:
+        self.lines.update({(*path, str(index)): _line(item) for index, item in enumerate(node.value)})
+        items = [self.read(item, (*path, str(index)), depth) for index, item in enumerate(node.value)]
+        if node.flow_style and not self.is_text(path):
+            self._check_commas(node, path, items)
+        return items
+
+    def _check_commas(self, node: SequenceNode, path: KeyPath, items: list[Any]) -> None:
+        """A comma inside a number makes two of it. [2,048] can mean nothing else, but [1,280, 720] can."""
+        pairs = list(pairwise(node.value))
+        joined = [
+            (left.value, right.value)
+            for left, right in pairs
+            if self.text[left.end_mark.index : right.start_mark.index] == ","
+            and all(each.tag == _TAG + "int" and _DIGITS.fullmatch(each.value) for each in (left, right))
+        ]
+        fix = "Write a number with no commas, as in 2048 or 0.05, and put a space between two numbers."
+        for left, right in joined:
+            if right.startswith("0") and len(right) > 1:
+                problem = f"'{left[:20]},{right[:20]}' would be read as two numbers."
+                raise InputError(problem, fix, line=_line(node))
+        is_spaced = any(
+            self.text[left.end_mark.index : right.start_mark.index] == ", " for left, right in pairs
+        )
+        if joined and is_spaced:
+            self._doubt(node, path, items, f"'{joined[0][0]},{joined[0][1]}' is read as two numbers. {fix}")
+
+    def _doubt(self, node: Node, path: KeyPath, value: Any, text: str) -> None:
+        self.doubts.append(Doubt(path, value, f"Line {_line(node)}: {text}"))
+
+    def _check_comment(self, key: Node, node: Node, path: KeyPath, value: Any) -> None:
+        """In `label: Camera #2`, the number is a comment."""
+        if isinstance(node, ScalarNode) and not node.style and self.is_text(path):
+            end = node.end_mark.index if node.value else key.end_mark.index + 1
+            if found := _COMMENT_LIKE_TEXT.match(self.text, end):
+                self._doubt(
+                    key, path, value, f"'{found[1][:20]}' is read as a comment. Quote text that holds it."
+                )
 
     def _mapping(self, node: MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -131,20 +204,27 @@ class _Reader:
                 raise InputError(problem, "Rename or remove one.", line=_line(key_node))
             self.lines[(*path, key)] = _line(key_node)
             own[key] = self.read(value_node, (*path, key), depth)
+            self._check_comment(key_node, value_node, (*path, key), own[key])
         return merged | own
 
     def _scalar(self, node: Node, path: KeyPath) -> Any:
         kind = str(node.tag).removeprefix(_TAG)
         if kind == "null":
-            return None
-        if kind in ("str", "timestamp", "value", "merge") or self.is_text(path):
+            return _text(node) if node.value in self.null_names and self.is_text(path) else None
+        if kind not in ("str", "timestamp", "value", "merge", "int", "float", "bool"):
+            fix = "Remove it, or quote text that starts with '!'."
+            raise InputError(f"The tag '{node.tag}' is not supported.", fix, line=_line(node))
+        if kind not in ("int", "float", "bool") or self.is_text(path):
             return _text(node)
-        if kind not in ("int", "float", "bool"):
-            raise InputError(f"The tag '{node.tag}' is not supported.", "Remove it.", line=_line(node))
         try:
-            return getattr(self.scalars, f"construct_yaml_{kind}")(node)
+            value = getattr(self.scalars, f"construct_yaml_{kind}")(node)
+            if kind == "bool" or str(value) == node.value:
+                return value
         except (ValueError, KeyError, IndexError):
             raise InputError(f"'{node.value[:40]}' is not a valid {kind}.", line=_line(node)) from None
+        spelt = (_SpeltInt if kind == "int" else _SpeltFloat)(value)
+        spelt.spelling = node.value
+        return spelt
 
 
 def _stray_word(word: str, line: int) -> InputError:
@@ -179,4 +259,6 @@ def one_line(value: Any) -> str:
         return "[" + ", ".join(map(one_line, value)) + "]"
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _RESERVED.fullmatch(value):
         return value
+    if isinstance(value, _Spelt):
+        return value.spelling
     return json.dumps(value, ensure_ascii=isinstance(value, str) and not value.isprintable())

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import networkx as nx
 
+from neatviz.graph.document import graph_warnings
 from neatviz.graph.errors import suggest
 from neatviz.graph.settings import fold_keys
 from neatviz.graph.units import format_bytes, format_ms, format_number
@@ -22,7 +23,7 @@ def cautions(route: RouteGraph) -> tuple[str, ...]:
         _partly_skipped,
         _stalling_steps,
     )
-    return tuple(warning for check in checks for warning in check(route))
+    return (*graph_warnings(route.graph), *(warning for check in checks for warning in check(route)))
 
 
 def _misspelt_parts(route: RouteGraph) -> Iterator[str]:
