@@ -26,6 +26,7 @@ from neatviz.importers.strict_json import COMPILE_AGAIN
 _DTYPE = re.compile(r"(bfloat|bf|float|fp|uint|int)(8|16|32|64)")
 _FAMILIES = {"bf": "bfloat", "fp": "float"}
 _HOSTS = ("A65", "APU", "CPU", "TVM")
+_PROCESSORS = ("MLA", "EV74", "EV", "EVXX", "CVU", *_HOSTS)
 # A plugin's kind by a word of its kernel's name. Each but the last is the op that it becomes.
 _KINDS = {
     "quantize": "quant(i[sz](e|ation))?",
@@ -109,6 +110,9 @@ class Params(Quantization):
     """All kernels' parameters; each kernel gives only a few."""
 
     kernel: Name = ""
+    batch: Annotated[int, Numeric] = Field(
+        1, validation_alias=AliasChoices("actual_batch_size", "desired_batch_size", "batch_size")
+    )
     input_shapes: Shapes = _spelt("input_shapes", "in_shapes", "input_shape")
     output_shapes: Shapes = _spelt("output_shapes", "out_shapes", "tensor_shapes", "output_shape")
     input_dtypes: DTypeNames = _spelt("input_data_type", "in_dtype", "input_dtype")
@@ -174,6 +178,10 @@ class Plugin(_Record):
         if processor == "MLA":
             return "mla"
         return "host" if processor in _HOSTS and not kernel else _kernel_kind(kernel)
+
+    @property
+    def has_unknown_processor(self) -> bool:
+        return self.processor.strip().upper() not in ("", *_PROCESSORS)
 
 
 class Contract(_Record):

@@ -30,7 +30,8 @@ def stage_entry(plugin: Plugin, inputs: Types, wanted: Sequence[Claim]) -> Entry
         case "cast":
             return {"op": "cast", "dtype": output_claim(plugin, 0).dtype}
         case "tessellate":
-            return {"op": "tessellate", **_tile_params(tiling_of(plugin, inputs[0]))}
+            tiling = tiling_of(plugin, inputs[0], plugin.output_nodes[0].size)
+            return {"op": "tessellate", **_tile_params(plugin, tiling)}
         case "detessellate":
             return _detessellate(plugin, wanted[0])
         case "slice":
@@ -94,19 +95,29 @@ def _quantization(plugin: Plugin, given: TensorType) -> Entry:
     return entry
 
 
-def _tile_params(tiling: Tiling) -> Entry:
-    return {"tile": tiling.tile, "align_c16": tiling.align_c16 or None, "cblock": tiling.cblock or None}
+def _tile_params(plugin: Plugin, tiling: Tiling) -> Entry:
+    entry = {"tile": tiling.tile, "align_c16": tiling.align_c16 or None, "cblock": tiling.cblock or None}
+    if tiling.tile[-1] == plugin.params.slice_shape[-1]:
+        return entry
+    return entry | {
+        "note": "Its size shows that tiles hold whole pixels, though 'slice_shape' cuts the channels."
+    }
 
 
-def _detessellate(plugin: Plugin, wanted: Claim) -> Entry:
+def untiled_frame(plugin: Plugin, wanted: Claim) -> TensorType:
+    """What a detessellation writes."""
     node = plugin.output_nodes[0]
     claim = output_claim(plugin, 0) | wanted | logical_claim(node)
     if claim.shape is None:
         raise InputError(f"The plugin {plugin.name!r} lacks its 'frame_shape'.", COMPILE_AGAIN)
-    frame = claim.typed(node)
-    tiling = tiling_of(plugin, frame)
+    return claim.typed(node)
+
+
+def _detessellate(plugin: Plugin, wanted: Claim) -> Entry:
+    frame = untiled_frame(plugin, wanted)
+    tiling = tiling_of(plugin, frame, plugin.input_nodes[0].size)
     checked_type(plugin.input_nodes[0], tiled_type(frame, tiling))
-    return {"op": "detessellate", "shape": frame.shape, "dtype": frame.dtype, **_tile_params(tiling)}
+    return {"op": "detessellate", "shape": tiling.shape, "dtype": frame.dtype, **_tile_params(plugin, tiling)}
 
 
 def _slice(plugin: Plugin) -> Entry:

@@ -4,17 +4,17 @@ Each stage's own op works out what it writes, and that must be the size that the
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from neatviz.graph.document import read_stage
+from neatviz.graph.document import WARNING_NOTE, read_stage
 from neatviz.graph.edits import unused_name
 from neatviz.graph.errors import InputError
 from neatviz.graph.tensor import TensorType
 from neatviz.graph.units import counted
 from neatviz.importers.mpk_contract import Node, Plugin
 from neatviz.importers.mpk_edges import Wired, Wiring, check_size
-from neatviz.importers.mpk_params import Entry, raw_tensor, stage_entry
+from neatviz.importers.mpk_params import Entry, raw_tensor, stage_entry, untiled_frame
 from neatviz.importers.mpk_types import (
     Claim,
     checked_type,
@@ -22,6 +22,7 @@ from neatviz.importers.mpk_types import (
     logical_claim,
     output_claim,
     readers_claims,
+    tiling_of,
 )
 from neatviz.importers.naming import RESULT, label_for, stage_names
 from neatviz.importers.strict_json import COMPILE_AGAIN
@@ -30,6 +31,7 @@ from neatviz.ops.inference import read_op
 _READS_BYTES = ("mla", "host", "unknown", "pack", "unpack", "detessellate", "pass_through")
 _MANY_INPUTS = ("mla", "host", "unknown", "pack")
 _MANY_OUTPUTS = ("mla", "host", "unknown", "unpack")
+_UNMODELLED_DTYPES = {"int16", "uint16", "float16"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,9 @@ class _Builder:
         for wired in wiring.plugins:
             for tensor in set(wired.inputs):
                 self.readers[tensor].append(wired)
+        self.has_batched_mla = any(
+            wired.plugin.kind == "mla" and wired.plugin.params.batch > 1 for wired in wiring.plugins
+        )  # then its neighbours need not repeat it
         self.stages: dict[str, Entry] = {}
         self.ports: dict[int, _Port] = {}
 
@@ -85,14 +90,51 @@ class _Builder:
             for node, source in zip(plugin.output_nodes, plugin.input_nodes, strict=True):
                 check_size(node, source.size, f"it publishes {source.name!r}, which is")
         else:
-            entry = stage_entry(plugin, [port.type for port in fed], [self.wanted[i] for i in wired.outputs])
-            if plugin.kind == "mla":
-                entry = {"op": entry["op"], **self._mla_settings(wired), **entry}
-            made = self._add(name, {**entry, "label": label_for(name, plugin.name) or None}, fed)
+            made = self._add_work(name, wired, fed)
         for slot, (node, port) in enumerate(zip(plugin.output_nodes, made, strict=True)):
             checked_type(node, port.type)
             _check_shapes(node, output_claim(plugin, slot), port.type, plugin.params.shapes_written(slot))
         self.ports.update(zip(wired.outputs, made, strict=True))
+
+    def _add_work(self, name: str, wired: Wired, fed: list[_Port]) -> list[_Port]:
+        plugin, wanted = wired.plugin, [self.wanted[tensor] for tensor in wired.outputs]
+        entry = stage_entry(plugin, [port.type for port in fed], wanted)
+        note = " ".join(filter(None, [entry.get("note"), *self._left_out(wired)]))
+        entry |= {
+            "label": label_for(name, plugin.name) or None,
+            "note": WARNING_NOTE + note if note else None,
+        }
+        if plugin.kind == "mla":
+            entry = {"op": entry["op"], **self._mla_settings(wired), **entry}
+        elif plugin.kind == "tessellate":
+            fed = [
+                self._shaped(name, fed[0], tiling_of(plugin, fed[0].type, plugin.output_nodes[0].size).shape)
+            ]
+        made = self._add(name, entry, fed)
+        if plugin.kind == "detessellate":
+            return [self._shaped(name, made[0], untiled_frame(plugin, wanted[0]).shape)]
+        return made
+
+    def _left_out(self, wired: Wired) -> Iterator[str]:
+        """What the contract says of a plugin and its stage cannot."""
+        plugin = wired.plugin
+        if plugin.has_unknown_processor:
+            yield f"Its processor, {plugin.processor}, is unknown, so it is planned on another."
+        if plugin.params.batch > 1 and (plugin.kind == "mla" or not self.has_batched_mla):
+            yield f"It is compiled for a batch of {plugin.params.batch}, and each whole batch counts as one frame."
+        if plugin.kind == "mla" and (wide := self._mla_boundary(wired)[0] & _UNMODELLED_DTYPES):
+            timed_as = self._mla_settings(wired)["dtype"]
+            yield f"It works on 16 bits ({min(wide)}), but is timed as {timed_as}, so it may be slower."
+
+    def _shaped(self, beside: str, port: _Port, shape: tuple[int, ...]) -> _Port:
+        if port.type.shape == shape:
+            return port
+        return self._add_view(beside, {"op": "reshape", "shape": shape}, port)
+
+    def _add_view(self, beside: str, entry: Entry, port: _Port) -> _Port:
+        name = unused_name(self.taken, f"{beside}_view")
+        self.taken.add(name)
+        return self._add(name, entry, [port])[0]
 
     def _add(self, name: str, entry: Entry, fed: list[_Port]) -> list[_Port]:
         self.stages[name] = {**entry, "inputs": [port.reference for port in fed]}
@@ -114,12 +156,14 @@ class _Builder:
         shape_matters = plugin.kind in ("slice", "tessellate") and claim.shape is not None
         if same_dtype and not port.type.tiling and not (shape_matters and claim.shape != port.type.shape):
             return port
-        name = unused_name(self.taken, f"{reader}_view")
-        self.taken.add(name)
         part = (claim | Claim(dtype=port.type.dtype)).typed(node)
-        return self._add(name, {"op": "unpack", "parts": [raw_tensor(part)]}, [port])[0]
+        return self._add_view(reader, {"op": "unpack", "parts": [raw_tensor(part)]}, port)
 
     def _mla_settings(self, mla: Wired) -> Entry:
+        dtypes, is_tiled = self._mla_boundary(mla)
+        return {"dtype": "bf16" if "bfloat16" in dtypes else "int8", "mla_tess": not is_tiled}
+
+    def _mla_boundary(self, mla: Wired) -> tuple[set[str], bool]:
         """The contract does not say what the MLA computes in, or whether it tiles; its neighbours show it."""
         read, written = list(mla.inputs), list(mla.outputs)
         for tensor in mla.inputs:
@@ -137,8 +181,7 @@ class _Builder:
         dtypes = {self.ports[tensor].type.dtype for tensor in read}
         dtypes |= {self.wanted[tensor].dtype or "" for tensor in written}
         dtypes |= {output_claim(plugin, 0).dtype or "" for plugin in untilers}
-        tiled = untilers or any(self.ports[tensor].type.tiling for tensor in read)
-        return {"dtype": "bf16" if "bfloat16" in dtypes else "int8", "mla_tess": not tiled}
+        return dtypes, bool(untilers) or any(self.ports[tensor].type.tiling for tensor in read)
 
 
 def _check_counts(plugin: Plugin) -> None:

@@ -8,7 +8,7 @@ and views pass an element type backwards, so one walk from the last plugin to th
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from neatviz.graph.errors import InputError
@@ -17,6 +17,7 @@ from neatviz.importers.mpk_contract import Node, Plugin
 from neatviz.importers.mpk_edges import Wiring, check_size
 from neatviz.importers.strict_json import COMPILE_AGAIN
 from neatviz.kernels.tessellation import tessellated_size
+from neatviz.ops.boundary import tiled_type
 
 Item = TypeVar("Item")
 _KEEPS_DTYPE = ("slice", "reshape", "pass_through")
@@ -121,7 +122,7 @@ def logical_claim(node: Node) -> Claim:
     return Claim(node.logical_shape, node.logical_dtype) if fits else Claim()
 
 
-def tiling_of(plugin: Plugin, frame: TensorType) -> Tiling:
+def _spelt_tiling(plugin: Plugin, frame: TensorType) -> Tiling:
     """`slice_shape` covers the last axes: it may leave out the height, or lead with a depth."""
     params = plugin.params
     if not params.slice_shape:
@@ -134,6 +135,19 @@ def tiling_of(plugin: Plugin, frame: TensorType) -> Tiling:
         )
         raise InputError(problem, "Their layout is not known; compile the model with tiling on the MLA.")
     return tiling
+
+
+def tiling_of(plugin: Plugin, frame: TensorType, size_bytes: int) -> Tiling:
+    """The tiling that takes the declared bytes, or else the one that the contract spells out.
+
+    Two axes may be a height and a width, with one channel. And Neat pads the channels of a whole pixel,
+    however finely `slice_shape` cuts them.
+    """
+    shapes = [frame.shape, (*frame.shape, 1)] if len(frame.shape) == 2 else [frame.shape]
+    tilings = [_spelt_tiling(plugin, replace(frame, shape=shape)) for shape in shapes]
+    if plugin.params.align_c16 or plugin.params.cblock:
+        tilings += [replace(each, tile=(*each.tile[:2], each.shape[-1])) for each in tilings if each.shape]
+    return next((each for each in tilings if tiled_type(frame, each).size_bytes == size_bytes), tilings[0])
 
 
 def _pads_tiles(tiling: Tiling, dtype: str) -> bool:

@@ -305,3 +305,50 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
 def test_bad_json_names_its_cause(data, cause):
     with pytest.raises(InputError, match=cause):
         imported(data)
+
+
+def lone_tiling(kernel, shape, tile):
+    """A bfloat16 tensor of 2 by 3 pixels, which Neat stores in 192 bytes: 16 channels for each."""
+    compiler, plain = Compiler(), 2 * int(np.prod(shape))
+    params = {"slice_shape": tile, "align_c16": True, "cblock": True, "frame_type": "bfloat16"}
+    source = compiler.input("x", shape)
+    if kernel == "tessellation":
+        narrow = compiler.narrow(source, shape, "bfloat16")
+        return compiler.publish([compiler.one(kernel, narrow, 192, shape, [1, 192], **params)])
+    (tiles,) = compiler.mla([source], [192])
+    return compiler.publish(
+        [compiler.one(kernel, tiles, plain, [1, 192], shape, frame_shape=shape, **params)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("shape", "tile"), [([2, 3], [64]), ([1, 2, 3, 7], [1, 1, 1]), ([2, 3, 7], [2, 2, 4])]
+)
+def test_a_tiled_size_that_neat_accepts_is_accepted(shape, tile):
+    for kernel, made in (("tessellation", ([96], 192)), ("detessellation", (shape, 2 * np.prod(shape)))):
+        route = neatviz.plan(imported(lone_tiling(kernel, shape, tile), fuse=False, platform="cpu"))
+        result = route.buffer[route.step["result"].inputs[0]].type
+        assert (list(result.shape), result.size_bytes) == made
+        assert any("whole pixels" in warning for warning in route.warnings) == (len(shape) > 2)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "processor", "batch", "words"),
+    [
+        ("int8", "M4", {}, "processor, M4, is unknown"),
+        ("int16", "EV74", {}, "16 bits (int16), but is timed as int8"),
+        ("int8", "cvu", {"desired_batch_size": 8, "actual_batch_size": 4}, "batch of 4"),
+        ("bfloat16", "EV74", {"desired_batch_size": 8, "actual_batch_size": 1}, None),
+    ],
+)
+def test_what_the_stages_cannot_say_gets_a_warning_and_a_note(dtype, processor, batch, words):
+    contract = tiled(dtype)
+    contract["plugins"][1]["processor"] = processor
+    for plugin in contract["plugins"]:
+        plugin["config_params"] |= batch
+    graph = imported(contract)
+    warnings = [
+        each for each in neatviz.plan(graph).warnings if "gmacs" not in each and "Stands in" not in each
+    ]
+    assert [words in each for each in warnings] == ([True] if words else [])
+    assert words is None or words in graph_text(graph)
