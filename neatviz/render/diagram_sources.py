@@ -1,6 +1,8 @@
 """The route diagram as DOT and as Mermaid, for tools that lay it out themselves."""
 
 import re
+import textwrap
+import warnings
 
 from neatviz.planner.describing import headline, provenance
 from neatviz.planner.route import RouteGraph
@@ -20,6 +22,11 @@ from neatviz.render.text import one_line, printable
 _MERMAID_SYNTAX = re.compile(
     r"[!-'*:-@\[-^`{-~]|(?<![^\W_])_|_(?![^\W_])|(?<=direction)\s|^[-+]|(?<=\d)[.)](?= )"
 )
+# Mermaid's defaults, which a diagram's own text is not allowed to raise.
+_MERMAID_MAX_CHARACTERS, _MERMAID_MAX_ARROWS = 50_000, 500
+_DOT_LINE_CHARACTERS = 200  # Graphviz cannot lay out a node that is wider than 65,535 points
+_DOT_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_DOT_PIECE = re.compile(r"(?:[^\\]|\\.){1,2000}")  # and reads no quoted string of over 16,384 bytes
 
 
 def _lines(card: Card) -> list[str]:
@@ -47,8 +54,10 @@ def dot_text(route: RouteGraph, options: DiagramOptions) -> str:
     import graphviz
 
     def label(*lines: str) -> str:
-        # Graphviz reads backslashes and entities even in a plain label.
-        return str(graphviz.nohtml(r"\n".join(graphviz.escape(line).replace("&", "&amp;") for line in lines)))
+        rows = (row for line in lines for row in _dot_rows(line))
+        # Graphviz reads backslashes and entities even in a plain label, and <…> unless it is marked as text.
+        marked: str = graphviz.nohtml(r"\n".join(graphviz.escape(row).replace("&", "&amp;") for row in rows))
+        return marked
 
     theme, ids, colours = THEMES[options.theme], node_ids(route), _colours(route, options.theme)
     font = {"fontname": "Helvetica", "fontsize": "12", "fontcolor": theme.ink}
@@ -89,7 +98,13 @@ def dot_text(route: RouteGraph, options: DiagramOptions) -> str:
             style="dashed" if arrow.copied else None,
             penwidth="2.2" if arrow.critical else None,
         )
-    return str(dot.source)
+    return _DOT_STRING.sub(lambda string: '"' + '" + "'.join(_DOT_PIECE.findall(string[1])) + '"', dot.source)
+
+
+def _dot_rows(line: str) -> list[str]:
+    if len(line) <= _DOT_LINE_CHARACTERS:
+        return [line]
+    return textwrap.wrap(line, _DOT_LINE_CHARACTERS, drop_whitespace=False)
 
 
 def _mermaid_label(*lines: str) -> str:
@@ -117,11 +132,27 @@ def mermaid_text(route: RouteGraph, options: DiagramOptions) -> str:
             style = f"fill:{colour.fill},stroke:{colour.line},color:{theme.ink}"
             style += ",stroke-width:3px" * card.critical + ",stroke-dasharray:5 3" * card.step.is_transfer
             styles.append(f"  style {ids[card.step.id]} {style}")
-    for arrow in arrows(route, options):
+    links = arrows(route, options)
+    for arrow in links:
         link = "-.->" if arrow.copied else "==>" if arrow.critical else "-->"
         link += f'|"{arrow.mark}"|' if arrow.mark else ""
         lines.append(f"  {ids[route.steps[arrow.source].id]} {link} {ids[route.steps[arrow.target].id]}")
     remarks = (route_title(route), headline(route), provenance(route))
     # A comment that holds %%{ would be read as a directive.
     comments = [f"  %% {one_line(remark).replace('%{', '% {')}" for remark in remarks]
-    return "\n".join([*lines, *styles, *comments]) + "\n"
+    text = "\n".join([*lines, *styles, *comments]) + "\n"
+    _warn_of_mermaid_limits(len(text.encode("utf-16-le")) // 2, len(links))  # JavaScript's length
+    return text
+
+
+def _warn_of_mermaid_limits(characters: int, links: int) -> None:
+    for count, limit, noun, setting in (
+        (characters, _MERMAID_MAX_CHARACTERS, "characters", "maxTextSize"),
+        (links, _MERMAID_MAX_ARROWS, "arrows", "maxEdges"),
+    ):
+        if count > limit:
+            warnings.warn(
+                f"The diagram has {count:,} {noun}, and Mermaid draws {limit:,} at most. "
+                f"Raise {setting} where Mermaid is set up, or export SVG or DOT.",
+                stacklevel=6,
+            )

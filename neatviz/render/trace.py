@@ -5,6 +5,7 @@ busy time. Waits and frames overlap freely, so they are asynchronous events.
 """
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -52,7 +53,9 @@ def trace_text(timeline: Timeline) -> str:
 
 
 def _us(nanoseconds: int) -> float:
-    return nanoseconds / 1000
+    """Perfetto multiplies by 1,000, and some versions truncate: 1.001 would give 1,000 ns, the next float 1,001."""
+    microseconds = nanoseconds / 1000
+    return math.nextafter(microseconds, math.inf) if microseconds * 1000 < nanoseconds else microseconds
 
 
 def _lane(run: Span) -> Lane:

@@ -122,7 +122,7 @@ def _options() -> tuple[str, dict[str, Any]]:
     if format in _FIGURES:
         options["size"] = pick("Fit to", "size", slide="Slide", column="Column", free="Free")
     options["critical_path"] = tick("Mark the critical path", "critical_path")
-    if format in ("svg", "png"):
+    if format in ("svg", "png", "html"):
         options["embed"] = tick(
             "Carry the graph inside", "embed", "Opening the figure brings the graph back."
         )

@@ -106,6 +106,25 @@ def test_graphviz_draws_the_dot_with_labels_as_typed(group):
     assert set(LABELS) <= texts
 
 
+@pytest.mark.parametrize("label", ["<input>", "layer " * 3000 + "end", "W" * 20000, '玄\\"&' * 5000], ids=len)
+def test_graphviz_draws_any_label_whole(label):
+    route = planned(
+        {"name": "<a>", "stages": {"a": {"op": "task", "time_ms": 1, "label": label, "note": "<b>"}}}
+    )
+    drawn = pygraphviz.AGraph(string=export_bytes(route, "dot").decode()).draw(format="svg", prog="dot")
+    texts = ElementTree.fromstring(drawn).iterfind(".//{*}text")
+    assert label.replace(" ", "") in "".join(text.text for text in texts).replace(" ", "")
+
+
+def test_mermaid_past_its_limits_gets_a_warning():
+    sources = {f"s{index}": {"op": "task", "time_ms": 1, "outputs": {"out": 1}} for index in range(23)}
+    readers = {f"r{index}": {"op": "task", "time_ms": 1, "inputs": list(sources)} for index in range(22)}
+    long = {"a": {"op": "task", "time_ms": 1, "label": "x" * 50_000}}
+    for stages, words in ((sources | readers, "506 arrows.*maxEdges"), (long, "50,000 at most.*maxTextSize")):
+        with pytest.warns(UserWarning, match=words):
+            export_bytes(planned({"platform": "cpu", "stages": stages}), "mmd")
+
+
 def test_mermaid_parses_and_draws_labels_as_typed(browser):
     script = Path(os.environ.get("NEATVIZ_MERMAID", ""), "node_modules/mermaid/dist/mermaid.min.js")
     if not script.is_file():

@@ -20,7 +20,9 @@ def traced(timeline):
 
 
 def ns(microseconds):
-    return round(microseconds * 1000)
+    """Some versions of Perfetto round, and some truncate."""
+    assert int(microseconds * 1000) == round(microseconds * 1000)
+    return int(microseconds * 1000)
 
 
 @pytest.mark.parametrize(

@@ -239,6 +239,12 @@ def test_export_shows_the_plans_warnings_and_says_when_it_is_stale(shared_data):
     assert "Stale" in words(rerun(app, is_stale=True))
 
 
+def test_a_report_carries_the_graph_file_only_while_that_is_ticked():
+    app = rerun(click(opened("doorbell", "Export"), "export"), export_format="html")
+    assert "op: camera" in app.get("iframe")[0].proto.srcdoc
+    assert "op: camera" not in rerun(app, export_embed=False).get("iframe")[0].proto.srcdoc
+
+
 def test_export_costs_nothing_until_opened_and_compares_only_with_a_baseline():
     app = opened("doorbell", "Export")
     assert "jobs" not in app.session_state
