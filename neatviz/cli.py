@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +11,8 @@ import typer
 
 import neatviz
 from neatviz.graph.errors import InputError, NeatvizError, NoRouteError
+from neatviz.graph.files import inputs_protected, write_file
+from neatviz.render.terminal import guard_streams, plain_warnings, say, warn
 
 if TYPE_CHECKING:
     from neatviz.planner.route import RouteGraph
@@ -48,8 +49,10 @@ def _settings(texts: list[str] | None) -> dict[str, Any]:
 
     values = {}
     for key, text in _pairs("--set", texts, "stages.fit.width=320").items():
+        # An argument has no comments: its '#' is text, as in 'Camera #2'.
+        is_plain_text = "#" in text and not text.lstrip().startswith(("[", "{", '"', "'"))
         try:
-            values[key] = read_yaml(text)[0]
+            values[key] = text if is_plain_text else read_yaml(text)[0]
         except InputError as error:
             raise InputError(f"In --set {key}: {error.problem}", error.fix) from None
     return values
@@ -62,12 +65,13 @@ def _route(file: str, platform: str | None, strategy: str | None, settings: list
 
 
 def _print_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    say(json.dumps(document, indent=2, allow_nan=False))
 
 
-def _warn(*messages: str) -> None:
-    for message in messages:
-        print(f"Warning: {message}", file=sys.stderr)
+@commands.callback()
+def _around_every_command(context: typer.Context) -> None:
+    context.with_resource(inputs_protected())
+    context.with_resource(plain_warnings())
 
 
 @commands.command()
@@ -90,7 +94,7 @@ def samples() -> None:
     from neatviz import loading
 
     for name, path in loading.samples().items():
-        print(f"{name:18}{loading.read_text(path.read_text(encoding='utf-8')).description}")
+        say(f"{name:18}{loading.read_text(path.read_text(encoding='utf-8')).description}")
 
 
 @commands.command()
@@ -107,8 +111,8 @@ def plan(
     if as_json:
         _print_json(route.to_dict())
     else:
-        print(route.describe(explain=explain, warnings=False))
-    _warn(*route.warnings)
+        say(route.describe(explain=explain, warnings=False))
+    warn(*route.warnings)
 
 
 @commands.command()
@@ -129,8 +133,8 @@ def simulate(
     if as_json:
         _print_json(timeline.to_dict() | {"fits": verdict.fits, "verdict": verdict.line})
     else:
-        print(simulation_text(timeline, verdict))
-    _warn(*route.warnings, *memory_warnings(timeline))
+        say(simulation_text(timeline, verdict))
+    warn(*route.warnings, *memory_warnings(timeline))
 
 
 @commands.command()
@@ -150,7 +154,7 @@ def sweep(
     points = list(sweep_values(graph, keys.split(","), values))
     if all(point.error for point in points):
         raise InputError(points[0].error)
-    print(sweep_text(keys, points))
+    say(sweep_text(keys, points))
 
 
 @commands.command()
@@ -168,7 +172,6 @@ def run(
 ) -> None:
     """Run one frame along the route, in numpy."""
     from neatviz.analysis.summaries import results_text
-    from neatviz.graph.files import write_file
 
     route = _route(file, platform, strategy, settings)
     if download:
@@ -177,9 +180,9 @@ def run(
     results = neatviz.execute(route, _pairs("--input", inputs, "cam=photo.jpg"))
     if output:
         write_file(output, results.to_npz())
-    print(results_text(results))
+    say(results_text(results))
     stops = [f"The run stopped at '{step}': {reason}." for step, reason in results.stopped.items()]
-    _warn(*results.notes, *stops)
+    warn(*results.notes, *stops)
 
 
 def _download_weights(route: "RouteGraph") -> None:
@@ -207,31 +210,28 @@ def export(
     theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
     size: Annotated[str, typer.Option(help="slide, column or free: what long chains wrap to fit.")] = "slide",
     critical_path: Annotated[bool, typer.Option(help="Mark the critical path.")] = True,
-    embed: Annotated[bool, typer.Option(help="Carry the graph inside an SVG or PNG.")] = True,
+    embed: Annotated[bool, typer.Option(help="Carry the graph inside an SVG, a PNG or a report.")] = True,
     platform: PlatformName = None,
     strategy: Strategy = None,
     settings: Settings = None,
 ) -> None:
     """Write a figure or a report: .svg .png .pdf .dot .mmd .csv .html .trace.json."""
-    import warnings
-
     route = _route(file, platform, strategy, settings)
     before = neatviz.plan(neatviz.load(baseline)) if baseline else None
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        neatviz.export(
-            route,
-            output,
-            view=view,
-            baseline=before,
-            direction=direction,
-            group=group,
-            detail=detail,
-            theme=theme,
-            size=size,
-            critical_path=critical_path,
-            embed=embed,
-        )
-    _warn(*route.warnings, *dict.fromkeys(str(warning.message) for warning in caught or ()))
+    neatviz.export(
+        route,
+        output,
+        view=view,
+        baseline=before,
+        direction=direction,
+        group=group,
+        detail=detail,
+        theme=theme,
+        size=size,
+        critical_path=critical_path,
+        embed=embed,
+    )
+    warn(*route.warnings)
 
 
 @commands.command()
@@ -254,7 +254,7 @@ def compare(
     if as_json:
         _print_json(comparison.to_dict())
     else:
-        print(comparison_text(comparison))
+        say(comparison_text(comparison))
 
 
 @commands.command("import")
@@ -264,21 +264,21 @@ def import_model(
     settings: Settings = None,
 ) -> None:
     """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
-    from neatviz.graph.document import to_document
-    from neatviz.graph.edits import update_stage
-    from neatviz.graph.files import write_file
+    from neatviz.graph.document import graph_warnings, to_document
     from neatviz.graph.writing import graph_text
+    from neatviz.importers.rebasing import rebased
+    from neatviz.loading import locate, samples
+    from neatviz.ui.editor.own_files import FILE_KEYS
 
-    if output.suffix.lower() not in (".yaml", ".yml", ".json") or output.resolve() == Path(model).resolve():
+    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(f"The graph cannot be written to '{output}'.", "Name a new .yaml or .json file.")
     graph = neatviz.load(model, settings=_settings(settings))
-    for name, stage in graph.stages.items():  # paths are relative to the graph file
-        if (onnx := stage.params.get("onnx")) and (path := Path(model).parent / onnx).is_file():
-            relative = os.path.relpath(path.resolve(), output.resolve().parent)
-            graph = update_stage(graph, name, {"onnx": Path(relative).as_posix()})
+    if (source := locate(model)) not in samples().values():  # a sample's files are found from anywhere
+        graph = rebased(graph, FILE_KEYS, source.parent, output.parent)
     as_json = output.suffix.lower() == ".json"
     write_file(output, (json.dumps(to_document(graph), indent=2) if as_json else graph_text(graph)).encode())
-    print(f"Wrote {output}, with {len(graph.stages)} stages.")
+    say(f"Wrote {output}, with {len(graph.stages)} stages.")
+    warn(*graph_warnings(graph))
 
 
 @commands.command()
@@ -303,31 +303,33 @@ def lesson(
     from neatviz.analysis.lessons.reading import load_lesson
 
     if source is None:
-        print(summaries.lesson_list())
+        say(summaries.lesson_list())
         return
     chosen = load_lesson(source)
     position = summaries.chosen_position(
         chosen, _pairs("--set", values, "side=512"), _pairs("--pin", pins, "sum=GPU")
     )
     telling = tell(chosen, position)
-    print(summaries.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
-    _warn(*telling.problems)
+    say(summaries.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
+    warn(*telling.problems)
     if folder:
         from neatviz.render.lessons.saving import save_pictures
 
         written, left_out = save_pictures(chosen, position, folder, format, theme)
-        print("", *(f"Wrote {path}" for path in written), sep="\n")
-        _warn(*left_out)
+        say("".join(f"\nWrote {path}" for path in written))
+        warn(*left_out)
 
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing makes many objects and no garbage
-    # A label may hold letters that the terminal's encoding lacks.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    guard_streams()
     try:
         commands(prog_name="neatviz")
     except NeatvizError as error:
-        print(f"{'No route' if isinstance(error, NoRouteError) else 'Error'}: {error}", file=sys.stderr)
+        say(f"{'No route' if isinstance(error, NoRouteError) else 'Error'}: {error}", error=True)
         sys.exit(1 if isinstance(error, NoRouteError) else 2)
+    except MemoryError:
+        say("Error: This computer ran out of memory. Try smaller tensors or fewer frames.", error=True)
+        sys.exit(2)
     finally:
         gc.freeze()  # nor is any worth collecting on the way out

@@ -3,15 +3,25 @@
 import io
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from neatviz.graph.arguments import FUNCTION, MAPPING, PATH, expect
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
+from neatviz.graph.files import (
+    FolderFiles,
+    NamedFiles,
+    Resolver,
+    check_size,
+    decode_text,
+    note_input,
+    open_file,
+)
 from neatviz.graph.limits import MAX_TEXT_BYTES
 from neatviz.graph.model import Graph
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
@@ -62,13 +72,18 @@ def load(
     `resolver` gives the bytes of each path in the graph; by default they are relative to its file. `platform`
     switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
     """
-    path = locate(source)
-    changes = {**(settings or {}), **({"strategy": strategy} if strategy else {})}
+    expect("load", source=(source, PATH), resolver=(resolver, FUNCTION), settings=(settings, MAPPING))
+    expect("load", platform=(platform or "", PATH))
+    path, platform = locate(source), platform and os.fspath(platform)
+    changes = {str(key): value for key, value in (settings or {}).items()}
+    changes |= {"strategy": strategy} if strategy else {}
     later = {
         key: changes.pop(key) for key in list(changes) if platform and key.lower().startswith("platform")
     }
     graph = read_path(path, resolver or FolderFiles(path.parent.absolute()), changes)
     if platform:
+        with suppress(InputError):  # its own platform's files go unused, but are still inputs to protect
+            platform_document(graph.platform, graph.files)
         # Its path is relative to where the user stands and not to the graph, so a file is taken in whole.
         is_file = bool(Path(platform).suffix)
         load_platform(platform, FolderFiles(Path()))  # so that a fault is given with that file's own line
@@ -82,6 +97,7 @@ def load(
 
 def loads(text: str, resolver: Resolver | None = None) -> Graph:
     """Read and check a graph from its text. Paths in it are relative to the working folder by default."""
+    expect("loads", text=(text, str), resolver=(resolver, FUNCTION))
     return checked(read_text(text, resolver or FolderFiles(Path.cwd())))
 
 
@@ -99,7 +115,7 @@ def missing_weights(graph: Graph) -> list[str]:
 
 
 def locate(source: str | os.PathLike[str]) -> Path:
-    name = os.fspath(source)
+    name = os.fsdecode(source)
     if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         return Path(name)
     for candidate in (name, name.replace("-", "_")):
@@ -118,8 +134,12 @@ def read_path(path: Path, files: Resolver, settings: Mapping[str, Any] | None = 
     if name.endswith((".tar.gz", ".tgz")):  # an archive may be huge, so it is read as a stream
         from neatviz.importers.mpk import import_mpk
 
-        with path.open("rb") as stream:
-            return _imported(import_mpk(path.name, stream), files, settings)
+        note_input(path)
+        try:
+            with path.open("rb") as stream:
+                return _imported(import_mpk(path.name, stream), files, settings)
+        except OSError as error:
+            raise InputError(f"The file '{path.name}' cannot be read: {error.strerror}.") from None
     if name.endswith((".yaml", ".yml")):
         check_size(path.name, path.stat().st_size, MAX_TEXT_BYTES)
     return read_bytes(path.name, open_file(FolderFiles(path.parent), path.name, ""), files, settings)

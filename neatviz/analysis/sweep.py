@@ -50,7 +50,7 @@ def sweep(graph: Graph, paths: Sequence[str], values: Iterable[float]) -> Iterat
         try:
             changed = graph
             for path in paths:
-                changed = set_value(changed, path, int(value) if value == int(value) else value)
+                changed = set_value(changed, path, int(value) if float(value).is_integer() else value)
             yield _point(changed, value)
         except NeatvizError as error:
             yield SweepPoint(value, error.message)

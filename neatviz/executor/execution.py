@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from neatviz.executor.fused_preproc import run_shortcut
 from neatviz.executor.results import BoundaryLoss, Results
+from neatviz.graph.arguments import FUNCTION, MAPPING, expect
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import FolderFiles, open_file
 from neatviz.graph.limits import MAX_RUN_BYTES
@@ -45,6 +46,7 @@ def execute(
 
     With `inspect`, the results also keep every buffer, and the error that each model's boundary added.
     """
+    expect("execute", route=(route, RouteGraph), inputs=(inputs, MAPPING), progress=(progress, FUNCTION))
     given = _read_inputs(route, inputs or {})
     run = _Run(route, given, inspect)
     with np.errstate(all="ignore"):
@@ -73,7 +75,10 @@ def _read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Ar
                 value = open_file(FolderFiles(Path()), os.fspath(value), key="")
             except InputError as error:
                 raise InputError(error.problem, "Check the path.", stage=name) from None
-        given[name] = value if isinstance(value, bytes) else np.asarray(value)
+        try:
+            given[name] = value if isinstance(value, bytes) else np.asarray(value)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"Its input is not an array: {error}", stage=name) from None
     return given
 
 

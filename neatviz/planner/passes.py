@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from neatviz.graph.arguments import expect
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.ops.inference import checked_stages
@@ -21,6 +22,7 @@ from neatviz.platforms.library import graph_platform
 
 def plan(graph: Graph) -> RouteGraph:
     """Give every stage a processor, a time and a memory segment, by the graph's strategy."""
+    expect("plan", graph=(graph, Graph))
     try:
         route = _run_passes(graph)
     except NeatvizError as error:

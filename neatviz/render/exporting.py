@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from neatviz.analysis.compare import Comparison, compare
+from neatviz.graph.arguments import PATH, expect
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import write_file
 from neatviz.graph.writing import graph_text
@@ -31,6 +32,7 @@ FORMATS = {
     "memory": (*_PICTURES, "html"),
     "compare": (*_PICTURES, "html"),
 }
+_SUBJECT = (RouteGraph, Timeline)
 _OTHER_SPELLINGS = {"grayscale": "greyscale"}
 
 
@@ -55,6 +57,7 @@ def export(
     `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG or PNG carries its
     graph, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
     """
+    expect("export", subject=(subject, _SUBJECT), path=(path, PATH))
     path, suffixes = Path(path), [f".{format}" for format in FORMATS["route"]]
     suffix = next((suffix for suffix in suffixes if path.name.lower().endswith(suffix)), None)
     if suffix is None:
@@ -92,6 +95,7 @@ def export_bytes(
     embed: bool = True,
 ) -> bytes:
     """What `export` would write. `format` is one of `FORMATS[view]`."""
+    expect("export", subject=(subject, _SUBJECT), baseline=(baseline, (*_SUBJECT, type(None))))
     route, view = _route_of(subject), _choice("view", view, FORMATS)
     format = _choice("format", str(format).removeprefix("."), FORMATS["route"])
     if format not in FORMATS[view]:
@@ -109,7 +113,7 @@ def export_bytes(
         raise InputError(
             "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
         )
-    comparison = compare(_route_of(baseline), route) if view == "compare" else None
+    comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
     if format not in _PICTURES:
         return _document(subject, format, comparison, options, embed).encode()
     drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, view, options)
@@ -128,13 +132,8 @@ def _choice(option: str, value: object, choices: Iterable[str]) -> str:
     return word
 
 
-def _route_of(subject: object) -> RouteGraph:
-    if isinstance(subject, Timeline):
-        return subject.route
-    if not isinstance(subject, RouteGraph):
-        problem = f"An export needs a RouteGraph or a Timeline, not a {type(subject).__name__}."
-        raise InputError(problem, "Plan the graph first, with neatviz.plan(graph).")
-    return subject
+def _route_of(subject: RouteGraph | Timeline) -> RouteGraph:
+    return subject.route if isinstance(subject, Timeline) else subject
 
 
 def _timeline_of(subject: RouteGraph | Timeline) -> Timeline:

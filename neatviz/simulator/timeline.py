@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from neatviz.graph.arguments import expect
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_SIMULATED_STEPS
 from neatviz.graph.model import RunSettings
@@ -161,6 +162,7 @@ class Timeline:
 
 def simulate(route: RouteGraph, *, streams: int | None = None, frames: int | None = None) -> Timeline:
     """Send frames through the route, as its graph's `run` settings say unless given here."""
+    expect("simulate", route=(route, RouteGraph))
     changes = {key: value for key, value in (("streams", streams), ("frames", frames)) if value is not None}
     settings = RunSettings.read(route.graph.run.model_dump() | changes)
     count = settings.streams * settings.frames * len(route.steps)

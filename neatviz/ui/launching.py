@@ -1,6 +1,7 @@
 """`neatviz app`: starts Streamlit on the packaged page."""
 
 import socket
+from functools import cache
 from pathlib import Path
 
 from neatviz.graph.errors import InputError
@@ -14,8 +15,11 @@ def launch(file: str | None, port: int, address: str) -> None:
     if file is not None:
         read_launched(file)
     _check_free(address, port)
+    from streamlit import net_util
     from streamlit.web.cli import main
 
+    # Before it refuses an unknown Origin, Streamlit asks an outside service for this computer's address.
+    net_util.get_external_ip = cache(lambda: None)
     main(streamlit_arguments(file, port, address), prog_name="streamlit")
 
 

@@ -1,0 +1,72 @@
+"""All that the command line prints goes through here, so that no text from a file can drive the terminal."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
+
+from neatviz.graph.errors import InputError
+from neatviz.render.text import printable
+
+CLOSED_PIPE_STATUS = 141  # what a shell reports of any program that SIGPIPE ends
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # these make a line read as another
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """Print text with its control characters spelt out, on standard error if `error`."""
+    inert = _REORDERING.sub(lambda match: ascii(match[0])[1:-1], printable(text))
+    (sys.stderr if error else sys.stdout).write(inert + "\n")
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        say(f"Warning: {message}", error=True)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Python's warnings are printed as any other, without their file and source line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        yield
+
+
+class _Stream:
+    """A standard stream that fails at the write itself, and not on the way out, when it is too late to say so."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self.stream.write(text)
+            self.stream.flush()
+        except OSError as error:
+            with suppress(OSError):  # what is still buffered must not fail again
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
+            self.failed(error)
+        return len(text)
+
+    def failed(self, error: OSError) -> None:
+        """Where standard error fails, there is nowhere to say so, and the command's own status stands."""
+
+
+class _Output(_Stream):
+    def failed(self, error: OSError) -> None:
+        if isinstance(error, BrokenPipeError):  # the reader has seen enough, as in `| head`
+            sys.exit(CLOSED_PIPE_STATUS)
+        raise InputError(f"The output cannot be written: {error.strerror}.", "Send it elsewhere.") from None
+
+
+def guard_streams() -> None:
+    """Make a closed pipe and a full disk end the process properly, whoever writes: --help does its own."""
+    for name, guard in (("stdout", _Output), ("stderr", _Stream)):
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: PTH123, SIM115 (it was closed at launch)
+        stream.reconfigure(errors="backslashreplace")  # a label may hold letters that the encoding lacks
+        setattr(sys, name, guard(stream))
