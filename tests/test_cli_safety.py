@@ -11,11 +11,14 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from streamlit import net_util
+from streamlit.web.server.server_util import is_url_from_allowed_origins
 
 import neatviz
 from neatviz.cli import commands
 from neatviz.importers import rebasing
 from neatviz.loading import samples
+from neatviz.ui.launching import launch
 from tests.importers.contracts import archive, entry, variant
 
 GRAPH = """\
@@ -155,6 +158,17 @@ def test_control_characters_are_spelt_out(line, capsys):
     printed = "".join(capsys.readouterr())
     assert r"\x1b" in printed
     assert printed.replace("\n", "").isprintable()
+
+
+def test_the_page_asks_no_outside_service_about_an_origin(monkeypatch):
+    def outside():
+        pytest.fail("Streamlit looked up its outside address.")
+
+    monkeypatch.setattr(net_util, "get_external_ip", outside)
+    monkeypatch.setattr(net_util, "get_internal_ip", lambda: "127.0.0.1")
+    monkeypatch.setattr("streamlit.web.cli.main", lambda *_, **__: None)
+    launch(None, 0, "127.0.0.1")
+    assert not is_url_from_allowed_origins("https://class.example")
 
 
 def process(line, **streams):

@@ -14,7 +14,7 @@ _FIXES = {
     ("Graph", "RouteGraph"): "Give it route.graph.",
     ("Graph", "Timeline"): "Give it timeline.route.graph.",
     ("Graph", None): "Get one from neatviz.load(FILE) or neatviz.loads(text).",
-    ("RouteGraph", "Graph"): "Plan it first, with neatviz.plan(graph).",
+    ("RouteGraph", "Graph"): "Plan the graph first, with neatviz.plan(graph).",
     ("RouteGraph", "Timeline"): "Give it timeline.route.",
     ("RouteGraph", None): "Get one from neatviz.plan(neatviz.load(FILE)).",
     ("PathLike", "Graph"): "A Graph is loaded already: give it to neatviz.plan.",

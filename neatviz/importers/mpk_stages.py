@@ -119,7 +119,7 @@ class _Builder:
         """What the contract says of a plugin and its stage cannot."""
         plugin = wired.plugin
         if plugin.has_unknown_processor:
-            yield f"Its processor, {plugin.processor}, is unknown, so it is planned on another."
+            yield f"Its processor, {plugin.processor}, is unknown, so the planner chooses one."
         if plugin.params.batch > 1 and (plugin.kind == "mla" or not self.has_batched_mla):
             yield f"It is compiled for a batch of {plugin.params.batch}, and each whole batch counts as one frame."
         if plugin.kind == "mla" and (wide := self._mla_boundary(wired)[0] & _UNMODELLED_DTYPES):
