@@ -23,6 +23,7 @@ _TOO_DEEP = f"The text is nested more than {MAX_NESTING} levels deep."
 # What comes along with text copied from a web page.
 _PASTED = (
     (r"^```", "it is inside a Markdown fence", "Remove the lines of backticks."),
+    (r"^[ \t]*(//|/\*)", "there is a comment in JavaScript's style", "Remove it, or start it with '#'."),
     (r"(^ *|:)\xa0", "there is a no-break space where a space is needed", "Replace them all with spaces."),
 )
 _NULL_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?(null|Null|NULL|~)["']? *:""", re.MULTILINE)

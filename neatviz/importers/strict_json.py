@@ -32,7 +32,9 @@ def read_json(data: bytes, max_values: int = MAX_VALUES) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=_unique_keys, parse_int=_whole_number)
     except json.JSONDecodeError as error:
-        problem = f"The JSON is damaged or cut short ({error.msg.removesuffix(' at')}, column {error.colno})."
+        found = repr(text[error.pos :][:20].splitlines()[0]) if error.pos < len(text) else "the end"
+        cause = f"{error.msg.removesuffix(' at')}, column {error.colno}, at {found}"
+        problem = f"The JSON is damaged or cut short ({cause})."
         raise InputError(problem, COMPILE_AGAIN, line=error.lineno) from None
     except RecursionError:
         raise too_deep from None

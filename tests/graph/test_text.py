@@ -227,6 +227,7 @@ def test_an_edge_that_closes_a_cycle_is_refused():
         ("stages:\n  a: {op: camera, width:640}", "line 2.*space after the colon"),
         ("stages:\n  a: {op: camera, width: 1,920, fps: 5}", "line 2.*no commas"),
         ("stages:\n  a: {op: camera}\n  b: {op: output, inputs: a, a2 }", "line 3.*'a2' stands alone"),
+        ('// mine\n{\n "stages": {}\n}', "line 1.*comment in JavaScript's style"),
         ("stages: {}\n---\n", "line 2.*line of dashes"),
         pytest.param("stages:\n" + "  s: {op: tap}\n" * 5001, "5,001 stages", id="too many stages"),
     ],

@@ -307,6 +307,11 @@ def test_bad_json_names_its_cause(data, cause):
         imported(data)
 
 
+def test_text_that_is_not_json_is_shown():
+    with pytest.raises(InputError, match=r"line 2.*column 1, at '// mine'"):
+        imported(b'{\n// mine\n"plugins": []}')
+
+
 def lone_tiling(kernel, shape, tile):
     """A bfloat16 tensor of 2 by 3 pixels, which Neat stores in 192 bytes: 16 channels for each."""
     compiler, plain = Compiler(), 2 * int(np.prod(shape))
