@@ -2,7 +2,8 @@
 
 import neatviz
 from benchmarks.timing import median_seconds, report
-from neatviz.render.route_diagram import DiagramOptions, route_svg
+from neatviz.render.options import Options
+from neatviz.render.route_diagram import route_svg
 from tests.graphs import chain, chips, fork_join, graph
 
 
@@ -35,7 +36,7 @@ def main():
         routes = [neatviz.plan(each) for each in graphs]
         compare(f"Plan 1,200 {shape} stages", neatviz.plan, *graphs)
         compare(f"Simulate 1,200 {shape} stages", lambda route: neatviz.simulate(route, frames=50), *routes)
-        compare(f"Draw 1,200 {shape} stages", lambda route: route_svg(route, DiagramOptions()), *routes)
+        compare(f"Draw 1,200 {shape} stages", lambda route: route_svg(route, Options()), *routes)
     route = neatviz.plan(neatviz.load("eight_cameras"))
     compare("Simulate 2,000 frames", lambda frames: neatviz.simulate(route, frames=frames), 200, 2000)
 

@@ -3,18 +3,26 @@
 import io
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from neatviz.graph.arguments import FUNCTION, MAPPING, PATH, expect
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
-from neatviz.graph.limits import MAX_TEXT_BYTES
+from neatviz.graph.files import (
+    FolderFiles,
+    NamedFiles,
+    Resolver,
+    note_input,
+)
 from neatviz.graph.model import Graph
+from neatviz.importers.formats import Changes, read_format
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
+from neatviz.ops.catalogue import stage_paths
 from neatviz.ops.inference import checked_stages
 from neatviz.platforms.library import graph_platform, load_platform, platform_document
 from neatviz.platforms.switching import switch_platform
@@ -62,13 +70,18 @@ def load(
     `resolver` gives the bytes of each path in the graph; by default they are relative to its file. `platform`
     switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
     """
-    path = locate(source)
-    changes = {**(settings or {}), **({"strategy": strategy} if strategy else {})}
+    expect("load", source=(source, PATH), resolver=(resolver, FUNCTION), settings=(settings, MAPPING))
+    expect("load", platform=(platform or "", PATH))
+    path, platform = locate(source), platform and os.fspath(platform)
+    changes = {str(key): value for key, value in (settings or {}).items()}
+    changes |= {"strategy": strategy} if strategy else {}
     later = {
         key: changes.pop(key) for key in list(changes) if platform and key.lower().startswith("platform")
     }
     graph = read_path(path, resolver or FolderFiles(path.parent.absolute()), changes)
     if platform:
+        with suppress(InputError):  # its own platform's files go unused, but are still inputs to protect
+            platform_document(graph.platform, graph.files)
         # Its path is relative to where the user stands and not to the graph, so a file is taken in whole.
         is_file = bool(Path(platform).suffix)
         load_platform(platform, FolderFiles(Path()))  # so that a fault is given with that file's own line
@@ -82,6 +95,7 @@ def load(
 
 def loads(text: str, resolver: Resolver | None = None) -> Graph:
     """Read and check a graph from its text. Paths in it are relative to the working folder by default."""
+    expect("loads", text=(text, str), resolver=(resolver, FUNCTION))
     return checked(read_text(text, resolver or FolderFiles(Path.cwd())))
 
 
@@ -91,15 +105,19 @@ def checked(graph: Graph) -> Graph:
     return graph
 
 
+def downloadable_models(graph: Graph) -> list[str]:
+    named = {path for stage in graph.stages.values() for path in stage_paths(stage).values()}
+    return [name for name in DOWNLOADABLE if name in named]
+
+
 def missing_weights(graph: Graph) -> list[str]:
     """The models that the graph names and that can be downloaded, but have not been."""
-    named = [stage.params.get("onnx") for stage in graph.stages.values()]
-    wanted = (name for name in DOWNLOADABLE if name in named and not is_downloaded(name))
+    wanted = (name for name in downloadable_models(graph) if not is_downloaded(name))
     return [name for name in wanted if graph.files(name) == zoo_model(name)]  # not the user's own file
 
 
 def locate(source: str | os.PathLike[str]) -> Path:
-    name = os.fspath(source)
+    name = os.fsdecode(source)
     if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         return Path(name)
     for candidate in (name, name.replace("-", "_")):
@@ -113,51 +131,23 @@ def read_text(text: str, files: Resolver = NamedFiles(), name: str | None = None
     return replace(parse_graph(text.removeprefix("\ufeff"), name), files=WithBundled(files))
 
 
-def read_path(path: Path, files: Resolver, settings: Mapping[str, Any] | None = None) -> Graph:
-    name = path.name.lower()
-    if name.endswith((".tar.gz", ".tgz")):  # an archive may be huge, so it is read as a stream
-        from neatviz.importers.mpk import import_mpk
-
-        with path.open("rb") as stream:
-            return _imported(import_mpk(path.name, stream), files, settings)
-    if name.endswith((".yaml", ".yml")):
-        check_size(path.name, path.stat().st_size, MAX_TEXT_BYTES)
-    return read_bytes(path.name, open_file(FolderFiles(path.parent), path.name, ""), files, settings)
-
-
-def read_bytes(name: str, data: bytes, files: Resolver, settings: Mapping[str, Any] | None = None) -> Graph:
-    """A graph, unchecked, from a file of any kind that `load` takes. `files` must serve an ONNX file itself."""
+def read_path(path: Path, files: Resolver, settings: Changes | None = None) -> Graph:
+    note_input(path)
     try:
-        return _read_bytes(name, data, files, settings)
+        with path.open("rb") as stream:
+            return _read(path.name, stream, path.stat().st_size, files, settings)
+    except OSError as error:
+        raise InputError(f"The file '{path.name}' cannot be read: {error.strerror}.") from None
+
+
+def read_bytes(name: str, data: bytes, files: Resolver, settings: Changes | None = None) -> Graph:
+    """A graph, unchecked, from a file of any kind that `load` takes. `files` must serve an ONNX file itself."""
+    return _read(name, io.BytesIO(data), len(data), files, settings)
+
+
+def _read(name: str, stream: BinaryIO, size_bytes: int, files: Resolver, settings: Changes | None) -> Graph:
+    try:
+        return replace(read_format(name, stream, size_bytes, settings or {}), files=WithBundled(files))
     except InputError as error:
         error.file = error.file or name
         raise
-
-
-def _read_bytes(name: str, data: bytes, files: Resolver, settings: Mapping[str, Any] | None) -> Graph:
-    lower = name.lower()
-    if lower.endswith(".onnx"):
-        from neatviz.importers.onnx_model import import_onnx
-
-        settings = dict(settings or {})
-        dims = {key[5:]: settings.pop(key) for key in list(settings) if key.startswith("dims.")}
-        return _imported(import_onnx(name, data, dims), files, settings)
-    is_contract = lower.endswith(".json") and b'"plugins"' in data and b'"stages"' not in data
-    if is_contract or lower.endswith(("mpk.json", ".tar.gz", ".tgz")):
-        from neatviz.importers.mpk import import_mpk
-
-        return _imported(import_mpk(name, io.BytesIO(data)), files, settings)
-    if lower.endswith((".svg", ".png")):
-        from neatviz.importers.figures import embedded_text
-
-        text = embedded_text(data)
-    else:
-        check_size(name, len(data), MAX_TEXT_BYTES)
-        text = decode_text(data)
-    return replace(parse_graph(text, name, settings), files=WithBundled(files))
-
-
-def _imported(graph: Graph, files: Resolver, settings: Mapping[str, Any] | None) -> Graph:
-    for key, value in (settings or {}).items():
-        graph = set_value(graph, key, value)
-    return replace(graph, files=WithBundled(files))

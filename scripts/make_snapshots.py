@@ -9,6 +9,7 @@ import neatviz
 from neatviz.loading import samples
 from neatviz.platforms.library import BUILT_IN
 from neatviz.render.exporting import export_bytes
+from neatviz.render.options import Options
 
 FOLDER = Path(__file__).parent.parent / "tests" / "snapshots"
 CASES = [(sample, platform) for sample in samples() for platform in BUILT_IN]
@@ -22,7 +23,7 @@ def snapshots(sample: str, platform: str) -> dict[Path, str]:
         FOLDER / sample / f"{platform}.txt": "\n".join(
             [route.describe(explain=True), "", *offsets, "", *passes, ""]
         ),
-        FOLDER / sample / f"{platform}.svg": export_bytes(route, "svg", embed=False).decode(),
+        FOLDER / sample / f"{platform}.svg": export_bytes(route, "svg", Options(embed=False)).decode(),
     }
 
 

@@ -5,7 +5,6 @@ No step writes to its inputs, so the caller's array is safe.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,9 +27,7 @@ class StreamState:
     """What outlives a frame."""
 
     frame: int = 0
-    of_operations: defaultdict[str, dict[str, Any]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )  # by id
+    of_operations: dict[str, dict[str, Any]] = field(default_factory=dict)  # by id
     last_results: dict[str, Tensor] = field(default_factory=dict)  # of steps that skip frames, by buffer
 
 
@@ -123,7 +120,7 @@ class FrameRun:
                     del tensors[number]
 
     def _run_one(self, operation: Operation, inputs: list[Tensor], notes: list[str]) -> list[Tensor]:
-        given, state = self.given.get(operation.owner), self.state.of_operations[operation.id]
+        given, state = self.given.get(operation.owner), self.state.of_operations.setdefault(operation.id, {})
         try:
             results = operation.op.run(Call(inputs, operation.output_types, given, notes, state))
         except InputError as error:

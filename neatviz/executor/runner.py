@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from neatviz.executor.execution import FrameRun, StreamState
 from neatviz.executor.results import BoundaryLoss, Results
+from neatviz.graph.arguments import FUNCTION, MAPPING, expect
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import FolderFiles, open_file
 from neatviz.graph.limits import MAX_RUN_BYTES
@@ -31,6 +32,7 @@ class Runner:
     """
 
     def __init__(self, route: RouteGraph, *, inspect: bool = False) -> None:
+        expect("Runner", route=(route, RouteGraph))
         _check_size(route, inspect)
         self.route, self.inspect = route, inspect
         self._segments: dict[tuple[str, str], Array] = {}
@@ -45,6 +47,7 @@ class Runner:
         progress: Callable[[float], None] | None = None,
     ) -> Results:
         """Run a stream's next frame. `inputs` gives source stages an array, or a file as a path or bytes."""
+        expect("Runner.step", inputs=(inputs, MAPPING), stream=(stream, int), progress=(progress, FUNCTION))
         given, state = _read_inputs(self.route, inputs or {}), self._streams.setdefault(stream, StreamState())
         run = FrameRun(self.route, given, self._segments, state, self.inspect)
         with np.errstate(all="ignore"):
@@ -85,6 +88,7 @@ def execute(
     progress: Callable[[float], None] | None = None,
 ) -> Results:
     """Run one frame: the first step of a new `Runner`."""
+    expect("execute", route=(route, RouteGraph), inputs=(inputs, MAPPING), progress=(progress, FUNCTION))
     return Runner(route, inspect=inspect).step(inputs, progress=progress)
 
 
@@ -113,7 +117,10 @@ def _read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Ar
                 value = open_file(FolderFiles(Path()), os.fspath(value), key="")
             except InputError as error:
                 raise InputError(error.problem, "Check the path.", stage=name) from None
-        given[name] = value if isinstance(value, bytes) else np.asarray(value)
+        try:
+            given[name] = value if isinstance(value, bytes) else np.asarray(value)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"Its input is not an array: {error}", stage=name) from None
     return given
 
 

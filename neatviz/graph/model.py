@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from neatviz.graph.errors import InputError, NeatvizError
+from neatviz.graph.errors import InputError
 from neatviz.graph.files import NamedFiles, Resolver
 from neatviz.graph.limits import MAX_FRAMES, MAX_STREAMS
+from neatviz.graph.origin import Origin
 from neatviz.graph.settings import (
     AnyCase,
     Count,
@@ -21,7 +22,6 @@ from neatviz.graph.settings import (
 )
 
 STRATEGIES = ("rules", "latency", "throughput", "heft")
-Error = TypeVar("Error", bound=NeatvizError)
 
 
 class RunSettings(Settings):
@@ -75,25 +75,6 @@ class Stage(Settings):
     def sources(self) -> tuple[str, ...]:
         """The stages that it reads."""
         return tuple(split_reference(reference)[0] for reference in self.inputs)
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The text that a graph came from, for messages and for keeping its comments."""
-
-    text: str = ""
-    file: str | None = None
-    lines: Mapping[tuple[str, ...], int] = field(default_factory=dict)
-
-    def locate(self, error: Error, *path: str) -> Error:
-        """Give the error the file and the line of its stage and key, or of the nearest thing that has one."""
-        error.file = error.file or self.file
-        path = ("stages", error.stage) if error.stage is not None else path
-        path += tuple(error.key.split(".")) if error.key else ()
-        while path and error.line is None:
-            error.line = self.lines.get(path)
-            path = path[:-1]
-        return error
 
 
 @dataclass(frozen=True)

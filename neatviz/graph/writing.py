@@ -13,9 +13,10 @@ from typing import Any
 from neatviz.graph import yaml_patches
 from neatviz.graph.document import match_key, parse_graph, to_document
 from neatviz.graph.model import Graph, Stage
+from neatviz.graph.origin import KeyPath
 from neatviz.graph.yaml_patches import Patch, aliases_written_out, patched
 from neatviz.graph.yaml_spans import Entry, Span, Spans, read_spans
-from neatviz.graph.yaml_text import KeyPath, one_line
+from neatviz.graph.yaml_text import one_line
 
 Change = Callable[[Spans], Iterable[Patch]]
 _MOST_ROUNDS = 12

@@ -8,7 +8,8 @@ from typing import Any
 from neatviz.graph.document import match_key
 from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import NamedFiles, Resolver, decode_text, open_file
-from neatviz.graph.model import Graph, Origin
+from neatviz.graph.model import Graph
+from neatviz.graph.origin import Origin
 from neatviz.graph.settings import fold_case, fold_keys
 from neatviz.graph.yaml_text import read_yaml
 from neatviz.platforms.completing import completed

@@ -9,21 +9,10 @@ from dataclasses import dataclass
 
 from neatviz.graph.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
 from neatviz.planner.route import Buffer, RouteGraph, Step
+from neatviz.render.options import Options
 
 _MOST_MEMBERS = 6
 _MOST_OUTPUTS = {"types": 2, "buffers": 6}
-
-
-@dataclass(frozen=True)
-class DiagramOptions:
-    direction: str = "right"  # or down
-    group: str = "none"  # or processor, memory
-    detail: str = "types"  # or overview, buffers
-    theme: str = "light"  # or dark, greyscale
-    size: str = "slide"  # or column, free: what long chains wrap to fit
-    critical_path: bool = True
-    width_px: int | None = None  # overrides `size`
-    caption: bool = True  # a title, a footnote and a background
 
 
 @dataclass(frozen=True)
@@ -99,11 +88,11 @@ def group_names(route: RouteGraph, group: str) -> list[str]:
     return [first, *(link.name for link in platform.links), *others] if group == "processor" else []
 
 
-def cards(route: RouteGraph, options: DiagramOptions) -> list[Card]:
+def cards(route: RouteGraph, options: Options) -> list[Card]:
     return [_card(route, step, options) for step in route.steps]
 
 
-def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
+def _card(route: RouteGraph, step: Step, options: Options) -> Card:
     outputs = [route.buffer[name] for name in step.outputs]
     size = format_bytes(sum(buffer.size_bytes for buffer in outputs)) if outputs else ""
     title = step_title(route, step)
@@ -133,7 +122,7 @@ def _card(route: RouteGraph, step: Step, options: DiagramOptions) -> Card:
     )
 
 
-def _remarks(step: Step, copies: int, options: DiagramOptions) -> tuple[str, ...]:
+def _remarks(step: Step, copies: int, options: Options) -> tuple[str, ...]:
     remarks = [f"×{copies} streams"] if copies > 1 else []
     inserted = dict.fromkeys(operation.op.keyword for operation in step.operations if operation.inserted)
     has_room = options.detail == "buffers" or (options.detail == "types" and options.caption)
@@ -177,7 +166,7 @@ def _group(route: RouteGraph, step: Step, group: str) -> str:
     return route.platform.processors[step.resource].memories[0]
 
 
-def arrows(route: RouteGraph, options: DiagramOptions) -> list[Arrow]:
+def arrows(route: RouteGraph, options: Options) -> list[Arrow]:
     position = {step.id: index for index, step in enumerate(route.steps)}
     result = []
     for target, step in enumerate(route.steps):

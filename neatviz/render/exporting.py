@@ -2,36 +2,35 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from neatviz.analysis.compare import Comparison, compare
-from neatviz.graph.errors import InputError, suggest
+from neatviz.analysis.sweep import SweepPoint
+from neatviz.graph.arguments import PATH, expect
+from neatviz.graph.errors import InputError
 from neatviz.graph.files import write_file
 from neatviz.graph.writing import graph_text
 from neatviz.importers.figures import embed_text
 from neatviz.planner.route import RouteGraph
-from neatviz.render.diagram_content import DiagramOptions
 from neatviz.render.diagram_sources import dot_text, mermaid_text
 from neatviz.render.drawing import Drawing, Text, leaves
-from neatviz.render.figures import comparison_drawing, memory_drawing, pipeline_drawing, waterfall_drawing
+from neatviz.render.figures import (
+    comparison_drawing,
+    memory_drawing,
+    pipeline_drawing,
+    sweep_drawing,
+    waterfall_drawing,
+)
 from neatviz.render.fonts import choose_fonts, unusual_characters
-from neatviz.render.palette import THEMES
+from neatviz.render.options import FORMATS, PICTURE_FORMATS, Options, choose, format_of
 from neatviz.render.route_diagram import SLIDE_PX, route_drawing
 from neatviz.render.steps_table import steps_csv
 from neatviz.render.svg import svg_text
 from neatviz.render.trace import trace_text
 from neatviz.simulator.timeline import Timeline, simulate
 
-_PICTURES = ("svg", "png", "pdf")
-FORMATS = {
-    "route": (*_PICTURES, "dot", "mmd", "csv", "html", "trace.json"),
-    "waterfall": (*_PICTURES, "csv", "html", "trace.json"),
-    "pipeline": (*_PICTURES, "html", "trace.json"),
-    "memory": (*_PICTURES, "html"),
-    "compare": (*_PICTURES, "html"),
-}
-_OTHER_SPELLINGS = {"grayscale": "greyscale"}
+_SUBJECT = (RouteGraph, Timeline)
 
 
 def export(
@@ -55,86 +54,46 @@ def export(
     `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG or PNG carries its
     graph, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
     """
-    path, suffixes = Path(path), [f".{format}" for format in FORMATS["route"]]
-    suffix = next((suffix for suffix in suffixes if path.name.lower().endswith(suffix)), None)
-    if suffix is None:
-        raise InputError(
-            f"The name '{path.name}' gives no format.", f"End it in one of: {', '.join(suffixes)}."
-        )
-    data = export_bytes(
-        subject,
-        suffix,
-        view=view,
-        baseline=baseline,
-        direction=direction,
-        group=group,
-        detail=detail,
-        theme=theme,
-        size=size,
-        critical_path=critical_path,
-        embed=embed,
-    )
-    write_file(path, data)
+    expect("export", subject=(subject, _SUBJECT), path=(path, PATH))
+    format = format_of(Path(path).name, FORMATS["route"])
+    options = Options(direction, group, detail, theme, size, critical_path, view, embed)
+    write_file(Path(path), export_bytes(subject, format, options, baseline))
 
 
 def export_bytes(
     subject: RouteGraph | Timeline,
     format: str,
-    *,
-    view: str = "route",
+    options: Options,
     baseline: RouteGraph | Timeline | None = None,
-    direction: str = "right",
-    group: str = "none",
-    detail: str = "types",
-    theme: str = "light",
-    size: str = "slide",
-    critical_path: bool = True,
-    embed: bool = True,
 ) -> bytes:
-    """What `export` would write. `format` is one of `FORMATS[view]`."""
-    route, view = _route_of(subject), _choice("view", view, FORMATS)
-    format = _choice("format", str(format).removeprefix("."), FORMATS["route"])
+    """What `export` would write. `format` is one of `FORMATS[options.view]`."""
+    expect("export", subject=(subject, _SUBJECT), baseline=(baseline, (*_SUBJECT, type(None))))
+    route, options, format = _route_of(subject), options.checked(), choose("format", format, FORMATS["route"])
+    view = options.view
     if format not in FORMATS[view]:
         fix = f"Choose from: {', '.join(FORMATS[view])}; or export the route view."
         raise InputError(f"The {view} view cannot be written as {format}.", fix)
-    options = DiagramOptions(
-        _choice("direction", direction, ("right", "down")),
-        _choice("group", group, ("none", "processor", "memory")),
-        _choice("detail", detail, ("overview", "types", "buffers")),
-        _choice("theme", theme, THEMES),
-        _choice("size", size, ("slide", "column", "free")),
-        critical_path,
-    )
     if view == "compare" and baseline is None:
         raise InputError(
             "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
         )
-    comparison = compare(_route_of(baseline), route) if view == "compare" else None
-    if format not in _PICTURES:
-        return _document(subject, format, comparison, options, embed).encode()
-    drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, view, options)
+    comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
+    if format not in PICTURE_FORMATS:
+        return _document(subject, format, comparison, options).encode()
+    drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, options)
     if view == "route" and options.size == "slide":
         _warn_of_small_text(drawing)
-    data = _picture(drawing, format)
-    return embed_text(data, graph_text(route.graph)) if embed and format != "pdf" else data
+    data = picture_bytes(drawing, format)
+    return embed_text(data, graph_text(route.graph)) if options.embed and format != "pdf" else data
 
 
-def _choice(option: str, value: object, choices: Iterable[str]) -> str:
-    word = str(value).strip().lower()
-    word = _OTHER_SPELLINGS.get(word, word)
-    if word not in choices:
-        fix = suggest(word, choices)
-        raise InputError(f"There is no {option} '{str(value)[:100]}'.", fix)
-    return word
+def export_sweep(name: str, swept: str, points: Sequence[SweepPoint], path: Path) -> None:
+    format = format_of(path.name, PICTURE_FORMATS)
+    write_file(path, picture_bytes(sweep_drawing(name, swept, points, "light"), format))
 
 
-def _route_of(subject: object) -> RouteGraph:
-    if isinstance(subject, Timeline):
-        return subject.route
-    if not isinstance(subject, RouteGraph):
-        problem = f"An export needs a RouteGraph or a Timeline, not a {type(subject).__name__}."
-        raise InputError(problem, "Plan the graph first, with neatviz.plan(graph).")
-    return subject
+def _route_of(subject: RouteGraph | Timeline) -> RouteGraph:
+    return subject.route if isinstance(subject, Timeline) else subject
 
 
 def _timeline_of(subject: RouteGraph | Timeline) -> Timeline:
@@ -145,13 +104,12 @@ def _document(
     subject: RouteGraph | Timeline,
     format: str,
     comparison: Comparison | None,
-    options: DiagramOptions,
-    embed: bool,
+    options: Options,
 ) -> str:
     if format == "html":
         from neatviz.render.report import report_html
 
-        return report_html(_timeline_of(subject), comparison, options, embed)
+        return report_html(_timeline_of(subject), comparison, options)
     if format == "trace.json":
         return trace_text(_timeline_of(subject))
     route = _route_of(subject)
@@ -162,10 +120,10 @@ def _document(
     )
 
 
-def _drawing(subject: RouteGraph | Timeline, view: str, options: DiagramOptions) -> Drawing:
-    if view == "pipeline":
+def _drawing(subject: RouteGraph | Timeline, options: Options) -> Drawing:
+    if options.view == "pipeline":
         return pipeline_drawing(_timeline_of(subject), options)
-    draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[view]
+    draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[options.view]
     return draw(_route_of(subject), options)
 
 
@@ -176,7 +134,7 @@ def _warn_of_small_text(drawing: Drawing) -> None:
         warnings.warn(f"On a 16:9 slide, the smallest text will be {points:.0f} pt. {advice}.", stacklevel=4)
 
 
-def _picture(drawing: Drawing, format: str) -> bytes:
+def picture_bytes(drawing: Drawing, format: str) -> bytes:
     texts = [shape.text for shape, _ in leaves(drawing.shapes) if isinstance(shape, Text)]
     unusual = unusual_characters("".join(texts))
     if unusual and (missing := sorted(choose_fonts(unusual).missing)):

@@ -12,8 +12,9 @@ from neatviz.render.captions import Caption, captioned
 from neatviz.render.chart_data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.chart_drawing import chart_drawing
 from neatviz.render.curves import Curves, curves_picture
-from neatviz.render.diagram_content import DiagramOptions, route_title
+from neatviz.render.diagram_content import route_title
 from neatviz.render.drawing import Drawing, Group
+from neatviz.render.options import Options
 from neatviz.render.palette import THEMES
 from neatviz.render.sketch import WIDTH
 from neatviz.simulator.timeline import Timeline
@@ -22,7 +23,7 @@ _MOST_CHANGES = 4  # of each kind
 _FRAMES_IN_ALL = 12
 
 
-def waterfall_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
+def waterfall_drawing(route: RouteGraph, options: Options) -> Drawing:
     chart = waterfall_chart(route, options.theme, "processor" if options.group == "processor" else "step")
     title = f"{route_title(route)}: one frame"
     return chart_drawing(chart, title, headline(route), [provenance(route)], options.theme, options.size)
@@ -37,7 +38,7 @@ def run_summary(timeline: Timeline) -> str:
     return f"{rate} over {counted(timeline.settings.streams, 'stream')}; latency p50 {p50}, p99 {p99}; {dropped}."
 
 
-def pipeline_drawing(timeline: Timeline, options: DiagramOptions) -> Drawing:
+def pipeline_drawing(timeline: Timeline, options: Options) -> Drawing:
     # A figure cannot be zoomed, so it shows only as many frames as leave room for their numbers.
     frames = min(6, max(2, _FRAMES_IN_ALL // timeline.settings.streams))
     route, chart = timeline.route, pipeline_chart(timeline, options.theme, frames=frames)
@@ -47,7 +48,7 @@ def pipeline_drawing(timeline: Timeline, options: DiagramOptions) -> Drawing:
     return chart_drawing(chart, title, run_summary(timeline), footnotes, options.theme, options.size)
 
 
-def memory_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
+def memory_drawing(route: RouteGraph, options: Options) -> Drawing:
     chart, sizes = memory_chart(route, options.theme), route.segment_sizes()
     summary = f"One frame needs {format_bytes(sum(sizes.values()))} in {counted(len(sizes), 'segment')}."
     title, subtitle = f"{route_title(route)}: memory", f"{summary} Weights are not counted."
@@ -67,7 +68,7 @@ def _change_lines(comparison: Comparison) -> list[str]:
     return lines or ["No step changed."]
 
 
-def comparison_drawing(comparison: Comparison, options: DiagramOptions) -> Drawing:
+def comparison_drawing(comparison: Comparison, options: Options) -> Drawing:
     routes = (comparison.before, comparison.after)
     names = " and ".join(dict.fromkeys(route.graph.name or "Route" for route in routes))
     footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]

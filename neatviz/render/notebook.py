@@ -1,8 +1,8 @@
 """How a RouteGraph and a Timeline display themselves in a notebook."""
 
 from neatviz.planner.route import RouteGraph
-from neatviz.render.diagram_content import DiagramOptions
 from neatviz.render.figures import pipeline_drawing
+from neatviz.render.options import Options
 from neatviz.render.route_diagram import route_drawing
 from neatviz.render.svg import svg_text
 from neatviz.simulator.timeline import Timeline
@@ -12,5 +12,5 @@ _CELL_PX = 1000
 
 def cell_svg(shown: RouteGraph | Timeline) -> str:
     if isinstance(shown, Timeline):
-        return svg_text(pipeline_drawing(shown, DiagramOptions()))
-    return svg_text(route_drawing(shown, DiagramOptions(width_px=_CELL_PX)))
+        return svg_text(pipeline_drawing(shown, Options()))
+    return svg_text(route_drawing(shown, Options(width_px=_CELL_PX)))

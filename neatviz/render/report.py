@@ -17,8 +17,9 @@ from neatviz.graph.units import format_ms
 from neatviz.graph.writing import graph_text
 from neatviz.planner.describing import headline, proof, provenance
 from neatviz.render import plotly_charts as charts
-from neatviz.render.diagram_content import DiagramOptions, route_title, step_time, step_title
+from neatviz.render.diagram_content import route_title, step_time, step_title
 from neatviz.render.figures import run_summary
+from neatviz.render.options import Options
 from neatviz.render.palette import THEMES
 from neatviz.render.route_diagram import route_svg
 from neatviz.render.text import FONT_STACK, printable
@@ -28,9 +29,7 @@ _CONTENT_PX = 1080
 _TOOLS = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
 
 
-def report_html(
-    timeline: Timeline, comparison: Comparison | None, options: DiagramOptions, embed: bool
-) -> str:
+def report_html(timeline: Timeline, comparison: Comparison | None, options: Options) -> str:
     route, theme = timeline.route, options.theme
     parts = [
         _element("p", advised_line(word_verdict(timeline.capacity).line, route), "verdict"),
@@ -73,7 +72,7 @@ def report_html(
         "<h2>Steps</h2>",
         _table(("Step", "Op", "Runs on", "Start", "Time", "Policy", "Reason"), steps),
     ]
-    parts += ["<h2>Graph file</h2>", _element("pre", graph_text(route.graph))] if embed else []
+    parts += ["<h2>Graph file</h2>", _element("pre", graph_text(route.graph))] if options.embed else []
     page = Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
     return page.substitute(
         vars(THEMES[theme]),

@@ -10,24 +10,16 @@ from neatviz.planner.describing import headline, provenance
 from neatviz.planner.route import POLICIES, RouteGraph
 from neatviz.render.captions import MARGIN, Caption, Key, captioned, swatch, with_legend
 from neatviz.render.card_drawing import STACK_PX, SetCard, card_shapes, policy_symbol, set_card
-from neatviz.render.diagram_content import (
-    Arrow,
-    Card,
-    DiagramOptions,
-    arrows,
-    cards,
-    group_names,
-    node_ids,
-    route_title,
-)
+from neatviz.render.diagram_content import Arrow, Card, arrows, cards, group_names, node_ids, route_title
 from neatviz.render.drawing import Box, Drawing, Group, Paint, Point, Shape, Stroke, Text, polyline
 from neatviz.render.layering import Layers, assign_layers, place_across, place_in_lanes, slot_breadths
+from neatviz.render.options import Options
 from neatviz.render.palette import THEMES, Theme, resource_colours, transfer_colour
 from neatviz.render.svg import svg_text
 from neatviz.render.text import shorten, text_width
 from neatviz.render.wrapping import ARROWHEAD_PX, Frame, Strip, Wrapped, arrow_way, lane_gap, wrap_strip
 
-__all__ = ["COLUMN_PX", "SLIDE_PX", "DiagramOptions", "node_ids", "route_drawing", "route_svg"]
+__all__ = ["COLUMN_PX", "SLIDE_PX", "node_ids", "route_drawing", "route_svg"]
 
 SLIDE_PX = (1120, 630)  # at this size, the smallest text is 10 points on a 16:9 slide
 COLUMN_PX = 440  # and here 7 points in a column of 3.5 inches
@@ -45,12 +37,12 @@ _POLICY_KEYS = {
 }
 
 
-def route_svg(route: RouteGraph, options: DiagramOptions) -> str:
+def route_svg(route: RouteGraph, options: Options) -> str:
     """Each step is a `g.node` with the id that `node_ids` gives, and each arrow a `g.edge`."""
     return svg_text(route_drawing(route, options))
 
 
-def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
+def route_drawing(route: RouteGraph, options: Options) -> Drawing:
     theme, links = THEMES[options.theme], arrows(route, options)
     layers = assign_layers(len(route.steps), [(arrow.source, arrow.target) for arrow in links])
     inset = _EDGE + (STACK_PX if route.graph.run.streams > 1 else 0)
@@ -83,7 +75,7 @@ def route_drawing(route: RouteGraph, options: DiagramOptions) -> Drawing:
 
 
 def _naming_far_sources(
-    route: RouteGraph, options: DiagramOptions, links: Sequence[Arrow], layers: Layers
+    route: RouteGraph, options: Options, links: Sequence[Arrow], layers: Layers
 ) -> list[Card]:
     """Where an arrow is too long to draw, its target says what it reads."""
     far: dict[int, list[str]] = {}
@@ -98,12 +90,12 @@ def _naming_far_sources(
     ]
 
 
-def _turned(point: Point, options: DiagramOptions) -> Point:
+def _turned(point: Point, options: Options) -> Point:
     """Between (along, across) and (x, y), either way."""
     return (point[1], point[0]) if options.direction == "down" else point
 
 
-def _rectangle(frame: Frame, options: DiagramOptions) -> tuple[float, float, float, float]:
+def _rectangle(frame: Frame, options: Options) -> tuple[float, float, float, float]:
     return *_turned((frame.along, frame.across), options), *_turned((frame.length, frame.breadth), options)
 
 
@@ -112,7 +104,7 @@ def _strip(
     links: Sequence[Arrow],
     layers: Layers,
     lane_names: Sequence[str],
-    options: DiagramOptions,
+    options: Options,
 ) -> Strip:
     sizes = [_turned((card.width, card.height), options) for card in set_cards]
     breadths = slot_breadths(layers, [breadth for _, breadth in sizes])
@@ -128,7 +120,7 @@ def _strip(
     return Strip(layers, lengths, breadths, centres, marked, lane_of, title, options.direction == "right")
 
 
-def _fitted(strip: Strip, options: DiagramOptions, insets: float) -> tuple[float, Wrapped]:
+def _fitted(strip: Strip, options: Options, insets: float) -> tuple[float, Wrapped]:
     """The strip wrapped, and how badly that suits a slide: above 1, it has to shrink."""
     margins = insets + (2 * MARGIN if options.caption else 0)
     if options.width_px or options.size != "slide":
@@ -147,7 +139,7 @@ def _fitted(strip: Strip, options: DiagramOptions, insets: float) -> tuple[float
     return min(tries, key=lambda each: each[0])
 
 
-def _lane(name: str, frame: Frame, options: DiagramOptions) -> Group:
+def _lane(name: str, frame: Frame, options: Options) -> Group:
     theme, (x, y, width, height) = THEMES[options.theme], _rectangle(frame, options)
     title = shorten(name, width - 16, bold=True)
     band = Box(x, y, width, height, Paint(theme.band), 8)
@@ -160,7 +152,7 @@ def _arrow_paint(copied: bool, critical: bool, theme: Theme) -> Paint:
 
 
 def _edges(
-    route: RouteGraph, links: Sequence[Arrow], layers: Layers, wrapped: Wrapped, options: DiagramOptions
+    route: RouteGraph, links: Sequence[Arrow], layers: Layers, wrapped: Wrapped, options: Options
 ) -> list[Group]:
     theme, edges = THEMES[options.theme], []
     # Arrows that share a stretch overlap there, so the marked and the critical ones go on top.
@@ -195,7 +187,7 @@ def _mark(text: str, x: float, y: float, theme: Theme) -> list[Shape]:
 
 
 def _nodes(
-    route: RouteGraph, set_cards: Sequence[SetCard], wrapped: Wrapped, options: DiagramOptions
+    route: RouteGraph, set_cards: Sequence[SetCard], wrapped: Wrapped, options: Options
 ) -> list[Group]:
     ids, colours, nodes = node_ids(route), resource_colours(route.platform, options.theme), []
     for index, card in enumerate(set_cards):
@@ -209,7 +201,7 @@ def _nodes(
     return nodes
 
 
-def _keys(route: RouteGraph, links: Sequence[Arrow], options: DiagramOptions) -> list[Key]:
+def _keys(route: RouteGraph, links: Sequence[Arrow], options: Options) -> list[Key]:
     theme, colours = THEMES[options.theme], resource_colours(route.platform, options.theme)
     used = {step.processor for step in route.steps if not step.is_transfer}
     keys = [swatch(name, Paint(colours[name].line)) for name in route.platform.processors if name in used]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from neatviz.graph.arguments import expect
 from neatviz.graph.display import NotebookDisplay
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_SIMULATED_STEPS
@@ -127,6 +128,7 @@ class Timeline(NotebookDisplay):
 
 def simulate(route: RouteGraph, *, streams: int | None = None, frames: int | None = None) -> Timeline:
     """Send frames through the route, as its graph's `run` settings say unless given here."""
+    expect("simulate", route=(route, RouteGraph))
     changes = {key: value for key, value in (("streams", streams), ("frames", frames)) if value is not None}
     settings = RunSettings.read(route.graph.run.model_dump(exclude_unset=True) | changes)
     count = settings.streams * settings.frames * len(route.steps)

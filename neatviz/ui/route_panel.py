@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from neatviz.graph.errors import NeatvizError
-from neatviz.render.route_diagram import DiagramOptions, node_ids, route_svg
+from neatviz.render.options import Options
+from neatviz.render.route_diagram import node_ids, route_svg
 from neatviz.ui.components.route_viewer import route_viewer, route_width_px
 from neatviz.ui.session import Session
 from neatviz.ui.view import View
@@ -23,7 +24,7 @@ def route_panel(session: Session, view: View | None) -> None:
                 "The route appears here: each step that really runs, its processor, and its buffers.", "empty"
             )
             return
-        options = DiagramOptions(
+        options = Options(
             theme=view.theme,
             width_px=route_width_px() or _USUAL_WIDTH_PX,
             caption=False,
@@ -70,7 +71,7 @@ def _route_options(session: Session) -> None:
         )
 
 
-def _drawing(view: View, options: DiagramOptions) -> str:
+def _drawing(view: View, options: Options) -> str:
     """Selecting or moving a stage leaves the diagram as it was, so the last one is kept."""
     wanted = view.plan_key, options
     drawn, svg = st.session_state.get("route_drawing", (None, ""))

@@ -6,6 +6,8 @@ from functools import cache
 import neatviz
 from neatviz.graph.yaml_text import one_line
 from neatviz.loading import samples
+from neatviz.render import exporting
+from neatviz.render.options import Options
 
 SAMPLES = list(samples())
 LABELS = [
@@ -75,3 +77,7 @@ def chain(count):
         size = {"width": 300 + index % 50, "height": 200}
         stages[f"s{index}"] = {"op": "resize", "inputs": f"s{index - 1}", **size}
     return planned({"fuse": False, "stages": stages})
+
+
+def export_bytes(subject, format, baseline=None, **options):
+    return exporting.export_bytes(subject, format, Options(**options), baseline)

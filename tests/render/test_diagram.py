@@ -14,10 +14,10 @@ from neatviz.platforms.spec import Platform
 from neatviz.render import layering
 from neatviz.render.diagram_content import arrows
 from neatviz.render.drawing import Box, Group
-from neatviz.render.exporting import export_bytes
+from neatviz.render.options import Options
 from neatviz.render.palette import THEMES, ink_on, resource_colours
-from neatviz.render.route_diagram import SLIDE_PX, DiagramOptions, node_ids, route_drawing, route_svg
-from tests.render.routes import LABELS, SAMPLES, awkward, chain, planned, random_route, sample
+from neatviz.render.route_diagram import SLIDE_PX, node_ids, route_drawing, route_svg
+from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, planned, random_route, sample
 
 # Chromium measures the text: whatever leaves the figure or its card, and each pair that overlaps.
 FAULTS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
@@ -37,7 +37,7 @@ FAULTS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
 
 
 def card_texts(route, **options):
-    root = ElementTree.fromstring(route_svg(route, DiagramOptions(**options)))
+    root = ElementTree.fromstring(route_svg(route, Options(**options)))
     nodes = {g.get("id"): g for g in root.iterfind(".//{*}g[@class='node']")}
     assert set(nodes) == set(node_ids(route).values())
     return {
@@ -86,7 +86,7 @@ def test_labels_come_out_as_typed():
 
 def test_like_outputs_fold_into_one_marked_arrow():
     route = sample("eight_cameras")
-    edges = list(groups(route_drawing(route, DiagramOptions()).shapes, "edge"))
+    edges = list(groups(route_drawing(route, Options()).shapes, "edge"))
     assert len(edges) == len(route.steps) - 1
     assert [shape.text for edge in edges for shape in edge.shapes if hasattr(shape, "text")] == ["×6"]
 
@@ -97,7 +97,7 @@ def test_cards_never_overlap_and_arrows_go_round_them(seed, monkeypatch):
         monkeypatch.setattr(layering, "_GRAPHVIZ_UP_TO", 0)
     route = random_route(seed, 4 + 2 * seed)
     for direction, group, width in product(("right", "down"), ("none", "processor", "memory"), (None, 700)):
-        options = DiagramOptions(direction, group, width_px=width)
+        options = Options(direction, group, width_px=width)
         drawing = route_drawing(route, options)
         boxes = [
             [shape for shape in node.shapes if isinstance(shape, Box) and shape.radius == 6][-1]
@@ -118,22 +118,22 @@ def test_an_arrow_too_long_to_draw_is_named_at_its_target():
     for n in range(1, 60):  # a chain, whose second half also reads the first, like a U-Net
         stages[f"s{n}"]["inputs"] = [f"s{n - 1}", *([f"s{59 - n}"] if n > 30 else [])]
     route = planned({"stages": stages})
-    drawing = route_drawing(route, DiagramOptions(width_px=1000))
+    drawing = route_drawing(route, Options(width_px=1000))
     drawn = len(list(groups(drawing.shapes, "edge")))
     named = [text for texts in card_texts(route).values() for text in texts if text.startswith("also reads")]
-    assert 0 < len(named) == len(arrows(route, DiagramOptions())) - drawn
+    assert 0 < len(named) == len(arrows(route, Options())) - drawn
 
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if len(sample(name).steps) <= 9])
 def test_a_short_route_fits_the_viewer(name):
-    drawing = route_drawing(sample(name), DiagramOptions(width_px=1040, caption=False))
+    drawing = route_drawing(sample(name), Options(width_px=1040, caption=False))
     assert drawing.width <= 1040
     assert drawing.height <= 274
     assert drawing.background is None
 
 
 def shrink_on_a_slide(route):
-    drawing = route_drawing(route, DiagramOptions())
+    drawing = route_drawing(route, Options())
     assert drawing.width / drawing.height < 3.3
     return max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
 

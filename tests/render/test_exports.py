@@ -16,9 +16,9 @@ import pytest
 from PIL import Image
 
 import neatviz
-from neatviz.render.exporting import FORMATS, export_bytes
+from neatviz.render.options import FORMATS
 from neatviz.render.route_diagram import node_ids
-from tests.render.routes import LABELS, SAMPLES, awkward, chain, planned, sample
+from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, planned, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")
 OPENINGS = {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph", "mmd": b"flowchart LR"}
@@ -69,7 +69,7 @@ def test_a_pdfs_text_is_text():
 
 def test_bytes_repeat_across_processes_and_hash_seeds():
     script = (
-        "import sys; from tests.render.routes import sample; from neatviz.render.exporting import export_bytes\n"
+        "import sys; from tests.render.routes import sample; from tests.render.routes import export_bytes\n"
         "for format in ('svg', 'dot', 'mmd'):\n"
         "    sys.stdout.buffer.write(export_bytes(sample('heft_paper'), format, group='memory'))"
     )
@@ -104,6 +104,25 @@ def test_graphviz_draws_the_dot_with_labels_as_typed(group):
         for text in ElementTree.fromstring(graph.draw(format="svg", prog="dot")).iterfind(".//{*}text")
     }
     assert set(LABELS) <= texts
+
+
+@pytest.mark.parametrize("label", ["<input>", "layer " * 3000 + "end", "W" * 20000, '玄\\"&' * 5000], ids=len)
+def test_graphviz_draws_any_label_whole(label):
+    route = planned(
+        {"name": "<a>", "stages": {"a": {"op": "task", "time_ms": 1, "label": label, "note": "<b>"}}}
+    )
+    drawn = pygraphviz.AGraph(string=export_bytes(route, "dot").decode()).draw(format="svg", prog="dot")
+    texts = ElementTree.fromstring(drawn).iterfind(".//{*}text")
+    assert label.replace(" ", "") in "".join(text.text for text in texts).replace(" ", "")
+
+
+def test_mermaid_past_its_limits_gets_a_warning():
+    sources = {f"s{index}": {"op": "task", "time_ms": 1, "outputs": {"out": 1}} for index in range(23)}
+    readers = {f"r{index}": {"op": "task", "time_ms": 1, "inputs": list(sources)} for index in range(22)}
+    long = {"a": {"op": "task", "time_ms": 1, "label": "x" * 50_000}}
+    for stages, words in ((sources | readers, "506 arrows.*maxEdges"), (long, "50,000 at most.*maxTextSize")):
+        with pytest.warns(UserWarning, match=words):
+            export_bytes(planned({"platform": "cpu", "stages": stages}), "mmd")
 
 
 def test_mermaid_parses_and_draws_labels_as_typed(browser):

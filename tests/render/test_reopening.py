@@ -12,8 +12,7 @@ import neatviz
 from neatviz.graph.edits import set_value
 from neatviz.graph.writing import graph_text
 from neatviz.importers.figures import embedded_text
-from neatviz.render.exporting import export_bytes
-from tests.render.routes import SAMPLES, awkward, sample
+from tests.render.routes import SAMPLES, awkward, export_bytes, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")
 

@@ -8,8 +8,7 @@ import pytest
 
 import neatviz
 from neatviz.render import trace
-from neatviz.render.exporting import export_bytes
-from tests.render.routes import SAMPLES, awkward, planned, random_route, sample
+from tests.render.routes import SAMPLES, awkward, export_bytes, planned, random_route, sample
 
 
 def traced(timeline):
@@ -20,7 +19,9 @@ def traced(timeline):
 
 
 def ns(microseconds):
-    return round(microseconds * 1000)
+    """Some versions of Perfetto round, and some truncate."""
+    assert int(microseconds * 1000) == round(microseconds * 1000)
+    return int(microseconds * 1000)
 
 
 @pytest.mark.parametrize(

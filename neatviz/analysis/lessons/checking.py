@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from neatviz.analysis.lessons.document import shown_value
-from neatviz.analysis.lessons.lines import located
 from neatviz.analysis.lessons.planning import (
     Position,
     broken_claims,
@@ -31,7 +30,7 @@ def check_everywhere(lesson: Lesson) -> str:
                 f"The claim '{broken[0]}' does not hold{_where(position)}.",
                 "Mend it, or narrow it with 'when'.",
             )
-            raise located(lesson.origin, error, "claims", str(lesson.file.claims.index(broken[0])))
+            raise lesson.origin.locate(error, "claims", str(lesson.file.claims.index(broken[0])))
         tell(lesson, position)  # its placeholders may name a step that only some positions have
     claims, places = counted(len(lesson.claims), "claim"), counted(len(positions), "position")
     lines = [f"Checked {claims} at {places}: none fails."]
@@ -64,7 +63,7 @@ def _check_plans(lesson: Lesson, position: Position) -> None:
                 problem = f"'{file.variants[name].label}' cannot be planned{_where(position)}."
                 fault = InputError(f"{problem} {stage}{error.problem}", error.fix)
                 culprit = _value_at_fault(lesson, name, position, last) or key
-                raise located(lesson.origin, fault, *culprit) from None
+                raise lesson.origin.locate(fault, *culprit) from None
 
 
 def _may_lack_route(lesson: Lesson, name: str, position: Position) -> bool:

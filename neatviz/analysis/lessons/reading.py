@@ -10,14 +10,15 @@ from typing import Any
 
 from neatviz.analysis.lessons.document import Exhibit, LessonFile, Value
 from neatviz.analysis.lessons.figures import ROUTE_FIGURES, STEP_FIGURES
-from neatviz.analysis.lessons.lines import Setting, at_key, check_settings, lesson_lines, located
+from neatviz.analysis.lessons.lines import Setting, at_key, check_settings, lesson_lines
 from neatviz.analysis.lessons.wording import Claim, Name, Paragraph, parse_claim, parse_text
 from neatviz.graph.document import from_document, set_path, to_document
 from neatviz.graph.errors import InputError, NoRouteError, suggest
 from neatviz.graph.files import FolderFiles, NamedFiles, Resolver, check_size, decode_text, open_file
-from neatviz.graph.model import Graph, Origin
+from neatviz.graph.model import Graph
+from neatviz.graph.origin import KeyPath, Origin
 from neatviz.graph.settings import fold_keys
-from neatviz.graph.yaml_text import KeyPath, read_yaml
+from neatviz.graph.yaml_text import read_yaml
 from neatviz.loading import WithBundled, bundled_folder
 from neatviz.ops.inference import checked_stages
 from neatviz.planner.lowering import Lowerer
@@ -79,7 +80,7 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
             document = {key: value for key, value in fold_keys(document).items() if value is not None}
         file = LessonFile.read(document)
     except InputError as error:
-        raise located(origin, error) from None
+        raise origin.locate(error) from None
     texts, claims = {key: _paragraphs(file, key, origin) for key in TEXTS}, []
     for index, words in enumerate(file.claims):
         with at_key(origin, "claims", str(index)):
@@ -94,7 +95,7 @@ def _paragraphs(file: LessonFile, key: str, origin: Origin) -> tuple[Paragraph, 
     try:
         paragraphs = parse_text(getattr(file, key))
     except InputError as error:
-        raise located(origin, error, key) from None
+        raise origin.locate(error, key) from None
     parts = (part for paragraph in paragraphs for part in paragraph if not isinstance(part, str))
     for number, part in enumerate(parts):
         with at_key(origin, key, str(number)):
@@ -109,7 +110,7 @@ def _graph(file: LessonFile, origin: Origin, files: Resolver) -> Graph:
         _check_graph(graph)
     except InputError as error:
         # An error in a platform's own file keeps its place there.
-        raise (error if error.file else located(origin, error, "graph")) from None
+        raise (error if error.file else origin.locate(error, "graph")) from None
     return graph
 
 

@@ -19,8 +19,9 @@ from neatviz.render.lessons.bars import Variants, bars_picture
 from neatviz.render.lessons.charts import pipeline_picture, sweep_picture, waterfall_picture
 from neatviz.render.lessons.setting import setting_picture
 from neatviz.render.lessons.tables import bytes_picture, offload_picture, questions_picture
+from neatviz.render.options import Options
 from neatviz.render.previews import Preview, preview
-from neatviz.render.route_diagram import DiagramOptions, node_ids, route_drawing
+from neatviz.render.route_diagram import node_ids, route_drawing
 from neatviz.render.sketch import Picture
 
 _ROUTE_WIDTHS_PX = (560, 760, 1080)
@@ -106,9 +107,7 @@ def _on_platforms(route: RouteGraph) -> Variants:
 
 def _route_picture(name: str, route: RouteGraph, theme: str) -> Picture:
     """Wrapped at whichever width lets it be shown largest."""
-    options = (
-        DiagramOptions(theme=theme, detail="overview", width_px=px, caption=False) for px in _ROUTE_WIDTHS_PX
-    )
+    options = (Options(theme=theme, detail="overview", width_px=px, caption=False) for px in _ROUTE_WIDTHS_PX)
     drawings = (route_drawing(route, each) for each in options)
     best = min(drawings, key=lambda drawing: max(drawing.width, drawing.height * _STAGE_ASPECT))
     picks = {node: (name, step) for step, node in node_ids(route).items()}

@@ -7,25 +7,21 @@ from pathlib import Path
 from neatviz.analysis.lessons.document import COMPARING_PICTURES, Exhibit, shown_value
 from neatviz.analysis.lessons.planning import Position
 from neatviz.analysis.lessons.reading import Lesson
-from neatviz.graph.errors import InputError, NeatvizError, suggest
+from neatviz.graph.errors import InputError, NeatvizError
 from neatviz.graph.files import write_file
 from neatviz.render.captions import Caption, captioned
+from neatviz.render.exporting import picture_bytes
 from neatviz.render.lessons.exhibits import Previews, draw
+from neatviz.render.options import PICTURE_FORMATS, choose
 from neatviz.render.palette import THEMES
-from neatviz.render.sketch import WIDTH, Picture
-from neatviz.render.svg import svg_text
-
-_FORMATS = ("svg", "png", "pdf")
+from neatviz.render.sketch import WIDTH
 
 
 def save_pictures(
     lesson: Lesson, position: Position, folder: Path, format: str, theme: str
 ) -> tuple[list[Path], list[str]]:
     """Gives the files that it wrote, and why any picture was left out."""
-    format, theme = format.lower(), theme.lower()
-    for option, choice, known in (("format", format, _FORMATS), ("theme", theme, tuple(THEMES))):
-        if choice not in known:
-            raise InputError(f"There is no {option} '{choice[:80]}'.", suggest(choice, known))
+    format, theme = choose("format", format, PICTURE_FORMATS), choose("theme", theme, THEMES)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -49,7 +45,11 @@ def save_pictures(
                 caption = Caption(
                     shown.title, subtitle, (), [shown.caption, _settings(lesson, exhibit, position)]
                 )
-                files = {f"{stem}.{format}": _figure(shown, caption, format, theme)}
+                files = {
+                    f"{stem}.{format}": picture_bytes(
+                        captioned(shown.drawing, caption, THEMES[theme], WIDTH), format
+                    )
+                }
             for name, data in files.items():
                 write_file(folder / name, data)
                 written.append(folder / name)
@@ -64,15 +64,6 @@ def _settings(lesson: Lesson, exhibit: Exhibit, position: Position) -> str:
         for control, value in values
         if not exhibit.overrides(control)
     )
-
-
-def _figure(picture: Picture, caption: Caption, format: str, theme: str) -> bytes:
-    drawing = captioned(picture.drawing, caption, THEMES[theme], WIDTH)
-    if format == "svg":
-        return svg_text(drawing).encode()
-    from neatviz.render.painting import paint
-
-    return paint(drawing, format)
 
 
 def _preview_files(previews: Previews, stem: str) -> Iterator[tuple[str, bytes]]:

@@ -21,7 +21,8 @@ from pydantic import Base64Bytes, BaseModel
 
 from neatviz.graph.document import from_document, parse_graph, to_document
 from neatviz.graph.errors import InputError
-from neatviz.graph.model import Graph, Origin
+from neatviz.graph.model import Graph
+from neatviz.graph.origin import Origin
 from neatviz.ui.editor.own_files import files_in_use, with_files
 from neatviz.ui.editor.work import Work
 

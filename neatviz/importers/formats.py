@@ -1,0 +1,79 @@
+"""Every kind of file that opens as a graph: how it is known, and what reads it.
+
+Readers import their modules when called, which keeps the command line quick.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from neatviz.graph.document import parse_graph
+from neatviz.graph.edits import set_value
+from neatviz.graph.files import check_size, decode_text
+from neatviz.graph.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
+from neatviz.graph.model import Graph
+
+Changes = Mapping[str, Any]  # new values, by dotted path
+
+
+@dataclass(frozen=True)
+class Format:
+    endings: tuple[str, ...]  # of the file's name
+    read: Callable[[str, BinaryIO, Changes], Graph]
+    most_bytes: int | None = MAX_FILE_BYTES  # None where it is read as a stream, within limits of its own
+    suits: Callable[[bytes], bool] | None = None  # where the ending alone does not tell
+
+
+def _changed(graph: Graph, changes: Changes) -> Graph:
+    for path, value in changes.items():
+        graph = set_value(graph, path, value)
+    return graph
+
+
+def _read_onnx(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+    from neatviz.importers.onnx_model import import_onnx
+
+    sizes = {path.removeprefix("dims."): size for path, size in changes.items() if path.startswith("dims.")}
+    others = {path: value for path, value in changes.items() if not path.startswith("dims.")}
+    return _changed(import_onnx(name, stream.read(), sizes), others)
+
+
+def _read_mpk(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+    from neatviz.importers.mpk import import_mpk
+
+    return _changed(import_mpk(name, stream), changes)
+
+
+def _read_figure(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+    from neatviz.importers.figures import embedded_text
+
+    return parse_graph(embedded_text(stream.read()), name, changes)
+
+
+def _read_graph(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+    return parse_graph(decode_text(stream.read()), name, changes)
+
+
+_FORMATS = (
+    Format((".onnx",), _read_onnx),
+    Format((".tar.gz", ".tgz"), _read_mpk, most_bytes=None),
+    Format(("mpk.json",), _read_mpk),
+    Format((".json",), _read_mpk, suits=lambda data: b'"plugins"' in data and b'"stages"' not in data),
+    Format((".svg", ".png"), _read_figure),
+    Format(("",), _read_graph, MAX_TEXT_BYTES),
+)
+
+
+def read_format(name: str, stream: BinaryIO, size_bytes: int, changes: Changes) -> Graph:
+    """An unchecked graph, by the first format that the file is of."""
+
+    def is_of(format: Format) -> bool:
+        if not name.lower().endswith(format.endings):
+            return False
+        if format.most_bytes is not None:
+            check_size(name, size_bytes, format.most_bytes)
+        suits = format.suits is None or format.suits(stream.read())
+        stream.seek(0)
+        return suits
+
+    return next(filter(is_of, _FORMATS)).read(name, stream, changes)
