@@ -105,7 +105,8 @@ def duplicate_stages(graph: Graph, names: Collection[str], offset: Position = (3
         at = graph.layout.get(name)
         entry = stage_document(_redirect(_stage(graph, name), copies))
         graph = add_stage(graph, copy, entry, at and (at[0] + offset[0], at[1] + offset[1]))
-    return graph
+    set_aside = {copy: graph.set_aside[name] for name, copy in copies.items() if name in graph.set_aside}
+    return replace(graph, set_aside={**graph.set_aside, **set_aside})
 
 
 def connect(graph: Graph, reference: str, target: str, replacing: int | None = None) -> Graph:

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from neatviz.ui.jobs import forget
+from neatviz.ui.jobs import Bars, forget
 from neatviz.ui.tabs.compare import baseline
 from neatviz.ui.tabs.gallery import image_tag
 from neatviz.ui.tabs.parts import choice, file_stem, outcome, show_html
@@ -42,6 +42,13 @@ def export_menu(view: View) -> None:
         _dialog(view)
 
 
+def leave_jobs_behind_export(bars: Bars) -> None:
+    """A click in a dialog waits for the run before it, so that run must not wait for the jobs behind it."""
+    if st.session_state.get(_OPEN):
+        for label in bars.keys() - {_JOB}:
+            del bars[label]
+
+
 def _close() -> None:
     st.session_state[_OPEN] = False
     forget(_JOB)
@@ -49,6 +56,9 @@ def _close() -> None:
 
 @st.dialog("Export", width="large", on_dismiss=_close)
 def _dialog(view: View) -> None:
+    if view.is_searching:
+        note("The graph has changed, and the search for its plan is still running. The figure follows it.")
+        return
     left, right = st.columns([1, 3.4], gap="medium")
     with left:
         format, options = _options()
@@ -84,6 +94,8 @@ def _cautions(view: View) -> None:
     warnings = view.route.warnings
     if view.is_stale:
         note(STALE, "warning")
+    if view.work.draft is not None:
+        note("The text in the Source tab has an error, and is not included.", "warning")
     for warning in warnings[:_MOST_WARNINGS]:
         note(warning, "warning")
     if len(warnings) > _MOST_WARNINGS:

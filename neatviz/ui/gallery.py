@@ -3,7 +3,7 @@
 import streamlit as st
 
 from neatviz.graph.units import counted
-from neatviz.ui.editor.actions import platform_label
+from neatviz.ui.editor.own_platforms import platform_label
 from neatviz.ui.editor.state import MAX_EARLIER, Editor
 from neatviz.ui.editor.work import Work, blank_graph, sample_graphs
 from neatviz.ui.session import Session, other_tabs_work

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from neatviz.graph.model import STRATEGIES
-from neatviz.platforms.library import BUILT_IN
 from neatviz.ui.editor import actions
+from neatviz.ui.editor.own_platforms import built_in_name, labelled_platforms, set_platform
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.export_menu import export_menu
 from neatviz.ui.gallery import gallery
@@ -20,7 +20,6 @@ _STRATEGY_AIMS = {
     "throughput": "most fps",
     "heft": "textbook",
 }
-_OWN = ""  # stands for the user's own platform among the built-in names
 
 
 def header(session: Session, view: View | None) -> None:
@@ -50,23 +49,20 @@ def _go_to_lessons() -> None:
 
 
 def _platform_switch(editor: Editor) -> None:
-    own = actions.custom_platform(editor.work)
-    names = [*BUILT_IN, *([] if own is None else [_OWN])]
-    current = actions.built_in_name(editor.graph.platform) or _OWN
-    own_label = actions.platform_label(own or "")
+    choices, platform = labelled_platforms(editor.work), editor.graph.platform
+    current = built_in_name(platform) or next(label for label, each in choices.items() if each == platform)
 
-    def switch(name: str) -> None:
-        editor.attempt(lambda work: actions.set_platform(work, name or own or ""))
+    def switch(label: str) -> None:
+        editor.attempt(lambda work: set_platform(work, labelled_platforms(work).get(label, choices[label])))
 
     st.selectbox(
         "Platform",
-        names,
-        names.index(current),
-        format_func=lambda name: name or own_label,
+        list(choices),
+        list(choices).index(current),
         icon=":material/memory:",
         label_visibility="collapsed",
         width=170,
-        **bound(f"platform{own_label}", current, switch),
+        **bound("platform", current, switch),
     )
 
 

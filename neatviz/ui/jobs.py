@@ -2,23 +2,37 @@
 
 A session remembers one job under each label, running or ended. Streamlit runs the page again at every click,
 and each run that asks for the same job finds it there, so no job is lost, doubled or started again unasked.
+Inside `together`, no job holds up the page or another job's bar: the page is drawn first, and waits after.
 """
 
 import copy
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from neatviz.ui.text import plain
 from neatviz.ui.workers.pool import TIME_LIMIT_S, Cancelled, Job, warm_up
 from neatviz.ui.workers.process import JobError, report_progress
 
-__all__ = ["Cancelled", "JobError", "forget", "report_progress", "run_job", "warm_up"]
+__all__ = [
+    "Cancelled",
+    "JobError",
+    "Pending",
+    "forget",
+    "is_stopped",
+    "report_progress",
+    "run_job",
+    "together",
+    "warm_up",
+]
 
 Result = TypeVar("Result")
 JOBS_AT_ONCE = 2  # for each session, so that no one takes all of the workers
@@ -27,9 +41,18 @@ _QUIET_S = 0.25  # a job that ends sooner shows no progress bar
 _REFRESH_S = 0.15
 
 
+class Pending(Cancelled):
+    """The job has no result yet. Its bar is drawn, and the page runs again when it ends."""
+
+
+Bars = dict[str, tuple[Job, DeltaGenerator]]
+"""By label, the jobs that a run of the page waits for, and where each shows its progress."""
+_bars: ContextVar[Bars | None] = ContextVar("bars", default=None)
+
+
 @dataclass(frozen=True)
 class _Request:
-    identity: object
+    identity: Any
     job: Job
 
 
@@ -39,14 +62,18 @@ class _SessionJobs:
         self.lock = threading.Lock()  # an interrupted run of the page may overlap with the next
         weakref.finalize(self, _cancel_all, self.requests)
 
-    def job(self, label: str, identity: object, start: Callable[[], Job]) -> Job:
+    def job(
+        self, label: str, identity: object, start: Callable[[], Job], on_page: Collection[str] = ()
+    ) -> Job:
         with self.lock:
             if label in self.requests and self.requests[label].identity != identity:
                 self.drop(label)
             if label not in self.requests:
-                # The page waits for one job at a time, so the user has moved on from the older ones.
+                # The user has moved on from the older ones, unless they are still on the page.
                 running = [name for name, each in self.requests.items() if not each.job.ended.is_set()]
-                for name in running[: 1 - JOBS_AT_ONCE] + list(self.requests)[: 1 - _REMEMBERED]:
+                left = [name for name in running if name not in on_page]
+                surplus = max(len(running) + 1 - JOBS_AT_ONCE, 0)
+                for name in left[:surplus] + list(self.requests)[: 1 - _REMEMBERED]:
                     self.drop(name)
             request = self.requests.pop(label, None) or _Request(identity, start())
             self.requests[label] = request
@@ -76,6 +103,35 @@ def forget(label: str) -> None:
         jobs.drop(label)
 
 
+def is_stopped(label: str, key: object) -> bool:
+    """Whether the job with this label and key was cancelled, or has failed."""
+    request = _session_jobs().requests.get(label)
+    return bool(request and request.identity[1] == key and request.job.error)
+
+
+@contextmanager
+def together() -> Iterator[Bars]:
+    """Inside, `run_job` raises Pending in place of waiting. The end waits for any of them, and runs again."""
+    bars: Bars = {}
+    token = _bars.set(bars)
+    try:
+        yield bars
+    finally:
+        _bars.reset(token)
+    if bars:
+        with st.container(key="all_drawn"):  # tells the style sheet that whatever is still stale is left over
+            st.html("<span></span>")
+        _wait_for_any(bars)
+        st.rerun()
+
+
+def _wait_for_any(bars: Bars) -> None:
+    while not any(job.ended.is_set() for job, _ in bars.values()):
+        for label, (job, bar) in bars.items():
+            bar.progress(*_progress(label, job))  # drawing is also what lets a click interrupt this wait
+        job.ended.wait(_REFRESH_S)
+
+
 def run_job(
     label: str,
     function: Callable[..., Result],
@@ -90,18 +146,21 @@ def run_job(
     has the same outcome until `forget(label)`: its result, its NeatvizError, or Cancelled. For Cancelled and
     JobError, a button that starts it again has been drawn already.
     """
-    jobs = _session_jobs()
+    jobs, bars = _session_jobs(), _bars.get()
     identity = (function, args if key is None else key)
-    job = jobs.job(label, identity, lambda: Job(function, args, time_limit_s))
+    job = jobs.job(label, identity, lambda: Job(function, args, time_limit_s), bars or ())
     place = st.empty()
-    if not job.ended.wait(_QUIET_S):
+    age_s = time.monotonic() - (job.started_s or time.monotonic())
+    if not job.ended.wait(max(_QUIET_S - age_s, 0)):
         with place.container(horizontal=True, vertical_alignment="center"):
             bar = st.empty()
             if cancel_button:
                 st.button("Cancel", key=f"cancel_job:{label}", on_click=job.cancel)
-        while not job.ended.is_set():
-            bar.progress(*_progress(label, job))  # drawing is also what lets a click interrupt this wait
-            job.ended.wait(_REFRESH_S)
+        if bars is not None:
+            bar.progress(*_progress(label, job))
+            bars[label] = job, bar
+            raise Pending
+        _wait_for_any({label: (job, bar)})
         place.empty()
     if isinstance(job.error, Cancelled | JobError):
         with place.container(horizontal=True, vertical_alignment="center"):

@@ -1,24 +1,27 @@
 """The page, top to bottom. Callbacks have changed the editor before this runs, so it only plans and draws."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
 from neatviz.render.palette import resource_colours
 from neatviz.ui import jobs
 from neatviz.ui.components.canvas import canvas
+from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.editor.actions import apply_gesture
+from neatviz.ui.editor.autosave import files_left_out
 from neatviz.ui.editor.planning import Plan, Status, plan_and_judge
 from neatviz.ui.editor.scene import build_scene
 from neatviz.ui.editor.work import Work
+from neatviz.ui.export_menu import leave_jobs_behind_export
 from neatviz.ui.header import header
 from neatviz.ui.inspector.panel import inspector
 from neatviz.ui.route_panel import route_panel
@@ -27,9 +30,10 @@ from neatviz.ui.source_tab import source_tab
 from neatviz.ui.tabs import TABS
 from neatviz.ui.verdict_bar import verdict_bar
 from neatviz.ui.view import STALE, View
-from neatviz.ui.widgets import note
+from neatviz.ui.widgets import bound, deliver_edits, note
 
 _INSPECTOR_WIDTH_PX = 320
+_SEARCHING = "Searching"
 # Until the browser has handed over its saved work, the opening sample would only flash by.
 _WHILE_RESTORING = """<style>
     .st-key-body, .st-key-verdict { animation: nv-wait 4s step-end; }
@@ -41,14 +45,19 @@ def main(file: str | None = None) -> None:
     """Draw the page. `file` is the FILE of `neatviz app FILE`."""
     st.set_page_config(page_title="neatviz", page_icon=Path(__file__).with_name("icon.svg"), layout="wide")
     session = current_session(file)
+    deliver_edits()
     storage_problem = autosave(session)
+    keep_page_fresh()
     if "lesson" in st.query_params:
         from neatviz.ui.lessons.page import lesson_page
 
         lesson_page(partial(_open_from_lesson, session))
         return
     st.html(_style_sheet())
-    _editor_page(session, storage_problem)
+    with jobs.together() as bars:
+        _editor_page(session, storage_problem)
+        if _SEARCHING not in bars:
+            leave_jobs_behind_export(bars)
     _exempt_libraries_from_collection()
 
 
@@ -74,18 +83,22 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     editor, work = session.editor, session.editor.work
     status = session.plans.status(work.graph)
     plan = session.plans.shown(work, status)
-    view = _view(session, plan, is_stale=status.plan is None) if plan else None
+    if status.plan:
+        session.planned = work
+    view = _view(session, plan, status) if plan else None
     colours = resource_colours(view.route.platform, view.theme) if view else {}
     lines = {name: colour.line for name, colour in colours.items()}
 
     with st.container(key="top"):
         header(session, view)
-        verdict_bar(session, status, plan, storage_problem)
+        verdict_bar(session, status, plan)
         with st.container(key="alerts", gap="xsmall"):
-            _alerts(session)
+            _alerts(session, storage_problem)
     if not session.restored:
         st.html(_WHILE_RESTORING)
-    search_slot = st.container(key="search")
+    with st.container(key="search"):
+        if status.awaits_search:
+            _search(session, status, work.graph)
     with st.container(key="body", horizontal=True, wrap=False, gap="xsmall"):
         with st.container(key="views", gap="xsmall"):
             scene = build_scene(editor, status, plan.route if plan else None, lines)
@@ -94,28 +107,35 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             tabs_slot = st.container(key="tabs", gap=None)
         with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
             inspector(session, status, view, lines)
-    with tabs_slot:  # last, since a tab may wait for a long job
+    with tabs_slot:  # last, since a tab is the slowest to draw
         _tabs(session, status, view)
-    if status.awaits_search:
-        with search_slot:
-            _search(session, status, work.graph)
 
 
-def _view(session: Session, plan: Plan, *, is_stale: bool) -> View:
+def _view(session: Session, plan: Plan, status: Status) -> View:
     editor, route = session.editor, plan.route
-    theme: Literal["light", "dark"] = "dark" if st.context.theme.type == "dark" else "light"
     steps = editor.selected_steps(route)
 
     def select_step(step_id: str | None) -> None:
         editor.select_step(route.step.get(step_id or ""))
 
     selected = steps[-1].id if steps else None
-    return View(editor.graph, route, plan.key, theme, selected, editor.commit, select_step, is_stale)
+    return View(
+        editor.work,
+        route,
+        plan.key,
+        current_theme(),
+        selected,
+        editor.attempt,
+        select_step,
+        is_stale=status.plan is None,
+        is_searching=status.awaits_search and not jobs.is_stopped(_SEARCHING, status.key),
+        planned=session.planned,
+    )
 
 
 def _search(session: Session, status: Status, graph: Graph) -> None:
     try:
-        found = jobs.run_job("Searching", plan_and_judge, graph, key=status.key)
+        found = jobs.run_job(_SEARCHING, plan_and_judge, graph, key=status.key)
         session.plans.keep(replace(status, plan=Plan(status.key, *found)))
     except jobs.Cancelled:
         return
@@ -127,46 +147,75 @@ def _search(session: Session, status: Status, graph: Graph) -> None:
     st.rerun()
 
 
-def _alerts(session: Session) -> None:
+def _alerts(session: Session, storage_problem: str | None) -> None:
+    work = session.editor.work
     if session.alert:
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            note(session.alert, "error")
-            st.button("Dismiss", on_click=setattr, args=(session, "alert", None))
-    if session.editor.work.draft is not None and st.session_state.get("tab") != "Source":
+        _dismissible(session.alert, "error", partial(setattr, session, "alert", None))
+    if storage_problem:
+        note(storage_problem, "error")
+    left_out = [] if session.launched else files_left_out(work)
+    if names := [name for name in left_out if name not in session.unsaved_dismissed]:
+        text = f"The browser cannot save {', '.join(names)}: too large. After a reload, upload again."
+        _dismissible(text, "warning", partial(session.unsaved_dismissed.update, names))
+    if work.draft is not None and session.tab != "Source":
         note(
-            "The Source tab holds text with an error. It is kept, but it is not what is drawn here, "
-            "and mending it replaces any edits that you make meanwhile.",
+            "The Source tab holds text with an error. It is kept, and Download gives it, but it is not what is "
+            "drawn here. Mending it replaces any edits that you make meanwhile.",
             "warning",
         )
 
 
+def _dismissible(text: str, kind: str, dismiss: Callable[[], object]) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        note(text, kind)
+        st.button("Dismiss", key=f"dismiss_{kind}", on_click=dismiss)
+
+
 def _tabs(session: Session, status: Status, view: View | None) -> None:
     panels: dict[str, Callable[[View], None]] = dict(TABS)
-    if view and any(step.cost.gpu for step in view.route.steps):
+    if session.tab == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
         panels["GPU"] = _gpu_tab
     names = [*panels, "Source"]
     scroll_to_clicked_tabs()
-    for name, tab in zip(names, st.tabs(names, key="tab", on_change="rerun"), strict=True):
-        if not tab.open:
+    for name, tab in zip(names, _tab_row(session, names), strict=True):
+        if name != session.tab:
             continue
         with tab:
             if name not in panels:
-                source_tab(session.editor, status)
+                source_tab(session, status)
             elif view is None:
                 note("This fills in once the graph has a plan.")
             else:
-                if view.is_stale:
-                    note(STALE, "warning")
-                try:
-                    panels[name](view)
-                except NeatvizError as error:
-                    note(error.message, "error")
+                _panel(name, panels[name], view)
+
+
+def _tab_row(session: Session, names: list[str]) -> Sequence[DeltaGenerator]:
+    """Streamlit takes a row with other names for a new one, which would open on its first tab."""
+    binding = bound(f"tab-{len(names)}", session.tab, partial(setattr, session, "tab"))
+    defaults: dict[str, str] = st.session_state.get("tab_default", {})
+    # The default is part of the row's identity too, so it stays as it was for as long as the key does.
+    default = defaults.get(binding["key"], session.tab)
+    st.session_state["tab_default"] = {binding["key"]: default}
+    return st.tabs(names, default=default, **binding)
+
+
+def _panel(name: str, draw: Callable[[View], None], view: View) -> None:
+    with st.container(key=f"panel_{name}", gap="xsmall"):
+        try:
+            draw(view)
+        except NeatvizError as error:
+            note(error.message, "error")
+    # The style sheet shows this first, and fades the panel. The platform's figures are the graph's own.
+    note(STALE if view.is_stale and name != "Platform" else None, "warning")
 
 
 def _gpu_tab(view: View) -> None:
     from neatviz.ui.lessons.gpu_panel import gpu_panel
 
     steps = [step for step in view.route.steps if step.cost.gpu]
+    if not steps:
+        note("No step of this plan runs on a GPU.")
+        return
     gpu_panel(
         view.route, next((step for step in steps if step.id == view.selected_step), steps[0]), view.theme
     )

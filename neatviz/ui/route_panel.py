@@ -45,8 +45,7 @@ def route_panel(session: Session, view: View | None) -> None:
         )
         with st.container(key="route_corner", horizontal=True, wrap=False, width="content"):
             _route_options(session)
-            if view.is_stale:
-                note("Stale: this is the last good plan", "stale")
+            note("Stale: this is the last good plan" if view.is_stale else None, "stale")
 
 
 def _route_options(session: Session) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from neatviz.graph.errors import InputError
+from neatviz.ui.components.source_box import Receipt
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
 from neatviz.ui.editor.autosave import Autosave, read_autosave, write_autosave
 from neatviz.ui.editor.links import LINK_KEY
@@ -19,7 +20,7 @@ from neatviz.ui.editor.opening import (
 )
 from neatviz.ui.editor.planning import Plans
 from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.work import Work
+from neatviz.ui.editor.work import Work, with_typing
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,11 @@ class Session:
     launched: Launched | None = None
     addressed: Work | None = None  # what the address asked for
     plans: Plans = field(default_factory=Plans)
+    planned: Work | None = None  # the last work that had a plan
     restored: bool = False
+    source_receipt: Receipt = field(default_factory=Receipt)
+    tab: str = "Waterfall"  # the open one
+    unsaved_dismissed: set[str] = field(default_factory=set)  # files that the user knows are not autosaved
     alert: str | None = None  # a link or an upload that failed; shown until dismissed
     pending_model: PendingModel | None = None
     hints: tuple[str, tuple[tuple[str, str], ...]] = ("", ())  # a plan's key, and (strategy, what it gains)
@@ -56,7 +61,15 @@ def current_session(file: str | None) -> Session:
         try:
             if saved.text:
                 asked_for = session.addressed is not None
-                restore(session.editor, read_autosave(saved.text), session.launched, asked_for=asked_for)
+                restore(
+                    session.editor,
+                    read_autosave(saved.text),
+                    session.launched,
+                    asked_for=asked_for,
+                    typed=saved.typed,
+                )
+                if saved.typed:
+                    session.source_receipt.applied, session.tab = saved.typed, "Source"
         except InputError as error:
             session.alert = session.alert or error.message
     return session
@@ -81,7 +94,9 @@ def autosave(session: Session) -> str | None:
         for key in {LINK_KEY, SAMPLE_KEY} & set(st.query_params):
             del st.query_params[key]
     saved = Autosave(editor.work, editor.earlier, session.launched.fingerprint if session.launched else "")
-    return keep_in_browser(write_autosave(saved) if session.restored else None)
+    return keep_in_browser(
+        write_autosave(saved) if session.restored else None, applied=session.source_receipt.applied
+    )
 
 
 def other_tabs_work() -> list[Work]:
@@ -90,5 +105,6 @@ def other_tabs_work() -> list[Work]:
     for tab in saved.others if saved else ():
         with suppress(InputError):
             theirs = read_autosave(tab.text)
-            found += [theirs.work, *theirs.earlier]
+            work = with_typing(theirs.work, tab.typed.base, tab.typed.text) if tab.typed else theirs.work
+            found += [work, *theirs.earlier]
     return found

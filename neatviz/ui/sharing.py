@@ -14,7 +14,7 @@ def download_button(work: Work, key: str, label: str = "Download") -> None:
     stem = re.sub(r"\W+", "_", work.graph.name.lower()).strip("_")[:60] or "graph"
     st.download_button(
         label,
-        lambda: work.text,
+        lambda: work.file_text,
         f"{stem}.yaml",
         "application/yaml",
         key=key,
@@ -41,5 +41,7 @@ def share_menu(work: Work) -> None:
             if re.match(r"https?://(localhost|127\.|\[::1\])", address):
                 note("It points at this computer: others can open it if they run neatviz on the same port.")
         if work.draft is not None:
-            note("The text in the Source tab has an error, and is not included.", "warning")
+            note(
+                "The text in the Source tab has an error. The file holds it, but a link does not.", "warning"
+            )
         download_button(work, "share_download", "Download the graph file")

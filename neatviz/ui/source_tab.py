@@ -7,10 +7,11 @@ import streamlit as st
 
 from neatviz.graph.errors import NeatvizError
 from neatviz.ops.inference import infer_types
+from neatviz.ui.components.source_box import source_box
 from neatviz.ui.editor.planning import Status
-from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.work import Work, read_source, with_source
-from neatviz.ui.widgets import bound, note
+from neatviz.ui.editor.work import Work, read_source, with_typing
+from neatviz.ui.session import Session
+from neatviz.ui.widgets import note
 
 _FAULTS_SHOWN = 5
 _DIVERGED = (
@@ -19,9 +20,9 @@ _DIVERGED = (
 )
 
 
-def source_tab(editor: Editor, status: Status) -> None:
-    work = editor.work
-    text = work.text if work.draft is None else work.draft
+def source_tab(session: Session, status: Status) -> None:
+    editor, work = session.editor, session.editor.work
+    text = work.source_text
     with st.container(key="source_faults", gap="xsmall"):
         for fault in _faults(work, text, status)[:_FAULTS_SHOWN]:
             _show_fault(fault, text)
@@ -35,11 +36,12 @@ def source_tab(editor: Editor, status: Status) -> None:
                     "Discard this text", on_click=lambda: editor.change(replace(editor.work, draft=None))
                 )
     with st.container(key="source"):
-        st.text_area(
+        source_box(
             "The graph file. Ctrl+Enter, or a click elsewhere, applies it.",
             text,
-            height=420,
-            **bound("source_text", text, lambda typed: editor.change(with_source(editor.work, typed))),
+            session.source_receipt if session.restored else None,
+            lambda base, typed: editor.change(with_typing(editor.work, base, typed)),
+            key="source_text",
         )
 
 

@@ -13,7 +13,6 @@ from neatviz.ui import jobs
 from neatviz.ui.components.pause import after_pause
 from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.editor.actions import set_setting
-from neatviz.ui.editor.autosave import files_left_out
 from neatviz.ui.editor.planning import Plan, Status
 from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.session import Session
@@ -22,7 +21,7 @@ from neatviz.ui.text import plain
 _TWO_LINES = 200  # characters
 
 
-def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_problem: str | None) -> None:
+def verdict_bar(session: Session, status: Status, plan: Plan | None) -> None:
     with st.container(key="verdict", horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
         tone, line = _line(session, status)
         lead, colon, rest = line.partition(":") if ":" in line[:40] else ("", "", line)
@@ -32,7 +31,7 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None, storage_pro
         if plan:
             with st.container(key="hint", width="content"):
                 _strategy_hint(session, status.plan)
-            _small_print(plan.route, [*filter(None, [storage_problem]), *_unsaved(session)])
+            _small_print(plan.route)
 
 
 def _line(session: Session, status: Status) -> tuple[str, str]:
@@ -54,15 +53,8 @@ def _line(session: Session, status: Status) -> tuple[str, str]:
     return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
 
 
-def _unsaved(session: Session) -> list[str]:
-    names = [] if session.launched else files_left_out(session.editor.graph)
-    return [
-        f"{name} is too large for the browser to keep: after a reload, upload it again." for name in names
-    ]
-
-
-def _small_print(route: RouteGraph, own_warnings: list[str]) -> None:
-    warnings, known = [*own_warnings, *route.warnings], meanings(route.platform)
+def _small_print(route: RouteGraph) -> None:
+    warnings, known = route.warnings, meanings(route.platform)
     source = provenance(route)
     label = "Your times" if "modelled for" not in source else "Modelled times"
     label += "" if route.optimal is None else ", proved optimal" if route.optimal else ", not proved"
@@ -99,6 +91,8 @@ def _strategy_hint(session: Session, plan: Plan | None) -> None:
                         "Trying other strategies", _gains, plan.route, key=plan.key, cancel_button=False
                     ),
                 )
+        except jobs.Pending:
+            return
         except (NeatvizError, jobs.Cancelled):
             session.hints = plan.key, ()
     with st.container(horizontal=True, wrap=False, gap="xsmall", width="content"):

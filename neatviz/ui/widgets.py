@@ -1,10 +1,32 @@
 """Streamlit widgets that show a value which something else owns, and HTML that shows text safely."""
 
-from collections.abc import Callable
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
 import streamlit as st
+
+
+@dataclass
+class _Binding:
+    value: Any  # what the widget held when it was last looked at
+    on_edit: Callable[[Any], object]
+
+
+@dataclass
+class _Bindings:
+    by_key: dict[str, _Binding] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)  # by name, that of the widget on the page
+    # From the clock, so that after a server restart the browser's old values find no widget to pass for edits.
+    versions: Iterator[int] = field(default_factory=lambda: itertools.count(time.time_ns()))
+
+
+def _bindings() -> _Bindings:
+    bindings: _Bindings = st.session_state.setdefault("bindings", _Bindings())
+    return bindings
 
 
 def bound(name: str, value: Any, on_edit: Callable[[Any], object]) -> dict[str, Any]:
@@ -12,20 +34,35 @@ def bound(name: str, value: Any, on_edit: Callable[[Any], object]) -> dict[str, 
 
     When the value changes behind the widget's back, as on undo, the widget gets a new key. Writing into the
     old one would not do: a message already on its way from the browser would bring the old value back.
+    `web/fields.js` moves the cursor and any typing to the new widget.
     """
-    versions: dict[str, int] = st.session_state.setdefault("widget_versions", {})
-    if st.session_state.get(f"{name}-{versions.get(name, 0)}", value) != value:
-        versions[name] = versions.get(name, 0) + 1
-    key = f"{name}-{versions.get(name, 0)}"
+    bindings = _bindings()
+    before = bindings.by_key.get(bindings.keys.get(name, ""))
+    if before is None or before.value != value:
+        bindings.keys[name] = f"{name}-{next(bindings.versions)}"
+    bindings.by_key[bindings.keys[name]] = _Binding(value, on_edit)
+    return {"key": bindings.keys[name], "on_change": deliver_edits}
 
-    def on_change() -> None:
-        # A message sent just as a widget left the page still holds its value, which Streamlit takes for news.
-        nonlocal value
-        if (entered := st.session_state.get(key, value)) != value:
-            on_edit(entered)
-            value = entered
 
-    return {"key": key, "on_change": on_change}
+def watch(key: str, on_change: Callable[[Any], object]) -> None:
+    """Have `deliver_edits` hand each new state of the component with this key to `on_change`."""
+    by_key = _bindings().by_key
+    by_key[key] = _Binding(by_key[key].value if key in by_key else None, on_change)
+
+
+def deliver_edits() -> None:
+    """Hand over what has changed in any bound widget, once.
+
+    The page also calls this before it draws. A click that follows an edit at once can cut the edit's callback
+    short, and Streamlit never calls it again.
+    """
+    by_key = _bindings().by_key
+    for key, binding in list(by_key.items()):
+        if key not in st.session_state:  # it has left the page
+            by_key.pop(key, None)
+        elif (entered := st.session_state[key]) != binding.value:
+            binding.on_edit(entered)
+            binding.value = entered
 
 
 def uploader(label: str, name: str, on_files: Callable[[dict[str, bytes]], object], **options: Any) -> None:
@@ -40,7 +77,14 @@ def uploader(label: str, name: str, on_files: Callable[[dict[str, bytes]], objec
     )
 
 
-def note(text: str, kind: str = "soft") -> None:
-    """A paragraph of plain text: `soft`, `heading`, `warning` or `error`."""
+def note(text: str | None, kind: str = "soft") -> None:
+    """A paragraph of plain text: `soft`, `heading`, `warning` or `error`.
+
+    With no text it only keeps its place. Streamlit knows a container by its place, so a note that came and
+    went would rebuild the fields below it.
+    """
     role = ' role="alert"' if kind == "error" else ""
-    st.html(f'<p class="nv-{kind}"{role}>{escape(text)}</p>')
+    if text:
+        st.html(f'<p class="nv-{kind}"{role}>{escape(text)}</p>')
+    else:
+        st.empty()

@@ -114,12 +114,6 @@ def test_comments_survive_moving_renaming_and_settings():
     )
 
 
-def test_the_platform_switch_comes_back_to_the_users_own():
-    heft = sample("heft_paper")
-    away = actions.set_platform(heft, "cpu")
-    assert actions.set_platform(away, actions.custom_platform(away)).graph.platform == heft.graph.platform
-
-
 def test_fields_are_typed_as_in_the_file():
     assert [read_value("key", text) for text in ("", " 1, 2 ", "A65: 1, EV74: 2")] == [
         None,

@@ -27,6 +27,7 @@ def page():
     import streamlit as st
 
     import neatviz
+    from neatviz.ui.editor.work import Work
     from neatviz.ui.export_menu import export_menu
     from neatviz.ui.tabs import TABS
     from neatviz.ui.view import View
@@ -34,13 +35,14 @@ def page():
     state = st.session_state
     if state.get("planned") is not state["graph"]:
         state["planned"], state["route"] = state["graph"], neatviz.plan(state["graph"])
+    work = Work(state["graph"])
     view = View(
-        state["graph"],
+        work,
         state["route"],
         repr(state["graph"]),
         "light",
         None,
-        lambda graph: state.update(graph=graph),
+        lambda edit: state.update(graph=edit(work).graph),
         lambda step: None,
         state.get("is_stale", False),
     )

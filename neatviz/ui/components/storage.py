@@ -17,18 +17,21 @@ import streamlit as st
 from pydantic import TypeAdapter
 
 from neatviz.ui.components.assets import component
+from neatviz.ui.components.source_box import Typed
 
 
 @dataclass(frozen=True)
 class OtherTab:
     text: str
     saved_at_ms: float  # since 1970, by the browser's clock
+    typed: Typed | None = None
 
 
 @dataclass(frozen=True)
 class Saved:
     text: str | None  # this tab's own; in a new tab, the latest of any; None if nothing is saved
     others: tuple[OtherTab, ...]  # differing texts of up to 11 other tabs, open or closed, newest first
+    typed: Typed | None = None  # typing in Source that `text` does not hold
 
 
 @dataclass
@@ -46,9 +49,10 @@ def saved_in_browser(key: str = "neatviz") -> Saved | None:
     return _session(key).saved
 
 
-def keep_in_browser(text: str | None, key: str = "neatviz") -> str | None:
+def keep_in_browser(text: str | None, key: str = "neatviz", *, applied: Typed | None = None) -> str | None:
     """Save `text`, or nothing if it is None. Call it once in every run; it takes no room on the page.
 
+    `applied` is the last typing in Source that the text holds.
     Returns a sentence for the user while the browser is failing to save.
     """
     session = _session(key)
@@ -60,6 +64,7 @@ def keep_in_browser(text: str | None, key: str = "neatviz") -> str | None:
             "session": session.token,
             "answered": answered,
             "text": text if answered else None,
+            "applied": applied and applied.id,
             "problem": session.problem,
         },
         on_report_change=lambda: None,  # declares the value, which `_session` reads

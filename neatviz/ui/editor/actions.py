@@ -1,20 +1,17 @@
 """What the canvas, the inspector and the header ask for, each as a function from Work to Work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from neatviz.graph import edits
 from neatviz.graph.errors import InputError
-from neatviz.graph.settings import fold_case
 from neatviz.graph.writing import graph_text
 from neatviz.ops.inference import infer_types
-from neatviz.platforms.library import BUILT_IN
-from neatviz.platforms.switching import switch_platform
 from neatviz.ui.components import edits as asked
 from neatviz.ui.editor.fitting import with_new_stage
 from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.work import PlatformChoice, Work, read_source
+from neatviz.ui.editor.work import Work, read_source
 
 # A model is an ONNX file or a description, never both, so choosing one drops the other.
 _DESCRIPTION = ("preset", "gmacs", "params_m", "output_shapes")
@@ -102,24 +99,3 @@ def rename(work: Work, stage: str, new_name: str) -> Work:
     graph = edits.rename_stage(read_source(work.text, work.graph), stage, new_name)
     unfitted = frozenset(new_name.strip() if name == stage else name for name in work.unfitted)
     return replace(work, graph=read_source(graph_text(graph), graph), unfitted=unfitted)
-
-
-def built_in_name(choice: PlatformChoice) -> str | None:
-    return fold_case(choice) if isinstance(choice, str) and fold_case(choice) in BUILT_IN else None
-
-
-def custom_platform(work: Work) -> PlatformChoice | None:
-    """The user's own platform: the graph's, or else the one that the switch last left."""
-    return work.own_platform if built_in_name(work.graph.platform) else work.graph.platform
-
-
-def platform_label(choice: PlatformChoice) -> str:
-    if not isinstance(choice, Mapping):
-        return choice
-    keys = {key.lower(): value for key, value in choice.items()}
-    name = str(keys.get("name") or keys.get("extends") or "custom")[:60]
-    return f"{name} (edited)" if built_in_name(name) else name
-
-
-def set_platform(work: Work, choice: PlatformChoice) -> Work:
-    return replace(work, graph=switch_platform(work.graph, choice), own_platform=custom_platform(work))

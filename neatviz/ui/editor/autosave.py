@@ -3,27 +3,28 @@
 Version 1, which must open for good:
 
     {"autosave": 1, "launched": "...", "work": WORK, "earlier": [WORK, ...]}
-    WORK = {"document": {...}, "text": "...", "draft": null, "own_platform": null, "files": {name: base64}}
+    WORK = {"document": {...}, "text": "...", "draft": null, "own_platforms": [], "files": {name: base64}}
 
 `document` is the graph. `text` is what it was read from, kept for its comments: bringing that up to date
 parses it, which would slow every edit. `launched` identifies the FILE of `neatviz app FILE`.
 A WORK with a draft may also have `drafted_from`, the graph's text when that began.
+Each of `own_platforms` is {"choice": ..., "original": ...}. In their place a WORK may have one `own_platform`.
 """
 
 import base64
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from pydantic import Base64Bytes, BaseModel
 
 from neatviz.graph.document import from_document, parse_graph, to_document
 from neatviz.graph.errors import InputError
-from neatviz.graph.model import Graph, Origin
-from neatviz.ui.editor.own_files import files_in_use, with_files
-from neatviz.ui.editor.work import Work
+from neatviz.graph.model import Origin
+from neatviz.ui.editor.own_files import with_files
+from neatviz.ui.editor.work import OwnPlatform, Work
 
 # A browser gives a site about 5 MB, and several tabs share it.
 MAX_KEPT_FILE_BYTES = 250_000
@@ -36,6 +37,7 @@ class _StoredWork(BaseModel):
     draft: str | None = None
     drafted_from: str | None = None
     own_platform: str | dict[str, Any] | None = None
+    own_platforms: tuple[OwnPlatform, ...] = ()
     files: dict[str, Base64Bytes] = {}
 
 
@@ -73,14 +75,14 @@ def read_autosave(text: str) -> Autosave:
         raise InputError(problem, "It is damaged, or a newer neatviz wrote it.") from None
 
 
-def files_left_out(graph: Graph) -> list[str]:
-    """The graph's files that are too large for the browser to keep."""
-    return sorted(files_in_use(graph).keys() - _kept_files(graph).keys())
+def files_left_out(work: Work) -> list[str]:
+    """The work's files that are too large for the browser to keep."""
+    return sorted(work.files.keys() - _kept_files(work).keys())
 
 
-def _kept_files(graph: Graph) -> dict[str, bytes]:
+def _kept_files(work: Work) -> dict[str, bytes]:
     kept, room = {}, MAX_KEPT_FILE_BYTES
-    for name, data in sorted(files_in_use(graph).items(), key=lambda item: len(item[1])):
+    for name, data in sorted(work.files.items(), key=lambda item: len(item[1])):
         if (room := room - len(data)) >= 0:
             kept[name] = data
     return kept
@@ -92,8 +94,8 @@ def _stored(work: Work) -> dict[str, Any]:
         "text": work.graph.origin.text,
         "draft": work.draft,
         "drafted_from": None if work.draft is None else work.drafted_from,
-        "own_platform": work.own_platform,
-        "files": {name: base64.b64encode(data).decode() for name, data in _kept_files(work.graph).items()},
+        "own_platforms": [asdict(own) for own in work.own_platforms],
+        "files": {name: base64.b64encode(data).decode() for name, data in _kept_files(work).items()},
     }
 
 
@@ -102,4 +104,5 @@ def _work(stored: _StoredWork) -> Work:
     with suppress(InputError):  # the graph is whole without its comments
         origin = parse_graph(stored.text).origin
     graph = with_files(replace(from_document(stored.document), origin=origin), stored.files)
-    return Work(graph, stored.draft, stored.own_platform, drafted_from=stored.drafted_from)
+    platforms = (OwnPlatform(stored.own_platform),) if stored.own_platform else stored.own_platforms
+    return Work(graph, stored.draft, platforms, drafted_from=stored.drafted_from)

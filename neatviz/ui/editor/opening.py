@@ -10,11 +10,12 @@ from neatviz.graph.errors import InputError, suggest
 from neatviz.graph.files import FolderFiles, open_file
 from neatviz.graph.model import Graph
 from neatviz.graph.writing import graph_text
+from neatviz.ui.components.source_box import Typed
 from neatviz.ui.editor.autosave import Autosave
 from neatviz.ui.editor.links import LINK_KEY, unpack_link
 from neatviz.ui.editor.own_files import named_paths, own_files, with_files
 from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.work import Work, sample_graphs
+from neatviz.ui.editor.work import Work, sample_graphs, with_typing
 
 SAMPLE_KEY = "sample"
 
@@ -55,11 +56,13 @@ def graph_in_address(query: Mapping[str, str]) -> Graph | None:
     return None
 
 
-def restore(editor: Editor, saved: Autosave, launched: Launched | None, *, asked_for: bool) -> None:
+def restore(
+    editor: Editor, saved: Autosave, launched: Launched | None, *, asked_for: bool, typed: Typed | None = None
+) -> None:
     """Take in the browser's saved work, which arrives after the page has opened on something.
 
     It takes that thing's place, unless the address asked for it, or it is a FILE that was not open before,
-    or it has been edited meanwhile. Then the saved work is one undo away.
+    or it has been edited meanwhile. Then the saved work is one undo away. `typed` was on its way into it.
     """
     work, editor.earlier = saved.work, [*editor.earlier, *saved.earlier]
     same_file = launched is not None and launched.fingerprint == saved.launched
@@ -67,9 +70,15 @@ def restore(editor: Editor, saved: Autosave, launched: Launched | None, *, asked
         work = replace(
             work, graph=with_files(work.graph, {**own_files(work.graph), **own_files(launched.graph)})
         )
+    is_open = work.same_as(editor.work)
     if not (asked_for or editor.past or (launched and not same_file)):
-        editor.work = work
-    elif work.is_worth_keeping and not work.same_as(editor.work):
+        editor.work, is_open = work, True
+    if typed:
+        work = with_typing(editor.work if is_open else work, typed.base, typed.text)
+    if is_open:
+        if typed:
+            editor.change(work)
+    elif work.is_worth_keeping:
         editor.past.insert(0, work)
         editor.put_aside(work)
 

@@ -9,7 +9,7 @@ from neatviz.graph.model import Graph
 from neatviz.planner.route import RouteGraph, Step
 from neatviz.ui.editor.fitting import fit_new_stages
 from neatviz.ui.editor.own_files import own_files, with_files
-from neatviz.ui.editor.work import Work
+from neatviz.ui.editor.work import Work, with_renames_followed
 
 MAX_UNDO_STEPS = 200
 MAX_EARLIER = 10
@@ -34,10 +34,13 @@ class Editor:
         self.notice = None
         if not work.same_as(self.work):
             self.past.append(self.work)
-            self.work, self.future = fit_new_stages(work), []
+            self._turn_to(with_renames_followed(self.work, fit_new_stages(work)))
+            self.future = []
 
-    def commit(self, graph: Graph) -> None:
-        self.change(replace(self.work, graph=graph))
+    def _turn_to(self, work: Work) -> None:
+        """A selected stage stays selected under a new name."""
+        self.chosen_stages = tuple(work.stage_name(self.work.stage_id(name)) for name in self.chosen_stages)
+        self.work = work
 
     def attempt(self, edit: Callable[[Work], Work]) -> bool:
         """Make an edit, or leave the work as it is and say why in `notice`."""
@@ -70,7 +73,8 @@ class Editor:
             self._travel_to(self.future.pop())
 
     def _travel_to(self, work: Work) -> None:
-        before, self.work, self.notice = self.work, work, None
+        before, self.notice = self.work, None
+        self._turn_to(work)
         if before.document_id != work.document_id:
             self.put_aside(before)
 

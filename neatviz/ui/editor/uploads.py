@@ -12,8 +12,9 @@ from neatviz.graph.yaml_text import read_yaml
 from neatviz.networks.network import DynamicDimensionsError
 from neatviz.ops.inference import read_op
 from neatviz.platforms.library import load_platform
-from neatviz.ui.editor.actions import set_key, set_platform
-from neatviz.ui.editor.own_files import FILE_KEYS, bare_name, files_in_use, named_paths, with_files
+from neatviz.ui.editor.actions import set_key
+from neatviz.ui.editor.own_files import FILE_KEYS, bare_name, named_paths, with_files
+from neatviz.ui.editor.own_platforms import add_platform
 from neatviz.ui.editor.work import Work
 
 _TEXT = (".yaml", ".yml", ".json", ".txt")
@@ -23,7 +24,7 @@ _OPENABLE = (*_TEXT, ".svg", ".tar.gz", ".tgz", ".onnx", ".png")
 
 def receive(work: Work, files: Mapping[str, bytes], dims: Mapping[str, int] | None = None) -> Work:
     """The work after an upload: the same document, or a new one. Bad files raise, and change nothing."""
-    known = {**files_in_use(work.graph), **files}
+    known = {**work.files, **files}
     named = {bare_name(path) for path in named_paths(with_files(work.graph, known))}
     strangers = [name for name in files if name not in named]
     platforms = [name for name in strangers if _is_platform(name, files[name])]
@@ -41,14 +42,14 @@ def receive(work: Work, files: Mapping[str, bytes], dims: Mapping[str, int] | No
     known = {path: files.get(bare_name(path), data) for path, data in known.items()}
     work = replace(work, graph=with_files(work.graph, known))
     if platforms and not {bare_name(path) for path in named_paths(work.graph)} & set(platforms):
-        work = set_platform(work, _platform_entry(platforms[0], known))
+        work = add_platform(work, _platform_entry(platforms[0], known))
     _check_files(work.graph, files)
-    return replace(work, graph=with_files(work.graph, files_in_use(work.graph)))
+    return replace(work, graph=with_files(work.graph, work.files))
 
 
 def attach(work: Work, stage: str, key: str, name: str, data: bytes) -> Work:
     """Give a stage an uploaded file, such as a model's `onnx`."""
-    work = replace(work, graph=with_files(work.graph, {**files_in_use(work.graph), name: data}))
+    work = replace(work, graph=with_files(work.graph, {**work.files, name: data}))
     work = set_key(work, stage, key, name)
     _check_files(work.graph, {name: data})
     return work

@@ -17,6 +17,7 @@ Setter = Callable[[Work, str, Any], Work]
 """Sets a key, or with None removes it."""
 
 _SHORT_CHARACTERS = 18  # what fits half of the inspector's width
+_WIDE_PX = 280  # the style sheet gives a field of this width a row to itself
 
 
 def field_grid() -> DeltaGenerator:
@@ -38,8 +39,8 @@ def control(
         editor.attempt(edit)
 
     def common(shown: Any) -> dict[str, Any]:
-        wide = "wide-" * (len(str(shown)) > _SHORT_CHARACTERS)  # the style sheet sizes a field by its key
-        binding = bound(f"field-{wide}{form}-{field.key}-{kind}", shown, store)
+        binding = bound(f"field-{form}-{field.key}", shown, store)
+        binding["width"] = _WIDE_PX if len(str(shown)) > _SHORT_CHARACTERS else "stretch"
         return {"label": plain(field.key), "help": plain(field.description) or None, **binding}
 
     if kind == "boolean":

@@ -27,8 +27,7 @@ _UNSET = {"fps": "each source’s own", "max_latency_ms": "no limit"}
 
 def graph_form(editor: Editor, platform: Platform | None, colours: Mapping[str, str]) -> None:
     graph = editor.graph
-    if graph.description:
-        note(graph.description)
+    note(graph.description)
     with field_grid():
         for key in ("name", "fuse", *["search_budget"] * (graph.strategy in SEARCHES)):
             control(editor, "graph", form_fields(Header)[key], getattr(graph, key), set_setting, unset="")

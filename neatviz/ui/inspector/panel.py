@@ -27,9 +27,7 @@ _MOST_CHIPS = 12
 def inspector(session: Session, status: Status, view: View | None, colours: Mapping[str, str]) -> None:
     editor, selection = session.editor, session.editor.selection
     _chooser(editor)
-    with st.container(key="inspector_notice"):
-        if editor.notice:
-            note(editor.notice, "error")
+    note(editor.notice, "error")
     if not selection:
         graph_form(editor, view.route.platform if view else None, colours)
         return
@@ -39,12 +37,11 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
     step_first, stages, step_last = (st.container(key=f"inspect_{n}", gap="xsmall") for n in range(3))
     with stages:
         if len(selection) == 1:
-            if steps and not steps[0].stages:
-                note(
-                    f"The planner inserted this step, so it has no settings or note of its own. "
-                    f"What follows belongs to the stage '{selection[0]}'.",
-                    "answer",
-                )
+            inserted = (
+                f"The planner inserted this step, so it has no settings or note of its own. "
+                f"What follows belongs to the stage '{selection[0]}'."
+            )
+            note(inserted if steps and not steps[0].stages else None, "answer")
             stage_form(editor, selection[0], status.typing, stage_errors(status).get(selection[0]), view)
         else:
             _stage_chips(editor)
@@ -86,10 +83,12 @@ def _stage_chips(editor: Editor) -> None:
 
 
 def _stage_buttons(editor: Editor) -> None:
+    def apply(edit: type[Duplicate | Remove]) -> None:
+        apply_gesture(editor, [edit(editor.selection)])  # as it is now: the click may have ended a renaming
+
     with st.container(key="chips_actions", horizontal=True, gap="xsmall"):
         for label, icon, edit in (("Duplicate", "content_copy", Duplicate), ("Remove", "delete", Remove)):
-            gesture = [edit(editor.selection)]
-            st.button(label, icon=f":material/{icon}:", on_click=apply_gesture, args=(editor, gesture))
+            st.button(label, icon=f":material/{icon}:", on_click=apply, args=(edit,))
 
 
 def _related_steps(view: View, shown: Step) -> None:

@@ -36,9 +36,9 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
     declared, written = declaration(stage), stage_document(stage)
     summary = explained(declared.summary(), meanings(platform)) if declared else ""
     st.html(f'<p class="nv-soft"><b class="nv-op">{escape(stage.op)}</b> {summary}</p>')
-    with st.container(key="inspector_fault"):
-        if error:
-            note(error, "error")
+    note(error, "error")
+    # A field is known by the stage's id, so that it outlasts a renaming, and its edit still finds the stage.
+    stage_id = editor.work.stage_id(name)
 
     own = form_fields(declared) if declared else {}
     strays = [FormField(key, "yaml", "This op has no such key.") for key in stage.params if key not in own]
@@ -53,7 +53,9 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
                 given = written.get(field.key)
                 if field.key in PIN_KEYS:
                     field, given = _processor_field(field, given, platform)
-                control(editor, f"stage-{name}", field, given, _setter(name), unset=_unset_text(field))
+                control(
+                    editor, f"stage-{stage_id}", field, given, _setter(stage_id), unset=_unset_text(field)
+                )
 
     draw(
         *([] if declared else [FormField("op", "string")]),
@@ -62,23 +64,22 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
         common["pin"],
         replace(common["time_ms"], description=f"Your own time, in place of the modelled one. {_OWN_TIME}"),
     )
-    if isinstance(stage.time_ms, int | float):
-        note(f"time_ms: {_OWN_TIME}")
+    note(f"time_ms: {_OWN_TIME}" if isinstance(stage.time_ms, int | float) else None)
     if declared is None or declared.max_inputs != 0 or stage.inputs:
-        _inputs(editor, name, typing)
+        _inputs(editor, stage_id, typing)
     with field_grid():
-        _name(editor, name)
-        control(editor, f"stage-{name}", common["label"], stage.label, _setter(name))
+        _name(editor, stage_id)
+        control(editor, f"stage-{stage_id}", common["label"], stage.label, _setter(stage_id))
     for key in FILE_KEYS:
         if key in own:
-            _file(editor, name, key)
+            _file(editor, stage_id, key)
     if (
         more := st.expander("Note, rates and more", key="stage_more", type="compact", on_change="rerun")
     ).open:
         with more:
             draw(common["note"], common["every"], common["repeat"], *folded)
     if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
-        _launch(editor, name, written.get("launch", {}))
+        _launch(editor, stage_id, written.get("launch", {}))
 
 
 def _key_to_mend(typing: Typing, name: str) -> str | None:
@@ -86,8 +87,8 @@ def _key_to_mend(typing: Typing, name: str) -> str | None:
     return "dims" if isinstance(fault, DynamicDimensionsError) else fault.key if fault else None
 
 
-def _setter(name: str) -> Setter:
-    return lambda work, key, value: actions.set_key(work, name, key, value)
+def _setter(stage_id: str) -> Setter:
+    return lambda work, key, value: actions.set_key(work, work.stage_name(stage_id), key, value)
 
 
 def _unset_text(field: FormField) -> str:
@@ -101,10 +102,11 @@ def _processor_field(field: FormField, given: Any, platform: Platform | None) ->
     return replace(field, kind="choice", choices=tuple(platform.processors)), known or given
 
 
-def _inputs(editor: Editor, name: str, typing: Typing) -> None:
+def _inputs(editor: Editor, stage_id: str, typing: Typing) -> None:
+    name = editor.work.stage_name(stage_id)
     current = list(editor.graph.stages[name].inputs)
     if len(set(current)) < len(current):  # as in x + x, which a list of choices cannot show
-        control(editor, f"stage-{name}", form_fields(Stage)["inputs"], current, _setter(name))
+        control(editor, f"stage-{stage_id}", form_fields(Stage)["inputs"], current, _setter(stage_id))
         return
     options = list(current)
     for other in editor.graph.stages:
@@ -113,7 +115,7 @@ def _inputs(editor: Editor, name: str, typing: Typing) -> None:
             options += [other, *(f"{other}.{port}" for port in ports if len(ports) > 1)]
 
     def connect(references: list[str]) -> None:
-        editor.attempt(lambda work: actions.set_inputs(work, name, references))
+        editor.attempt(lambda work: actions.set_inputs(work, work.stage_name(stage_id), references))
 
     st.multiselect(
         "inputs",
@@ -121,29 +123,30 @@ def _inputs(editor: Editor, name: str, typing: Typing) -> None:
         current,
         placeholder="Choose what feeds it",
         select_all=False,
-        **bound(f"stage-{name}-inputs", current, connect),
+        **bound(f"stage-{stage_id}-inputs", current, connect),
     )
 
 
-def _name(editor: Editor, name: str) -> None:
+def _name(editor: Editor, stage_id: str) -> None:
     def rename(work: Work, _key: str, new_name: str | None) -> Work:
-        renamed = actions.rename(work, name, new_name or "")
-        editor.select([(new_name or "").strip()])
-        return renamed
+        return actions.rename(work, work.stage_name(stage_id), new_name or "")
 
-    control(editor, f"stage-{name}", FormField("name", "string"), name, rename)
+    control(
+        editor, f"stage-{stage_id}", FormField("name", "string"), editor.work.stage_name(stage_id), rename
+    )
 
 
-def _file(editor: Editor, name: str, key: str) -> None:
+def _file(editor: Editor, stage_id: str, key: str) -> None:
     def attach(files: dict[str, bytes]) -> None:
-        editor.attempt(lambda work: uploads.attach(work, name, key, *files.popitem()))
+        editor.attempt(lambda work: uploads.attach(work, work.stage_name(stage_id), key, *files.popitem()))
 
     with st.expander(f"Upload a file for {plain(key)}", type="compact"):
-        uploader(plain(key), f"stage-{name}-upload", attach, label_visibility="collapsed")
+        uploader(plain(key), f"stage-{stage_id}-upload", attach, label_visibility="collapsed")
 
 
-def _launch(editor: Editor, name: str, launch: dict[str, Any]) -> None:
+def _launch(editor: Editor, stage_id: str, launch: dict[str, Any]) -> None:
     def set_launch(work: Work, key: str, value: Any) -> Work:
+        name = work.stage_name(stage_id)
         before = (
             stage_document(work.graph.stages[name]).get("launch", {}) if name in work.graph.stages else {}
         )
@@ -153,4 +156,4 @@ def _launch(editor: Editor, name: str, launch: dict[str, Any]) -> None:
     if (section := st.expander("GPU launch", key="stage_launch", type="compact", on_change="rerun")).open:
         with section, field_grid():
             for field in form_fields(Launch).values():
-                control(editor, f"launch-{name}", field, launch.get(field.key), set_launch)
+                control(editor, f"launch-{stage_id}", field, launch.get(field.key), set_launch)

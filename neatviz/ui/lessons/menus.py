@@ -97,13 +97,14 @@ def _file_menu(slide: Slide) -> None:
         return
     stem = re.sub(r"\W+", "_", slide.file.title.lower()).strip("_")[:60] or "lesson"
     with menu, st.container(key="lesson_file_panel", width=760):
-        st.download_button(
+        top = st.container()
+        typed = own_lesson_form(slide.text)
+        top.download_button(
             "Download this lesson",
-            slide.text,
+            typed,
             f"{stem}.yaml",
             "application/yaml",
             key="lesson_download",
             on_click="ignore",
             icon=":material/download:",
         )
-        own_lesson_form(slide.text)

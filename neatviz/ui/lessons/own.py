@@ -1,5 +1,7 @@
 """A lecturer's own lesson, uploaded or typed. It goes into the address, and nothing is kept on the server."""
 
+import zlib
+
 import streamlit as st
 
 from neatviz.analysis.lessons.reading import lesson_text
@@ -12,17 +14,26 @@ from neatviz.ui.widgets import note, uploader
 _FAULT = "lesson_upload_fault"
 
 
-def own_lesson_form(text: str) -> None:
-    """`text` is what the box starts with."""
+def own_lesson_form(text: str) -> str:
+    """`text` is what the box starts with. Returns what it holds now."""
     uploader("Open a lesson file", "lesson_upload", _receive, max_upload_size=1)
-    if fault := st.session_state.pop(_FAULT, None):
-        note(fault, "error")
-    key = f"lesson_text_{hash(text)}"
-    with st.form("lesson_form", border=False):
-        st.text_area("Or type or paste its text", text, key=key, height=380)
-        st.form_submit_button(
-            "Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit"
-        )
+    note(st.session_state.pop(_FAULT, None), "error")
+    # The browser keeps the text of a box with such a key, even while it is off the page: see web/fields.js.
+    name = f"lesson_text_{zlib.crc32(text.encode(errors='replace'))}"
+    key = f"kept-{name}"
+    st.session_state.setdefault(key, text)
+    typed = st.text_area("Or type or paste its text", key=key, height=380)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit")
+        if typed != text:
+            st.button(
+                "Discard my changes",
+                key=f"discard-{name}",
+                type="tertiary",
+                on_click=st.session_state.update,
+                args=({key: text},),
+            )
+    return typed
 
 
 def _receive(files: dict[str, bytes]) -> None:

@@ -1,11 +1,13 @@
 """The Planner tab: its passes one by one, the route in words, and the four strategies side by side."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from neatviz.graph.units import format_bytes, format_fps, format_ms
 from neatviz.planner.describing import provenance
+from neatviz.ui.editor.actions import set_setting
 from neatviz.ui.jobs import warm_up
 from neatviz.ui.tabs.parts import choice, heading, kept, outcome, row, show_table
 from neatviz.ui.text import plain
@@ -75,8 +77,8 @@ def _strategies_panel(view: View) -> None:
                     "In use" if in_use else "Use this",
                     key=f"use_strategy:{plan.name}",
                     disabled=in_use or bool(plan.refusal),
-                    on_click=view.commit,
-                    args=(replace(view.graph, strategy=plan.name),),
+                    on_click=view.edit,
+                    args=(partial(set_setting, path="strategy", value=plan.name),),
                 )
             if not plan.refusal:
                 show_table((), _strategy_rows(plan, plans))

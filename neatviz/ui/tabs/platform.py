@@ -10,7 +10,6 @@ from typing import Any
 import streamlit as st
 from ruamel.yaml import YAML
 
-from neatviz.graph.document import match_key
 from neatviz.graph.edits import set_value
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
@@ -18,11 +17,12 @@ from neatviz.graph.units import counted, format_bytes, format_number
 from neatviz.platforms.figures import Figure, numbers_in, platform_figures
 from neatviz.platforms.library import graph_platform, platform_document
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
-from neatviz.platforms.switching import switch_platform
+from neatviz.ui.editor.own_platforms import original_platform, revise_platform
+from neatviz.ui.editor.work import Work
 from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
-from neatviz.ui.widgets import bound
+from neatviz.ui.widgets import bound, note
 
 _REFUSAL = "platform_refusal"
 _BASIS_COLOURS = {"published": "green", "measured": "green", "fitted": "blue", "assumed": "orange"}
@@ -40,24 +40,27 @@ def platform_tab(view: View) -> None:
     except NeatvizError as error:
         st.error(plain(str(error)))
         return
-    base = _extended(graph)
+    base = original_platform(view.work)
     with row():
         heading(platform.name, platform.about)
-        if base is not None:
+        if base != graph.platform:
             st.button(
                 "Reset all figures",
                 key="reset_platform",
-                on_click=lambda: view.commit(switch_platform(graph, base)),
+                help="Takes back the figures that you typed.",
+                on_click=view.edit,
+                args=(lambda work: revise_platform(work, original_platform(work)),),
             )
         st.download_button(
             "Download platform file",
             lambda: platform_text(document),
             f"{file_stem(platform.name)}.yaml",
             "application/yaml",
+            key="download_platform",
             on_click="ignore",
         )
     show_table(("Part", "Kind", "In short", "About"), _parts(platform))
-    original = dict(numbers_in(platform_document(base, graph.files))) if base is not None else {}
+    original = dict(numbers_in(platform_document(base, graph.files)))
     _figures(view, platform, platform_figures(document), original)
 
 
@@ -66,12 +69,6 @@ def platform_text(document: Mapping[str, Any]) -> str:
     writer.width, writer.default_flow_style = 110, False
     writer.dump(dict(document), text)
     return text.getvalue()
-
-
-def _extended(graph: Graph) -> Any:
-    """The platform that the graph's own changes are made to, if there is one."""
-    own = graph.platform
-    return own.get(match_key(own, "extends")) if isinstance(own, Mapping) else None
 
 
 def with_figure(graph: Graph, path: str, value: float) -> Graph:
@@ -129,8 +126,7 @@ def _figures(view: View, platform: Platform, figures: list[Figure], original: Ma
         "Figures", "Type over any of them, and the plan follows. Your changes are kept in the graph file."
     )
     part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
-    if refusal := st.session_state.pop(_REFUSAL, None):
-        st.error(plain(refusal))
+    note(st.session_state.pop(_REFUSAL, None), "error")
     with st.container(key="platform_figures", gap=None):
         for name, figure in parts[part]:
             if not name.startswith("operators."):
@@ -157,11 +153,15 @@ def _step(value: float) -> float:
 
 
 def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
-    def change(value: float) -> None:
+    def revised(work: Work, value: float) -> Work:
         try:
-            view.commit(with_figure(view.graph, figure.path, value))
+            return revise_platform(work, with_figure(work.graph, figure.path, value).platform)
         except NeatvizError as error:
             st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
+            return work
+
+    def change(value: float) -> None:
+        view.edit(lambda work: revised(work, value))
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=250):

@@ -1,7 +1,7 @@
 """The Run tab: one real frame along the route, in numpy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 import streamlit as st
@@ -12,6 +12,7 @@ from neatviz.graph.errors import NeatvizError
 from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.loading import missing_weights
 from neatviz.ops.sources import Input, Source, WavFile
+from neatviz.ui.editor.work import Work
 from neatviz.ui.jobs import forget
 from neatviz.ui.tabs.gallery import show_cards, show_result
 from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_figures, show_html, show_table
@@ -23,6 +24,7 @@ MAX_UPLOAD_MB = 64
 _DOWNLOAD_LIMIT_S = 600
 _RUNNING, _SAVING, _DOWNLOADING = "Running the frame", "Saving the outputs", "Downloading the weights"
 _MOST_UPLOADERS = 12
+_MOST_SPARE_UPLOADS = 4
 _UPLOAD_LABEL_WIDTH = 160
 
 
@@ -57,32 +59,34 @@ def run_tab(view: View) -> None:
 def _uploads(view: View) -> dict[str, _Upload]:
     """The file for each source. An uploader forgets its file when the tab closes, so the session keeps it."""
     sources = source_stages(view.route)
-    held: dict[str, _Upload] = st.session_state.get("run_uploads", {})
-    held = st.session_state["run_uploads"] = {name: held[name] for name in sources if name in held}
+    ids = {name: view.stage_id(name) for name in sources}
+    held: dict[str, _Upload] = st.session_state.setdefault("run_uploads", {})
+    # A deleted source may come back with Undo, so the last few such files are kept too.
+    for stage_id in [each for each in held if each not in ids.values()][:-_MOST_SPARE_UPLOADS]:
+        del held[stage_id]
     names = list(sources)
     if len(names) > _MOST_UPLOADERS:
         names = [st.selectbox("Source", names, key="run_source")]
     columns = st.columns(2) if names else []
     for index, name in enumerate(names):
         with columns[index % 2]:
-            _uploader(name, sources[name], held.get(name))
-    return held
+            _uploader(name, ids[name], sources[name], held)
+    return {name: held[stage_id] for name, stage_id in ids.items() if stage_id in held}
 
 
-def _uploader(stage: str, source: Source, upload: _Upload | None) -> None:
-    key = f"run_upload:{stage}"
+def _uploader(stage: str, stage_id: str, source: Source, held: dict[str, _Upload]) -> None:
+    key, upload = f"run_upload:{stage_id}", held.get(stage_id)
 
     def take() -> None:
         if file := st.session_state[key]:
-            st.session_state["run_uploads"][stage] = _Upload(file.file_id, file.name, file.getvalue())
+            held[stage_id] = _Upload(file.file_id, file.name, file.getvalue())
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=_UPLOAD_LABEL_WIDTH):
             said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else _takes(source)
             show_html(f"<p><b>{escape(stage)}</b></p><small>{escape(said)}</small>")
         if upload:
-            held = st.session_state["run_uploads"]
-            st.button("Remove", key=f"run_remove:{stage}", on_click=held.pop, args=(stage, None))
+            st.button("Remove", key=f"run_remove:{stage}", on_click=held.pop, args=(stage_id, None))
         else:
             st.file_uploader(
                 plain(f"A file for {stage}"),
@@ -159,16 +163,27 @@ def _offer_outputs(view: View, report: RunReport, inputs: Mapping[str, bytes], k
         npz = outcome(_SAVING, outputs_as_npz, view.route, inputs, key=key)
     if npz:
         name = f"{file_stem(view.route.graph.name)}_results.npz"
-        st.download_button("Download results.npz", lambda: npz, name, "application/zip", on_click="ignore")
+        st.download_button(
+            "Download results.npz",
+            lambda: npz,
+            name,
+            "application/zip",
+            key="download_results",
+            on_click="ignore",
+        )
 
 
 def _offer_ranges(view: View, ranges: Mapping[str, Ranges]) -> None:
     if not ranges:
         return
-    graph = view.graph
-    try:
+
+    def keep(work: Work) -> Work:
         for name, measured in ranges.items():
-            graph = update_stage(graph, name, measured)
+            work = replace(work, graph=update_stage(work.graph, name, measured))
+        return work
+
+    try:
+        graph = keep(view.work).graph
     except NeatvizError:
         return  # the model has been removed since the last good plan
     st.button(
@@ -177,8 +192,8 @@ def _offer_ranges(view: View, ranges: Mapping[str, Ranges]) -> None:
         help="A calibration run: writes the least and greatest values of this frame into the model's "
         "`input_range` and `output_ranges`, which int8 is scaled by.",
         disabled=graph == view.graph,
-        on_click=view.commit,
-        args=(graph,),
+        on_click=view.edit,
+        args=(keep,),
     )
 
 

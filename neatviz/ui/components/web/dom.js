@@ -6,6 +6,20 @@ export function streamlitIsRunning() {
   return document.querySelector('[data-test-script-state="running"]') !== null;
 }
 
+/** The action's result, or undefined: any use of storage throws where it is full or switched off. */
+export function attempt(action) {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The class that Streamlit makes of the key of the widget that holds `node`. */
+export function keyClass(node) {
+  return [...(node.closest(".stElementContainer")?.classList ?? [])].find((name) => name.startsWith("st-key-"));
+}
+
 /** Set attributes; null, undefined and false remove one. */
 export function setAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) {

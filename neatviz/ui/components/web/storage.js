@@ -1,6 +1,8 @@
 // Keeps a text for each tab. A tab's own copy is in sessionStorage, which a reload keeps. A second copy, under
 // a localStorage key that no other tab writes, outlives the tab and is offered to the others.
-import { html } from "./dom.js";
+// Typing in Source that Python has not applied yet is kept beside the text.
+import { attempt, html } from "./dom.js";
+import { onTyping } from "./typing.js";
 
 const MOST_TABS = 12;
 const FAILED_WRITE =
@@ -9,18 +11,12 @@ const FAILED_WRITE =
 /** By key. The module outlives both a remount and a server restart. */
 const shelves = new Map();
 
-/** The action's result, or undefined: any use of storage throws where it is full or switched off. */
-function attempt(action) {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
+const isSame = (a, b) => a.text === b.text && a.typed?.text === b.typed?.text;
 
 class Shelf {
   problem = null;
   #written = null;
+  #typed = null;
 
   constructor(key) {
     this.key = key;
@@ -31,38 +27,51 @@ class Shelf {
     const fresh = `${key}:tab:${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
     this.slot = attempt(() => sessionStorage.getItem(handover)) ?? fresh;
     claim();
+    onTyping((typed) => this.#written !== null && this.write(this.#written, typed));
     window.addEventListener("pageshow", claim);
     window.addEventListener("pagehide", () => {
       attempt(() => sessionStorage.setItem(handover, this.slot));
       // Newer tabs may have crowded this one out.
       if (this.#written !== null && !attempt(() => localStorage.getItem(this.slot)))
-        this.#store(this.#written);
+        this.#store();
     });
   }
 
   read() {
     const copies = this.#copies();
-    const own = this.#written ?? attempt(() => sessionStorage.getItem(this.key));
-    const text = own ?? (copies.find(({ slot }) => slot === this.slot) ?? copies[0])?.text ?? null;
+    const { text = null, typed = null } = this.#own() ?? copies.find(({ slot }) => slot === this.slot) ?? copies[0] ?? {};
     const others = copies
-      .filter((copy, index) => copy.text !== text && copies.findIndex((c) => c.text === copy.text) === index)
+      .filter((copy, index) => !isSame(copy, { text, typed }) && copies.findIndex((c) => isSame(c, copy)) === index)
       .slice(0, MOST_TABS - 1);
-    return { text, others: others.map((copy) => ({ text: copy.text, saved_at_ms: copy.saved_at_ms })) };
+    return { text, typed, others };
   }
 
-  write(text) {
-    if (text === this.#written) return;
-    this.#written = text;
+  /** Take Python's text. `applied` is the id of the last typing that it holds. */
+  receive(text, applied) {
+    this.write(text, this.#typed?.id === applied ? null : this.#typed);
+  }
+
+  write(text, typed) {
+    if (text === this.#written && JSON.stringify(typed) === JSON.stringify(this.#typed)) return;
+    [this.#written, this.#typed] = [text, typed];
     // Removed first, so that a failed write leaves no stale copy to be preferred to a newer one.
-    attempt(() => sessionStorage.removeItem(this.key));
-    attempt(() => sessionStorage.setItem(this.key, text));
-    this.problem = this.#store(text) ? null : FAILED_WRITE;
+    for (const [name, value] of [[this.key, text], [`${this.key}:typed`, JSON.stringify(typed)]]) {
+      attempt(() => sessionStorage.removeItem(name));
+      attempt(() => sessionStorage.setItem(name, value));
+    }
+    this.problem = this.#store() ? null : FAILED_WRITE;
   }
 
-  #store(text) {
+  #own() {
+    if (this.#written !== null) return { text: this.#written, typed: this.#typed };
+    const text = attempt(() => sessionStorage.getItem(this.key));
+    return text ? { text, typed: attempt(() => JSON.parse(sessionStorage.getItem(`${this.key}:typed`))) } : null;
+  }
+
+  #store() {
     return attempt(() => {
       const isNew = localStorage.getItem(this.slot) === null;
-      localStorage.setItem(this.slot, JSON.stringify({ text, saved_at_ms: Date.now() }));
+      localStorage.setItem(this.slot, JSON.stringify({ ...this.#own(), saved_at_ms: Date.now() }));
       if (isNew) this.#prune();
       return true;
     });
@@ -72,7 +81,7 @@ class Shelf {
   #prune() {
     const copies = this.#copies().filter(({ slot }) => slot !== this.slot);
     const repeats = copies.filter(
-      (copy, index) => copies.findIndex(({ text }) => text === copy.text) < index,
+      (copy, index) => copies.findIndex((other) => isSame(other, copy)) < index,
     );
     const byWorth = [...copies.filter((copy) => !repeats.includes(copy)), ...repeats];
     for (const { slot } of byWorth.slice(MOST_TABS - 1)) localStorage.removeItem(slot);
@@ -94,7 +103,7 @@ export default function ({ data, parentElement, setStateValue }) {
   parentElement.host.replaceChildren(html("style", { "data-storage": "" }, rule));
   if (!shelves.has(data.key)) shelves.set(data.key, new Shelf(data.key));
   const shelf = shelves.get(data.key);
-  if (data.text !== null) shelf.write(data.text);
+  if (data.text !== null) shelf.receive(data.text, data.applied);
   if (!data.answered || shelf.problem !== data.problem) {
     const saved = data.answered ? null : shelf.read();
     setStateValue("report", { session: data.session, saved, problem: shelf.problem, at: Date.now() });
