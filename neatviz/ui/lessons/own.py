@@ -1,6 +1,7 @@
 """A lecturer's own lesson, uploaded or typed. It goes into the address, and nothing is kept on the server."""
 
 import zlib
+from functools import partial
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from neatviz.graph.errors import InputError
 from neatviz.graph.files import decode_text
 from neatviz.ui.editor.links import pack_link
 from neatviz.ui.lessons import address
-from neatviz.ui.widgets import note, uploader
+from neatviz.ui.widgets import bound, note, uploader
 
 _FAULT = "lesson_upload_fault"
 
@@ -20,19 +21,14 @@ def own_lesson_form(text: str) -> str:
     note(st.session_state.pop(_FAULT, None), "error")
     # The browser keeps the text of a box with such a key, even while it is off the page: see web/fields.js.
     name = f"lesson_text_{zlib.crc32(text.encode(errors='replace'))}"
-    key = f"kept-{name}"
-    st.session_state.setdefault(key, text)
-    typed = st.text_area("Or type or paste its text", key=key, height=380)
+    drafts: dict[str, str] = st.session_state.setdefault("lesson_drafts", {})
+    typed = drafts.get(name, text)
+    binding = bound(f"kept-{name}", typed, partial(drafts.__setitem__, name))
+    st.text_area("Or type or paste its text", typed, height=380, **binding)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit")
+        st.button("Open this text", on_click=lambda: _open(drafts.get(name, text)), key="lesson_submit")
         if typed != text:
-            st.button(
-                "Discard my changes",
-                key=f"discard-{name}",
-                type="tertiary",
-                on_click=st.session_state.update,
-                args=({key: text},),
-            )
+            st.button("Discard my changes", f"discard-{name}", on_click=drafts.pop, args=(name, None))
     return typed
 
 
