@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
@@ -25,19 +25,20 @@ from neatviz.ui.export_menu import leave_jobs_behind_export
 from neatviz.ui.header import header
 from neatviz.ui.inspector.panel import inspector
 from neatviz.ui.route_panel import route_panel
-from neatviz.ui.session import Session, autosave, current_session
+from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
 from neatviz.ui.source_tab import source_tab
 from neatviz.ui.tabs import TABS
 from neatviz.ui.verdict_bar import verdict_bar
 from neatviz.ui.view import STALE, View
-from neatviz.ui.widgets import bound, deliver_edits, note
+from neatviz.ui.widgets import deliver_edits, note
 
 _INSPECTOR_WIDTH_PX = 320
 _SEARCHING = "Searching"
 # Until the browser has handed over its saved work, the opening sample would only flash by.
+# It is see-through and not hidden, since a field that is hidden loses the cursor.
 _WHILE_RESTORING = """<style>
     .st-key-body, .st-key-verdict { animation: nv-wait 4s step-end; }
-    @keyframes nv-wait { from { visibility: hidden; } }
+    @keyframes nv-wait { from { opacity: 0; } }
 </style>"""
 
 
@@ -157,7 +158,7 @@ def _alerts(session: Session, storage_problem: str | None) -> None:
     if names := [name for name in left_out if name not in session.unsaved_dismissed]:
         text = f"The browser cannot save {', '.join(names)}: too large. After a reload, upload again."
         _dismissible(text, "warning", partial(session.unsaved_dismissed.update, names))
-    if work.draft is not None and session.tab != "Source":
+    if work.draft is not None and st.session_state.get(TAB_KEY) != "Source":
         note(
             "The Source tab holds text with an error. It is kept, and Download gives it, but it is not what is "
             "drawn here. Mending it replaces any edits that you make meanwhile.",
@@ -173,12 +174,12 @@ def _dismissible(text: str, kind: str, dismiss: Callable[[], object]) -> None:
 
 def _tabs(session: Session, status: Status, view: View | None) -> None:
     panels: dict[str, Callable[[View], None]] = dict(TABS)
-    if session.tab == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
+    if st.session_state.get(TAB_KEY) == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
         panels["GPU"] = _gpu_tab
     names = [*panels, "Source"]
     scroll_to_clicked_tabs()
-    for name, tab in zip(names, _tab_row(session, names), strict=True):
-        if name != session.tab:
+    for name, tab in zip(names, _tab_row(names), strict=True):
+        if not tab.open:
             continue
         with tab:
             if name not in panels:
@@ -189,14 +190,13 @@ def _tabs(session: Session, status: Status, view: View | None) -> None:
                 _panel(name, panels[name], view)
 
 
-def _tab_row(session: Session, names: list[str]) -> Sequence[DeltaGenerator]:
-    """Streamlit takes a row with other names for a new one, which would open on its first tab."""
-    binding = bound(f"tab-{len(names)}", session.tab, partial(setattr, session, "tab"))
-    defaults: dict[str, str] = st.session_state.get("tab_default", {})
-    # The default is part of the row's identity too, so it stays as it was for as long as the key does.
-    default = defaults.get(binding["key"], session.tab)
-    st.session_state["tab_default"] = {binding["key"]: default}
-    return st.tabs(names, default=default, **binding)
+def _tab_row(names: list[str]) -> Sequence[TabContainer]:
+    # Streamlit takes a row with other names for a new one, which would open on its first tab.
+    if st.session_state.get("tab_names", names) != names and TAB_KEY in st.session_state:
+        st.session_state[TAB_KEY] = st.session_state[TAB_KEY]
+    tabs = st.tabs(names, key=TAB_KEY, on_change="rerun")
+    st.session_state["tab_names"] = names
+    return tabs
 
 
 def _panel(name: str, draw: Callable[[View], None], view: View) -> None:

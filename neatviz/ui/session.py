@@ -22,6 +22,8 @@ from neatviz.ui.editor.planning import Plans
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.work import Work, with_typing
 
+TAB_KEY = "tab"
+
 
 @dataclass(frozen=True)
 class PendingModel:
@@ -42,7 +44,6 @@ class Session:
     planned: Work | None = None  # the last work that had a plan
     restored: bool = False
     source_receipt: Receipt = field(default_factory=Receipt)
-    tab: str = "Waterfall"  # the open one
     unsaved_dismissed: set[str] = field(default_factory=set)  # files that the user knows are not autosaved
     alert: str | None = None  # a link or an upload that failed; shown until dismissed
     pending_model: PendingModel | None = None
@@ -57,6 +58,8 @@ def current_session(file: str | None) -> Session:
         st.session_state["session"] = _new_session(file)
     session: Session = st.session_state["session"]
     if not session.restored and (saved := saved_in_browser()) is not None:
+        if saved.typed:  # first, since Streamlit may stop the run here
+            st.session_state[TAB_KEY] = "Source"
         session.restored = True
         try:
             if saved.text:
@@ -68,8 +71,7 @@ def current_session(file: str | None) -> Session:
                     asked_for=asked_for,
                     typed=saved.typed,
                 )
-                if saved.typed:
-                    session.source_receipt.applied, session.tab = saved.typed, "Source"
+                session.source_receipt.applied = saved.typed
         except InputError as error:
             session.alert = session.alert or error.message
     return session

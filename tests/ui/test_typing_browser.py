@@ -72,7 +72,7 @@ def test_a_field_keeps_the_cursor_while_the_edit_before_it_arrives(open_page):
     type_at_the_end(page, text, "# typed while the field's edit arrives")
     expect(text).to_be_focused()
     page.keyboard.press("Control+Enter")
-    expect(text).to_have_value(re.compile(r"(?s)streams: 9.*# typed while the field's edit arrives"))
+    expect(text).to_have_value(re.compile(r"streams: 9[\s\S]*# typed while the field's edit arrives"))
 
     text.fill(text.input_value().replace("streams: 9", "streams: 2").replace("name: ", "name: New "))
     field(page, "name").click()
