@@ -119,6 +119,9 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
     def select_step(step_id: str | None) -> None:
         editor.select_step(route.step.get(step_id or ""))
 
+    def edit(change: Callable[[Work], Work]) -> None:
+        editor.attempt(change)
+
     selected = steps[-1].id if steps else None
     return View(
         editor.work,
@@ -126,7 +129,7 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
         plan.key,
         current_theme(),
         selected,
-        editor.attempt,
+        edit,
         select_step,
         is_stale=status.plan is None,
         is_searching=status.awaits_search and not jobs.is_stopped(_SEARCHING, status.key),
@@ -166,7 +169,7 @@ def _alerts(session: Session, storage_problem: str | None) -> None:
         )
 
 
-def _dismissible(text: str, kind: str, dismiss: Callable[[], object]) -> None:
+def _dismissible(text: str, kind: str, dismiss: Callable[[], None]) -> None:
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         note(text, kind)
         st.button("Dismiss", key=f"dismiss_{kind}", on_click=dismiss)

@@ -20,7 +20,7 @@ class View:
     selected_step: str | None
     # Both are safe in a widget's callback. Anywhere else, call st.rerun() afterwards.
     # An edit is given the work as it is by then, which may be newer than `work`, and is one undo step.
-    edit: Callable[[Callable[[Work], Work]], object]
+    edit: Callable[[Callable[[Work], Work]], None]
     select_step: Callable[[str | None], None]
     is_stale: bool = False  # the graph has changed since that plan, and has none of its own
     is_searching: bool = False  # and its own is on the way

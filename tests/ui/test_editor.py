@@ -228,7 +228,9 @@ def test_an_autosave_of_version_1_opens():
     )
     assert "# the front door" in saved.work.text
     assert list(neatviz.plan(saved.work.graph).platform.processors) == ["CPU"]  # from the file that it kept
-    assert [(work.title, work.own_platform) for work in saved.earlier] == [("Old", {"extends": "h100"})]
+    assert [(work.title, work.own_platforms[0].choice) for work in saved.earlier] == [
+        ("Old", {"extends": "h100"})
+    ]
 
 
 def test_a_link_cut_anywhere_or_with_a_letter_changed_is_called_damaged():
@@ -265,7 +267,7 @@ def test_autosave_leaves_out_large_files_and_names_them():
     graph = with_files(
         graph, {"small.png": b"s", "large.png": bytes(MAX_KEPT_FILE_BYTES), "unused.png": b"u"}
     )
-    assert files_left_out(graph) == ["large.png"]
+    assert files_left_out(Work(graph)) == ["large.png"]
     assert own_files(read_autosave(write_autosave(Autosave(Work(graph)))).work.graph) == {"small.png": b"s"}
 
 

@@ -1,5 +1,4 @@
-"""Keeps the whole page in step with its user: downloads wait for edits, fields keep their typing, and a new
-theme is drawn at once."""
+"""Keeps the page in step with its user: downloads wait for edits, fields keep typing, and a theme redraws."""
 
 from typing import Literal
 

@@ -40,7 +40,8 @@ def control(
 
     def common(shown: Any) -> dict[str, Any]:
         binding = bound(f"field-{form}-{field.key}", shown, store)
-        binding["width"] = _WIDE_PX if len(str(shown)) > _SHORT_CHARACTERS else "stretch"
+        if len(str(shown)) > _SHORT_CHARACTERS:
+            binding["width"] = _WIDE_PX
         return {"label": plain(field.key), "help": plain(field.description) or None, **binding}
 
     if kind == "boolean":

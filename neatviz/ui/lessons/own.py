@@ -28,7 +28,7 @@ def own_lesson_form(text: str) -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Open this text", on_click=lambda: _open(drafts.get(name, text)), key="lesson_submit")
         if typed != text:
-            st.button("Discard my changes", f"discard-{name}", on_click=drafts.pop, args=(name, None))
+            st.button("Discard my changes", f"discard-{name}", on_click=lambda: drafts.update({name: text}))
     return typed
 
 

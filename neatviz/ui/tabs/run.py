@@ -77,6 +77,9 @@ def _uploads(view: View) -> dict[str, _Upload]:
 def _uploader(stage: str, stage_id: str, source: Source, held: dict[str, _Upload]) -> None:
     key, upload = f"run_upload:{stage_id}", held.get(stage_id)
 
+    def remove() -> None:
+        held.pop(stage_id, None)
+
     def take() -> None:
         if file := st.session_state[key]:
             held[stage_id] = _Upload(file.file_id, file.name, file.getvalue())
@@ -86,7 +89,7 @@ def _uploader(stage: str, stage_id: str, source: Source, held: dict[str, _Upload
             said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else _takes(source)
             show_html(f"<p><b>{escape(stage)}</b></p><small>{escape(said)}</small>")
         if upload:
-            st.button("Remove", key=f"run_remove:{stage}", on_click=held.pop, args=(stage_id, None))
+            st.button("Remove", key=f"run_remove:{stage}", on_click=remove)
         else:
             st.file_uploader(
                 plain(f"A file for {stage}"),

@@ -17,7 +17,8 @@ export function attempt(action) {
 
 /** The class that Streamlit makes of the key of the widget that holds `node`. */
 export function keyClass(node) {
-  return [...(node.closest(".stElementContainer")?.classList ?? [])].find((name) => name.startsWith("st-key-"));
+  const classes = node.closest(".stElementContainer")?.classList ?? [];
+  return [...classes].find((name) => name.startsWith("st-key-"));
 }
 
 /** Set attributes; null, undefined and false remove one. */

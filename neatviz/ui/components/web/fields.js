@@ -4,7 +4,7 @@
 // also gets its text back when it returns to the page, even after a reload, until a "discard-" button is used.
 import { attempt, keyClass } from "./dom.js";
 
-const FIELD = ":is(.stTextInput, .stNumberInput) input, .stTextArea textarea";
+const FIELD = ":is(.stTextInput, .stNumberInput, .stSelectbox) input, .stTextArea textarea";
 
 const fieldName = (field) => keyClass(field)?.replace(/-\d{16,}$/, "");
 const keptSlot = (name) => `neatviz:${name}`;
@@ -19,12 +19,18 @@ function typeInto(field, text) {
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+function reopenList(old, field) {
+  const press = () => field.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true }));
+  if (old.getAttribute("aria-expanded") === "true") setTimeout(press);
+}
+
 function followCursor() {
   if (!cursor || cursor.field.isConnected || document.activeElement !== document.body) return;
   const { field: old, name, isUnsent } = cursor;
   const field = [...document.querySelectorAll(FIELD)].find((each) => fieldName(each) === name);
   if (!field) return;
   field.focus({ preventScroll: true });
+  if (old.matches('[role="combobox"]')) return reopenList(old, field);
   if (isUnsent) typeInto(field, old.value);
   if (old.selectionStart !== null && field.selectionStart !== null && field.value === old.value)
     field.setSelectionRange(old.selectionStart, old.selectionEnd);
@@ -65,7 +71,8 @@ export function keepTypingInFields() {
   listen("input", ({ target }) => {
     if (target === cursor?.field) cursor.isUnsent = true;
     const name = target.matches?.(FIELD) && fieldName(target);
-    if (name && name.startsWith("st-key-kept-")) attempt(() => sessionStorage.setItem(keptSlot(name), target.value));
+    if (name && name.startsWith("st-key-kept-"))
+      attempt(() => sessionStorage.setItem(keptSlot(name), target.value));
   });
   listen("click", ({ target }) => {
     const name = target.closest?.("button") && keyClass(target);

@@ -62,7 +62,8 @@ class SourceBox {
     if (this.#root.parentNode !== parentElement) {
       parentElement.append(this.#root);
       this.#area.scrollTo(...this.#scroll);
-      if (this.#hasCursor && document.activeElement === document.body) this.#area.focus({ preventScroll: true });
+      if (this.#hasCursor && document.activeElement === document.body)
+        this.#area.focus({ preventScroll: true });
     }
     this.#refresh();
     if (!this.#area.matches(":focus")) this.#apply();

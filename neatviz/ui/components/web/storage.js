@@ -12,6 +12,8 @@ const FAILED_WRITE =
 const shelves = new Map();
 
 const isSame = (a, b) => a.text === b.text && a.typed?.text === b.typed?.text;
+const readable = (typed) =>
+  [typed?.id, typed?.base, typed?.text].every((part) => typeof part === "string") ? typed : null;
 
 class Shelf {
   problem = null;
@@ -39,11 +41,12 @@ class Shelf {
 
   read() {
     const copies = this.#copies();
-    const { text = null, typed = null } = this.#own() ?? copies.find(({ slot }) => slot === this.slot) ?? copies[0] ?? {};
+    const own = this.#own() ?? copies.find(({ slot }) => slot === this.slot) ?? copies[0];
+    const [text, typed] = [own?.text ?? null, readable(own?.typed)];
     const others = copies
-      .filter((copy, index) => !isSame(copy, { text, typed }) && copies.findIndex((c) => isSame(c, copy)) === index)
+      .filter((copy) => !isSame(copy, { text, typed }) && copies.find((c) => isSame(c, copy)) === copy)
       .slice(0, MOST_TABS - 1);
-    return { text, typed, others };
+    return { text, typed, others: others.map((copy) => ({ ...copy, typed: readable(copy.typed) })) };
   }
 
   /** Take Python's text. `applied` is the id of the last typing that it holds. */
@@ -55,7 +58,8 @@ class Shelf {
     if (text === this.#written && JSON.stringify(typed) === JSON.stringify(this.#typed)) return;
     [this.#written, this.#typed] = [text, typed];
     // Removed first, so that a failed write leaves no stale copy to be preferred to a newer one.
-    for (const [name, value] of [[this.key, text], [`${this.key}:typed`, JSON.stringify(typed)]]) {
+    const entries = { [this.key]: text, [`${this.key}:typed`]: JSON.stringify(typed) };
+    for (const [name, value] of Object.entries(entries)) {
       attempt(() => sessionStorage.removeItem(name));
       attempt(() => sessionStorage.setItem(name, value));
     }
@@ -65,7 +69,8 @@ class Shelf {
   #own() {
     if (this.#written !== null) return { text: this.#written, typed: this.#typed };
     const text = attempt(() => sessionStorage.getItem(this.key));
-    return text ? { text, typed: attempt(() => JSON.parse(sessionStorage.getItem(`${this.key}:typed`))) } : null;
+    const typed = attempt(() => JSON.parse(sessionStorage.getItem(`${this.key}:typed`)));
+    return text ? { text, typed } : null;
   }
 
   #store() {
