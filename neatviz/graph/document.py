@@ -47,7 +47,7 @@ def parse_graph(text: str, file: str | None = None, settings: Mapping[str, Any] 
         _check_stage_count(len(_OP_KEY.findall(re.sub(r"#.*", "", text))))
         doubts: list[Doubt] = []
         document, lines = read_yaml(text, _is_text, doubts)
-        origin = Origin(text, file, {_fold_path(path): line for path, line in lines.items()}, tuple(doubts))
+        origin = Origin(text, file, lines, tuple(doubts))
         for path, value in (settings or {}).items():
             document = set_path(document, path, value)
         return replace(from_document(document), origin=origin)

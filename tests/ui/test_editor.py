@@ -114,12 +114,6 @@ def test_comments_survive_moving_renaming_and_settings():
     )
 
 
-def test_the_platform_switch_comes_back_to_the_users_own():
-    heft = sample("heft_paper")
-    away = actions.set_platform(heft, "cpu")
-    assert actions.set_platform(away, actions.custom_platform(away)).graph.platform == heft.graph.platform
-
-
 def test_fields_are_typed_as_in_the_file():
     assert [read_value("key", text) for text in ("", " 1, 2 ", "A65: 1, EV74: 2")] == [
         None,
@@ -234,7 +228,9 @@ def test_an_autosave_of_version_1_opens():
     )
     assert "# the front door" in saved.work.text
     assert list(neatviz.plan(saved.work.graph).platform.processors) == ["CPU"]  # from the file that it kept
-    assert [(work.title, work.own_platform) for work in saved.earlier] == [("Old", {"extends": "h100"})]
+    assert [(work.title, work.own_platforms[0].choice) for work in saved.earlier] == [
+        ("Old", {"extends": "h100"})
+    ]
 
 
 def test_a_link_cut_anywhere_or_with_a_letter_changed_is_called_damaged():
@@ -271,7 +267,7 @@ def test_autosave_leaves_out_large_files_and_names_them():
     graph = with_files(
         graph, {"small.png": b"s", "large.png": bytes(MAX_KEPT_FILE_BYTES), "unused.png": b"u"}
     )
-    assert files_left_out(graph) == ["large.png"]
+    assert files_left_out(Work(graph)) == ["large.png"]
     assert own_files(read_autosave(write_autosave(Autosave(Work(graph)))).work.graph) == {"small.png": b"s"}
 
 

@@ -1,5 +1,8 @@
 """A lecturer's own lesson, uploaded or typed. It goes into the address, and nothing is kept on the server."""
 
+import zlib
+from functools import partial
+
 import streamlit as st
 
 from neatviz.analysis.lessons.reading import lesson_text
@@ -7,22 +10,26 @@ from neatviz.graph.errors import InputError
 from neatviz.graph.files import decode_text
 from neatviz.ui.editor.links import pack_link
 from neatviz.ui.lessons import address
-from neatviz.ui.widgets import note, uploader
+from neatviz.ui.widgets import bound, note, uploader
 
 _FAULT = "lesson_upload_fault"
 
 
-def own_lesson_form(text: str) -> None:
-    """`text` is what the box starts with."""
+def own_lesson_form(text: str) -> str:
+    """`text` is what the box starts with. Returns what it holds now."""
     uploader("Open a lesson file", "lesson_upload", _receive, max_upload_size=1)
-    if fault := st.session_state.pop(_FAULT, None):
-        note(fault, "error")
-    key = f"lesson_text_{hash(text)}"
-    with st.form("lesson_form", border=False):
-        st.text_area("Or type or paste its text", text, key=key, height=380)
-        st.form_submit_button(
-            "Open this text", on_click=lambda: _open(st.session_state[key]), key="lesson_submit"
-        )
+    note(st.session_state.pop(_FAULT, None), "error")
+    # The browser keeps the text of a box with such a key, even while it is off the page: see web/fields.js.
+    name = f"lesson_text_{zlib.crc32(text.encode(errors='replace'))}"
+    drafts: dict[str, str] = st.session_state.setdefault("lesson_drafts", {})
+    typed = drafts.get(name, text)
+    binding = bound(f"kept-{name}", typed, partial(drafts.__setitem__, name))
+    st.text_area("Or type or paste its text", typed, height=380, **binding)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Open this text", on_click=lambda: _open(drafts.get(name, text)), key="lesson_submit")
+        if typed != text:
+            st.button("Discard my changes", f"discard-{name}", on_click=lambda: drafts.update({name: text}))
+    return typed
 
 
 def _receive(files: dict[str, bytes]) -> None:
