@@ -11,9 +11,9 @@ from pydantic import Field
 from neatviz.graph.errors import InputError
 from neatviz.graph.limits import MAX_NESTING, MAX_STAGES
 from neatviz.graph.model import Graph, RunSettings, Stage, check_name
-from neatviz.graph.origin import KeyPath, Origin
+from neatviz.graph.origin import Doubt, KeyPath, Origin
 from neatviz.graph.settings import AnyCase, FormatVersion, Settings, fold_case, fold_keys
-from neatviz.graph.yaml_text import Doubt, read_yaml
+from neatviz.graph.yaml_text import read_yaml
 
 FORMAT_VERSION = 1
 WARNING_NOTE = "Warning: "  # starts a note that every plan repeats, as an importer's on what it left out

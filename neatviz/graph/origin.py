@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from neatviz.graph.errors import NeatvizError
 
@@ -17,11 +17,20 @@ def fault_path(error: NeatvizError) -> KeyPath:
     return (*stage, *(error.key.split(".") if error.key else ()))
 
 
+class Doubt(NamedTuple):
+    """A warning about a value that was read in one way and may have been meant in another."""
+
+    path: KeyPath
+    value: Any  # the warning stands for as long as the document holds this value
+    text: str
+
+
 @dataclass(frozen=True)
 class Origin:
     text: str = ""  # kept for its comments
     file: str | None = None
     lines: Mapping[KeyPath, int] = field(default_factory=dict)  # keys are spelt as they were typed
+    doubts: tuple[Doubt, ...] = ()
 
     @cached_property
     def _by_any_case(self) -> dict[KeyPath, KeyPath]:

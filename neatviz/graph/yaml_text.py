@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -16,7 +16,7 @@ from ruamel.yaml.reader import ReaderError
 from neatviz.graph.errors import InputError
 from neatviz.graph.files import check_size
 from neatviz.graph.limits import MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES
-from neatviz.graph.origin import KeyPath
+from neatviz.graph.origin import Doubt, KeyPath
 
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"The text is nested more than {MAX_NESTING} levels deep."
@@ -29,14 +29,6 @@ _PASTED = (
 _NULL_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?(null|Null|NULL|~)["']? *:""", re.MULTILINE)
 _DIGITS = re.compile(r"[-+]?\d+")
 _COMMENT_LIKE_TEXT = re.compile(r" +(#\d\S*)")
-
-
-class Doubt(NamedTuple):
-    """A warning about a value that was read in one way and may have been meant in another."""
-
-    path: KeyPath
-    value: Any  # the warning stands for as long as the document holds this value
-    text: str
 
 
 class _Spelt:

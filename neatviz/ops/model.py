@@ -20,7 +20,7 @@ from neatviz.graph.tensor import (
     looks_channels_first,
     looks_channels_last,
 )
-from neatviz.networks.network import Network, TensorInfo
+from neatviz.networks.network import DynamicDimensionsError, Network, TensorInfo
 from neatviz.ops.base import FilePath, Lowering, Op, Ports, ProcessorName, Types, require
 from neatviz.ops.model_presets import PRESETS
 from neatviz.ops.views import RawTensor, numbered_ports
@@ -146,7 +146,7 @@ class Model(Op):
         try:
             opened._network = read_network(open_file(files, self.onnx, "onnx"), self.dims)
         except InputError as error:
-            error.key = "onnx"
+            error.key = "dims" if isinstance(error, DynamicDimensionsError) else "onnx"
             raise
         return opened
 

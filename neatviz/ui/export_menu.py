@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from neatviz.render.options import FORMATS, PICTURE_FORMATS, Options
 from neatviz.ui.jobs import Bars, forget
 from neatviz.ui.tabs.compare import baseline
 from neatviz.ui.tabs.gallery import image_tag
@@ -29,7 +30,6 @@ _FORMAT_NAMES = {
     "html": "HTML report",
     "trace.json": "Trace, for Perfetto",
 }
-_FIGURES = ("svg", "png", "pdf")
 _PREVIEW_CHARACTERS = 20_000
 _PREVIEW_HEIGHT = 520
 _MOST_WARNINGS = 5
@@ -64,18 +64,18 @@ def _dialog(view: View) -> None:
         format, options = _options()
     with right:
         _cautions(view)
-        held = baseline() if options["view"] == "compare" else None
-        if options["view"] == "compare" and held is None:
+        held = baseline() if options.view == "compare" else None
+        if options.view == "compare" and held is None:
             st.info("Keep a plan as the baseline in the Compare tab first, and then change something.")
             return
         key = (view.plan_key, view.route.graph, format, options, held and held[0])
-        arguments = options | {"baseline": held and held[1]}
+        arguments = (view.route, format, options, held and held[1])
         # A click in a dialog waits for the run before it, so closing the dialog is what cancels.
-        export = outcome(_JOB, make_export, view.route, format, arguments, key=key, cancel_button=False)
+        export = outcome(_JOB, make_export, *arguments, key=key, cancel_button=False)
         if export is None:
             return
-        name = f"{file_stem(view.route.graph.name)}_{options['view']}.{format}"
-        mime = mimetypes.guess_type(name)[0] if format in (*_FIGURES, "html") else None
+        name = f"{file_stem(view.route.graph.name)}_{options.view}.{format}"
+        mime = mimetypes.guess_type(name)[0] if format in (*PICTURE_FORMATS, "html") else None
         _preview(export, format, mime or "text/plain")
     left.download_button(
         f"Download {plain('.' + format)}",
@@ -102,9 +102,8 @@ def _cautions(view: View) -> None:
         note(f"The first {_MOST_WARNINGS} of the plan's {len(warnings):,} warnings.")
 
 
-def _options() -> tuple[str, dict[str, Any]]:
+def _options() -> tuple[str, Options]:
     """The format, and only those options that bear on it."""
-    from neatviz.render.options import FORMATS
 
     def pick(label: str, key: str, **names: str) -> str:
         return choice(label, names, f"export_{key}", labelled=True)
@@ -124,25 +123,25 @@ def _options() -> tuple[str, dict[str, Any]]:
     )
     options: dict[str, Any] = {"view": view}
     if format in ("csv", "trace.json"):
-        return format, options
+        return format, Options(**options)
     if view == "route":
         options["direction"] = pick("Direction", "direction", right="Left to right", down="Top down")
         options["group"] = pick("Group by", "group", none="None", processor="Processor", memory="Memory")
         st.session_state.setdefault("export_detail", "types")
         options["detail"] = pick("Detail", "detail", overview="Overview", types="Types", buffers="Buffers")
     options["theme"] = pick("Theme", "theme", light="Light", dark="Dark", greyscale="Greyscale")
-    if format in _FIGURES:
+    if format in PICTURE_FORMATS:
         options["size"] = pick("Fit to", "size", slide="Slide", column="Column", free="Free")
     options["critical_path"] = tick("Mark the critical path", "critical_path")
     if format in ("svg", "png", "html"):
         options["embed"] = tick(
             "Carry the graph inside", "embed", "Opening the figure brings the graph back."
         )
-    return format, options
+    return format, Options(**options)
 
 
 def _preview(export: Export, format: str, mime: str) -> None:
-    if format in _FIGURES:
+    if format in PICTURE_FORMATS:
         data, mime = (export.stand_in, "image/png") if export.stand_in else (export.data, mime)
         show_html(f'<div class="tab-preview">{image_tag(data, mime, "The exported figure")}</div>')
         if export.stand_in:

@@ -7,15 +7,12 @@ from typing import Any
 from neatviz.graph import edits
 from neatviz.graph.errors import InputError
 from neatviz.graph.writing import graph_text
+from neatviz.ops.catalogue import declaration
 from neatviz.ops.inference import infer_types
 from neatviz.ui.components import edits as asked
 from neatviz.ui.editor.fitting import with_new_stage
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.work import Work, read_source
-
-# A model is an ONNX file or a description, never both, so choosing one drops the other.
-_DESCRIPTION = ("preset", "gmacs", "params_m", "output_shapes")
-_DISPLACES = {"onnx": (*_DESCRIPTION, "dims"), **dict.fromkeys(_DESCRIPTION, ("onnx", "dims"))}
 
 
 def apply_gesture(editor: Editor, group: Sequence[asked.Edit]) -> None:
@@ -73,7 +70,8 @@ def add_after_selection(editor: Editor, op: str) -> None:
 
 def set_key(work: Work, stage: str, key: str, value: Any) -> Work:
     """Set one key of a stage. None removes it."""
-    displaced = dict.fromkeys(_DISPLACES.get(key, ()) if value is not None else ())
+    declared = declaration(work.graph.stages[stage].op) if stage in work.graph.stages else None
+    displaced = dict.fromkeys(declared.displaced_by(key) if declared and value is not None else ())
     return replace(work, graph=edits.update_stage(work.graph, stage, {**displaced, key: value}))
 
 

@@ -8,9 +8,8 @@ from neatviz.graph.errors import InputError
 from neatviz.graph.files import NamedFiles
 from neatviz.graph.model import Graph
 from neatviz.loading import WithBundled
+from neatviz.ops.catalogue import stage_paths
 from neatviz.platforms.library import platform_document
-
-FILE_KEYS = ("onnx", "path")
 
 
 def own_files(graph: Graph) -> Mapping[str, bytes]:
@@ -25,7 +24,7 @@ def with_files(graph: Graph, files: Mapping[str, bytes]) -> Graph:
 
 def named_paths(graph: Graph) -> list[str]:
     """Every path in the stages and the platform, as spelt, whether or not its file is there."""
-    paths = [stage.params.get(key) for stage in graph.stages.values() for key in FILE_KEYS]
+    paths = [path for stage in graph.stages.values() for path in stage_paths(stage).values()]
 
     def noting(path: str) -> bytes:
         paths.append(path)
@@ -33,7 +32,7 @@ def named_paths(graph: Graph) -> list[str]:
 
     with suppress(InputError):  # a platform file may extend another, so they have to be followed
         platform_document(graph.platform, noting)
-    return list(dict.fromkeys(path.strip() for path in paths if isinstance(path, str)))
+    return list(dict.fromkeys(path.strip() for path in paths))
 
 
 def bare_name(path: str) -> str:

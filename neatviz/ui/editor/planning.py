@@ -8,7 +8,8 @@ from neatviz.analysis.verdict import Verdict, judge
 from neatviz.graph.document import to_document
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.model import Graph
-from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded
+from neatviz.loading import downloadable_models
+from neatviz.networks.zoo import is_downloaded
 from neatviz.ops.inference import Typing, infer_types
 from neatviz.planner.passes import plan
 from neatviz.planner.route import RouteGraph
@@ -42,8 +43,7 @@ class Status:
 
 def plan_key(graph: Graph) -> str:
     """Equal for graphs that plan alike, wherever their stages lie on the canvas."""
-    named = [stage.params.get("onnx") for stage in graph.stages.values()]
-    weights = [is_downloaded(name) for name in DOWNLOADABLE if name in named]
+    weights = [is_downloaded(name) for name in downloadable_models(graph)]
     files = {name: hash(data) for name, data in own_files(graph).items()}  # bytes remember their hash
     content = json.dumps([to_document(replace(graph, layout={})), files, weights], default=str)
     return hashlib.sha256(content.encode()).hexdigest()[:24]

@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from functools import cache
 
-from neatviz.graph.errors import InputError
 from neatviz.graph.model import Graph, Stage, split_reference
 from neatviz.graph.tensor import TensorType, opaque_type
 from neatviz.graph.units import counted, format_bytes
-from neatviz.ops.base import Op
-from neatviz.ops.catalogue import CATALOGUE, find_op
+from neatviz.ops.base import Mark, Op
+from neatviz.ops.catalogue import CATALOGUE, declaration, marked_keys
 from neatviz.ops.inference import Typing
 from neatviz.planner.route import RouteGraph
-from neatviz.platforms.switching import PIN_KEYS
 from neatviz.ui.components.canvas import Edge, PaletteEntry, Port, Scene, StageBox
 from neatviz.ui.editor.planning import Status
 from neatviz.ui.editor.state import Editor, main_steps
@@ -20,16 +18,9 @@ from neatviz.ui.editor.state import Editor, main_steps
 @cache
 def palette() -> tuple[PaletteEntry, ...]:
     return tuple(
-        PaletteEntry(keyword, keyword, op.group, op.summary(), op.max_inputs != 0, op.has_outputs)
+        PaletteEntry(keyword, keyword, op.group, op.summary(), op.max_inputs != 0, op.role != "output")
         for keyword, op in CATALOGUE.items()
     )
-
-
-def declaration(stage: Stage) -> type[Op] | None:
-    try:
-        return find_op(stage.op)
-    except InputError:
-        return None
 
 
 def stage_errors(status: Status) -> dict[str, str]:
@@ -47,7 +38,7 @@ def build_scene(
     processors = {name: step.processor for name, step in main_steps(route).items()} if route else {}
     boxes = []
     for name, stage in graph.stages.items():
-        declared = declaration(stage)
+        declared = declaration(stage.op)
         processor = processors.get(name) if name in status.typing.stages else None
         if route and stage.pin and status.plan is None:  # the last good plan may not know of this pin
             processor = route.platform.find_processor(stage.pin) or stage.pin
@@ -61,7 +52,8 @@ def build_scene(
                 declared.max_inputs if declared else None,
                 processor,
                 colours.get(processor or ""),
-                pinned=bool(stage.pin) or any(stage.params.get(key) for key in PIN_KEYS),
+                pinned=bool(stage.pin)
+                or any(stage.params.get(key) for key in marked_keys(stage, Mark.PROCESSOR)),
                 badge=_badge(graph, stage),
                 error=errors.get(name),
                 position=graph.layout.get(name),
@@ -79,7 +71,7 @@ def build_scene(
 def _ports(name: str, declared: type[Op] | None, typing: Typing) -> list[Port]:
     if name in typing.stages:
         return [Port(port, str(given)) for port, given in typing.stages[name].outputs.items()]
-    return [Port("out")] if declared is None or declared.has_outputs else []
+    return [Port("out")] if declared is None or declared.role != "output" else []
 
 
 def _badge(graph: Graph, stage: Stage) -> str:

@@ -10,10 +10,11 @@ from neatviz.graph.limits import MAX_TEXT_BYTES
 from neatviz.graph.model import Graph
 from neatviz.graph.yaml_text import read_yaml
 from neatviz.networks.network import DynamicDimensionsError
+from neatviz.ops.catalogue import stage_paths
 from neatviz.ops.inference import read_op
 from neatviz.platforms.library import load_platform
 from neatviz.ui.editor.actions import set_key
-from neatviz.ui.editor.own_files import FILE_KEYS, bare_name, named_paths, with_files
+from neatviz.ui.editor.own_files import bare_name, named_paths, with_files
 from neatviz.ui.editor.own_platforms import add_platform
 from neatviz.ui.editor.work import Work
 
@@ -84,7 +85,7 @@ def _check_files(graph: Graph, uploaded: Mapping[str, bytes]) -> None:
     if isinstance(graph.platform, str) and bare_name(graph.platform) in uploaded:
         load_platform(graph.platform, graph.files)
     for stage in graph.stages.values():
-        for name in {bare_name(str(stage.params.get(key))) for key in FILE_KEYS} & uploaded.keys():
+        for name in set(map(bare_name, stage_paths(stage).values())) & uploaded.keys():
             try:
                 op = read_op(stage)
             except InputError:

@@ -8,14 +8,12 @@ import streamlit as st
 
 from neatviz.graph.document import stage_document
 from neatviz.graph.model import Launch, Stage
-from neatviz.networks.network import DynamicDimensionsError
+from neatviz.ops.base import Mark
+from neatviz.ops.catalogue import declaration, marked_keys
 from neatviz.ops.inference import Typing
 from neatviz.platforms.spec import Platform
-from neatviz.platforms.switching import PIN_KEYS
 from neatviz.ui.editor import actions, uploads
 from neatviz.ui.editor.fields import FormField, form_fields
-from neatviz.ui.editor.own_files import FILE_KEYS
-from neatviz.ui.editor.scene import declaration
 from neatviz.ui.editor.state import Editor
 from neatviz.ui.editor.work import Work
 from neatviz.ui.glossary import explained, meanings
@@ -33,7 +31,7 @@ _OWN_TIME = (
 
 def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, view: View | None) -> None:
     stage, platform = editor.graph.stages[name], view.route.platform if view else None
-    declared, written = declaration(stage), stage_document(stage)
+    declared, written = declaration(stage.op), stage_document(stage)
     summary = explained(declared.summary(), meanings(platform)) if declared else ""
     st.html(f'<p class="nv-soft"><b class="nv-op">{escape(stage.op)}</b> {summary}</p>')
     note(error, "error")
@@ -47,14 +45,22 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
     in_view = [field for n, field in enumerate(own.values()) if n < _FIELDS_IN_VIEW or field.key in wanted]
     folded = [field for field in own.values() if field not in in_view]
 
+    pin_keys = marked_keys(stage, Mark.PROCESSOR)
+    unset = dict.fromkeys(pin_keys, "automatic") | {"time_ms": "modelled"}
+
     def draw(*fields: FormField) -> None:
         with field_grid():
             for field in fields:
                 given = written.get(field.key)
-                if field.key in PIN_KEYS:
+                if field.key in pin_keys:
                     field, given = _processor_field(field, given, platform)
                 control(
-                    editor, f"stage-{stage_id}", field, given, _setter(stage_id), unset=_unset_text(field)
+                    editor,
+                    f"stage-{stage_id}",
+                    field,
+                    given,
+                    _setter(stage_id),
+                    unset=unset.get(field.key, "not set"),
                 )
 
     draw(
@@ -70,9 +76,8 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
     with field_grid():
         _name(editor, stage_id)
         control(editor, f"stage-{stage_id}", common["label"], stage.label, _setter(stage_id))
-    for key in FILE_KEYS:
-        if key in own:
-            _file(editor, stage_id, key)
+    for key in marked_keys(stage, Mark.PATH):
+        _file(editor, stage_id, key)
     if (
         more := st.expander("Note, rates and more", key="stage_more", type="compact", on_change="rerun")
     ).open:
@@ -84,15 +89,11 @@ def stage_form(editor: Editor, name: str, typing: Typing, error: str | None, vie
 
 def _key_to_mend(typing: Typing, name: str) -> str | None:
     fault = typing.errors.get(name)
-    return "dims" if isinstance(fault, DynamicDimensionsError) else fault.key if fault else None
+    return fault.key if fault else None
 
 
 def _setter(stage_id: str) -> Setter:
     return lambda work, key, value: actions.set_key(work, work.stage_name(stage_id), key, value)
-
-
-def _unset_text(field: FormField) -> str:
-    return "automatic" if field.key in PIN_KEYS else "modelled" if field.key == "time_ms" else "not set"
 
 
 def _processor_field(field: FormField, given: Any, platform: Platform | None) -> tuple[FormField, Any]:

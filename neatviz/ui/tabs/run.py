@@ -11,7 +11,7 @@ from neatviz.graph.edits import update_stage
 from neatviz.graph.errors import NeatvizError
 from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.loading import missing_weights
-from neatviz.ops.sources import Input, Source, WavFile
+from neatviz.ops.base import Op
 from neatviz.ui.editor.work import Work
 from neatviz.ui.jobs import forget
 from neatviz.ui.tabs.gallery import show_cards, show_result
@@ -74,7 +74,7 @@ def _uploads(view: View) -> dict[str, _Upload]:
     return {name: held[stage_id] for name, stage_id in ids.items() if stage_id in held}
 
 
-def _uploader(stage: str, stage_id: str, source: Source, held: dict[str, _Upload]) -> None:
+def _uploader(stage: str, stage_id: str, source: Op, held: dict[str, _Upload]) -> None:
     key, upload = f"run_upload:{stage_id}", held.get(stage_id)
 
     def remove() -> None:
@@ -98,12 +98,6 @@ def _uploader(stage: str, stage_id: str, source: Source, held: dict[str, _Upload
                 max_upload_size=MAX_UPLOAD_MB,
                 label_visibility="collapsed",
             )
-
-
-def _takes(source: Source) -> str:
-    if isinstance(source, Input) and not source.infer(())["out"].is_picture:
-        return f"takes a .npy of {'×'.join(map(str, source.shape))}"
-    return "takes your WAV file or .npy" if isinstance(source, WavFile) else "takes your picture or .npy"
 
 
 def _offer_weights(view: View) -> None:

@@ -9,6 +9,8 @@ from neatviz.analysis.sweep import SweepPoint, sweep_warnings, sweepable
 from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.graph.units import format_bytes, format_fps, format_ms
 from neatviz.render import plotly_charts
+from neatviz.render.figures import sweep_drawing
+from neatviz.render.svg import svg_text
 from neatviz.ui.tabs.parts import chart, kept, outcome, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -95,6 +97,14 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
         chart(plotly_charts.sweep_figure(", ".join(paths), points, view.theme), "sweep")
         header = ("Verdict", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
         show_table(("Value", *header), map(_row, points))
+        st.download_button(
+            "Download the chart as SVG",
+            lambda: svg_text(sweep_drawing(view.route.graph.name, ", ".join(paths), points, "light")),
+            "sweep.svg",
+            "image/svg+xml",
+            key="sweep_download",
+            on_click="ignore",
+        )
 
 
 def _row(point: SweepPoint) -> tuple[str, ...]:

@@ -1,11 +1,10 @@
 """The Export menu's job. Layout holds the interpreter's lock, and warnings are caught for a whole process."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from neatviz.planner.route import RouteGraph
+from neatviz.render.options import Options
 
 
 @dataclass(frozen=True)
@@ -15,11 +14,11 @@ class Export:
     warnings: tuple[str, ...]
 
 
-def make_export(route: RouteGraph, format: str, options: Mapping[str, Any]) -> Export:
+def make_export(route: RouteGraph, format: str, options: Options, baseline: RouteGraph | None) -> Export:
     from neatviz.render.exporting import export_bytes
 
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        data = export_bytes(route, format, **options)
-        stand_in = export_bytes(route, "png", **options) if format == "pdf" else None
+        data = export_bytes(route, format, options, baseline)
+        stand_in = export_bytes(route, "png", options, baseline) if format == "pdf" else None
     said = (str(each.message) for each in caught or () if issubclass(each.category, UserWarning))
     return Export(data, stand_in, tuple(dict.fromkeys(said)))

@@ -15,7 +15,8 @@ from neatviz.graph.units import format_bytes
 from neatviz.networks.zoo import download
 from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import logical_array
-from neatviz.ops.model_part import ModelPart
+from neatviz.ops.model import Model
+from neatviz.ops.work import network_kind
 from neatviz.planner.route import RouteGraph
 from neatviz.render.previews import Preview, preview, stored_preview
 from neatviz.ui.workers.process import report_progress
@@ -106,7 +107,7 @@ def fetch_weights(name: str) -> str:
 
 def _final_buffers(route: RouteGraph) -> Iterator[tuple[str, str]]:
     """What the output stages hand over, under the results' names; without any, what nothing reads."""
-    outputs = [step for step in route.steps if step.op == "output"]
+    outputs = [step for step in route.steps if step.role == "output"]
     for step in outputs:
         buffers = {route.buffer[name].tensor: name for name in step.inputs}
         tensors = step.operations[0].inputs
@@ -139,8 +140,12 @@ def _origin(route: RouteGraph, results: Results, buffer: str) -> Tensor | None:
 def _measured_ranges(route: RouteGraph, inputs: Mapping[str, bytes], results: Results) -> dict[str, Ranges]:
     """From a float32 run, since the routed one has already clipped to the present ranges."""
     computed = {loss.stage for loss in results.boundary_errors}
-    parts = (each for step in route.steps for each in step.operations if isinstance(each.op, ModelPart))
-    quantised = {each.owner for each in parts if each.op.work((), ()).kind == "int8_network"}
+    quantised = {
+        each.owner
+        for step in route.steps
+        for each in step.operations
+        if each.work.kind == network_kind("int8")
+    }
     if not (models := sorted(computed & quantised)):
         return {}
     exact = execute(plain_route(route), inputs, inspect=True).stage_outputs
@@ -154,7 +159,7 @@ def _measured_ranges(route: RouteGraph, inputs: Mapping[str, bytes], results: Re
         ]
 
     return {
-        name: {"input_range": ranges_of(*route.graph.stages[name].inputs), "output_ranges": ranges_of(name)}
+        name: Model.range_params(ranges_of(*route.graph.stages[name].inputs), ranges_of(name))
         for name in models
     }
 
