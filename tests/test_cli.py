@@ -2,15 +2,22 @@
 
 import json
 import os
+import random
+import signal
 import subprocess
 import sys
+from functools import partial
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import neatviz
+from neatviz.analysis.sweep import sweep
 from neatviz.loading import samples
+from neatviz.render.exporting import export_sweep
+from tests.graphs import chips, task
 
 TOO_SMALL = """
 platform: {processors: {P: {}}, memories: {m: {capacity_bytes: 10}}}
@@ -113,3 +120,31 @@ def test_no_route_is_status_1(command, tmp_path):
 )
 def test_bad_input_is_status_2(command, arguments, words):
     assert words in command(*arguments.split(), status=2).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_a_long_search_reports_and_stops_at_ctrl_c(tmp_path):
+    stages = {"t0": task({"P1": 1}, out_mb=1)}
+    rng = random.Random(0)
+    for index in range(1, 70):
+        times = {f"P{number}": rng.randint(5, 30) for number in (1, 2, 3)}
+        stages[f"t{index}"] = task(times, rng.sample(list(stages), min(index, 2)), rng.randint(1, 9))
+    document = {"platform": chips(3, 1), "strategy": "latency", "search_budget": 600, "stages": stages}
+    (tmp_path / "hard.json").write_text(json.dumps(document))
+    command = [sys.executable, "-m", "neatviz", "plan", tmp_path / "hard.json"]
+    hear_it = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits deafness
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_it) as search:
+        try:
+            assert search.stderr.readline().startswith("Searching: ")
+            search.send_signal(signal.SIGINT)
+            assert search.wait(60) == 130
+            assert "Traceback" not in search.stderr.read()
+        finally:
+            search.kill()
+
+
+def test_a_sweep_is_drawn(tmp_path):
+    points = list(sweep(neatviz.load("eight_cameras"), ["run.streams"], [9, 0, 2]))
+    export_sweep("<Cameras>", "run.streams", points, tmp_path / "sweep.svg")
+    words = list(ElementTree.parse(tmp_path / "sweep.svg").getroot().itertext())
+    assert {"<Cameras>: a sweep", "worst under load", "delivered", "run.streams"} <= set(words)

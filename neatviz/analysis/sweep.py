@@ -86,7 +86,7 @@ def _point(graph: Graph, value: float) -> SweepPoint:
 
 def sweep_warnings(points: Sequence[SweepPoint]) -> list[str]:
     """Each warning once, with the first value that met it unless all did."""
-    planned, lines = [point for point in points if not point.error], {}
+    planned, lines = [point for point in points if not point.error], dict[str, str]()
     for point in planned:
         for warning in point.warnings:
             everywhere = all(warning in other.warnings for other in planned)

@@ -41,5 +41,12 @@ class Axis:
     def ticks(self) -> list[float]:
         if not self.is_log:
             return round_ticks(self.high, 5.999)
-        powers = range(math.ceil(math.log10(self.low)), math.floor(math.log10(self.high)) + 1)
-        return [10.0**power for power in powers[:: math.ceil(len(powers) / 8)]]
+        powers = range(math.floor(math.log10(self.low)), math.floor(math.log10(self.high)) + 1)
+        factors = (1, 2, 5) if self.high < 300 * self.low else (1,)
+        ticks = [
+            tick
+            for power in powers
+            for factor in factors
+            if self.low <= (tick := factor * 10.0**power) <= self.high
+        ]
+        return ticks[:: math.ceil(len(ticks) / 8)]

@@ -15,7 +15,7 @@ from neatviz.render.text import printable
 
 CLOSED_PIPE_STATUS = 141  # what a shell reports of any program that SIGPIPE ends
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # these make a line read as another
-_FIRST_REPORT_S = 3
+_FIRST_REPORT_S = 3.0
 _has_spoken = threading.Event()
 
 

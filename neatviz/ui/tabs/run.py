@@ -86,7 +86,7 @@ def _uploader(stage: str, stage_id: str, source: Op, held: dict[str, _Upload]) -
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=_UPLOAD_LABEL_WIDTH):
-            said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else _takes(source)
+            said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else f"takes {source.takes}"
             show_html(f"<p><b>{escape(stage)}</b></p><small>{escape(said)}</small>")
         if upload:
             st.button("Remove", key=f"run_remove:{stage}", on_click=remove)
