@@ -18,6 +18,7 @@ from neatviz.graph.yaml_text import one_line
 from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.ops.work import WORK_KINDS
+from neatviz.platforms.contracts import Contract, Fusion, Tiles
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
 from scripts.schemas import graph_schema, platform_schema, schema_of
 
@@ -34,6 +35,9 @@ KEY_TABLES: dict[str, dict[str, type[BaseModel]]] = {
     "Platform file": {
         "Top level of a platform": Platform,
         "A processor": Processor,
+        "A processor's `contract`": Contract,
+        "A contract's tiles": Tiles,
+        "One of a processor's `fusions`": Fusion,
         "A processor's `gpu`": Gpu,
         "A memory": Memory,
         "A link": Link,
