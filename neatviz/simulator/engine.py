@@ -175,7 +175,8 @@ class Engine:
         self.to_check += unit.wakes_on_result
 
     def _may_enter(self, stream: Stream) -> bool:
-        unpaced_has_more = stream.offered < stream.frames and self.now <= self.unpaced_until_ns
+        is_in_time = self.now <= self.unpaced_until_ns or not stream.offered
+        unpaced_has_more = stream.offered < stream.frames and is_in_time
         if stream.sources_behind or not (stream.queue if stream.flow.fps else unpaced_has_more):
             return False
         if stream.admitted_at is None:
