@@ -75,7 +75,7 @@ def test_an_old_result_fades_and_no_job_holds_up_another(held_page, tmp_path):
 def test_choosing_a_theme_redraws_the_pictures(open_page):
     page = open_page("?sample=doorbell")
     page.get_by_test_id("stMainMenu").get_by_role("button").click()
-    page.get_by_text("Dark", exact=True).click()
+    page.get_by_role("menuitemradio", name="Dark").click()
     pale = re.compile(r"rgb\((1[5-9]\d|2\d\d), ")
     expect(page.locator(f"{ROUTE} g.edge path").first).to_have_css("stroke", pale)
     expect(page.locator(".js-plotly-plot .ytick text").first).to_have_css("fill", pale)

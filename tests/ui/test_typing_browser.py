@@ -104,6 +104,7 @@ def test_typing_in_source_outlasts_a_reload_and_a_restart(browser):
         server.stop()
         server.start()
         expect(page.locator(".st-key-source_faults")).to_contain_text("Line")
+        expect(text).to_be_focused()
         page.keyboard.type("three")
         assert graph_file(page) == before + "# one\ntwo: [three"
 

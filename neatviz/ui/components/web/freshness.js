@@ -21,12 +21,20 @@ function reportTheme() {
   }
 }
 
+/** Streamlit may not run the page after a server restart, and the first edit would then meet a new session. */
+function runOnReconnecting() {
+  const app = document.querySelector(".stApp");
+  const run = () => app.dataset.testConnectionState === "CONNECTED" && roundTrip();
+  new MutationObserver(run).observe(app, { attributeFilter: ["data-test-connection-state"] });
+}
+
 export default function (component) {
   const isFirst = !page;
   page = component;
   if (!isFirst) return reportTheme();
   keepTypingInFields();
   holdDownloads(roundTrip);
+  runOnReconnecting();
   watchTheme((seen) => {
     theme = seen;
     reportTheme();

@@ -43,10 +43,11 @@ class SourceBox {
       this.#scroll = [this.#area.scrollLeft, this.#area.scrollTop];
     });
     this.#area.addEventListener("focus", () => (this.#hasCursor = true));
-    this.#area.addEventListener("blur", () => {
-      this.#apply();
-      setTimeout(() => (this.#hasCursor &&= !this.#area.isConnected || this.#area.matches(":focus")));
-    });
+    this.#area.addEventListener("blur", () => this.#apply());
+    // Only the user gives up the cursor. A remount takes it too, as does the dialog about a lost connection.
+    const leave = (event) => (this.#hasCursor &&= event.composedPath().includes(this.#area));
+    document.addEventListener("pointerdown", leave, { capture: true });
+    document.addEventListener("focusin", (event) => event.target.closest('[role="dialog"]') || leave(event));
   }
 
   update({ data, parentElement, setStateValue }) {
@@ -62,9 +63,8 @@ class SourceBox {
     if (this.#root.parentNode !== parentElement) {
       parentElement.append(this.#root);
       this.#area.scrollTo(...this.#scroll);
-      if (this.#hasCursor && document.activeElement === document.body)
-        this.#area.focus({ preventScroll: true });
     }
+    if (this.#hasCursor && document.activeElement === document.body) this.#area.focus({ preventScroll: true });
     this.#refresh();
     if (!this.#area.matches(":focus")) this.#apply();
   }
