@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from neatviz.ui.editor.links import LINK_KEY, pack_link
+from neatviz.ui.state.links import LINK_KEY, pack_link
 from tests.components.driving import ROOT, Server, chromium_path, click_op, settle, stage, stage_names
 
 PATIENCE_MS = 180_000

@@ -3,7 +3,7 @@
 import tracemalloc
 
 import neatviz
-from neatviz.graph.units import format_bytes
+from neatviz.base.units import format_bytes
 from tests.graphs import chain, graph
 
 UHD = ("cam", "camera", {"width": 3840, "height": 2160})

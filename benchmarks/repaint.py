@@ -10,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.timing import report
-from neatviz.ui.editor.links import LINK_KEY, pack_link
+from neatviz.ui.state.links import LINK_KEY, pack_link
 from tests.components.driving import CANVAS, ROOT, ROUTE, Server, chromium_path, settle, stage
 
 # Stages, frames a second, and the target. At 1 fps, the verdict has to simulate some 250 streams.

@@ -2,8 +2,8 @@
 
 import neatviz
 from benchmarks.timing import median_seconds, report
+from neatviz.render.diagram.route import route_svg
 from neatviz.render.options import Options
-from neatviz.render.route_diagram import route_svg
 from tests.graphs import chain, chips, fork_join, graph
 
 

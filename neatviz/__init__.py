@@ -10,38 +10,38 @@ Only the names here are public. Each is imported when first used, which keeps th
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from neatviz.graph.display import NotebookDisplay as _NotebookDisplay
+from neatviz.base.display import NotebookDisplay as _NotebookDisplay
 
 if TYPE_CHECKING:
+    from neatviz.base.errors import InputError as InputError
+    from neatviz.base.errors import NeatvizError as NeatvizError
+    from neatviz.base.errors import NoRouteError as NoRouteError
     from neatviz.executor.results import Results as Results
     from neatviz.executor.runner import Runner as Runner
     from neatviz.executor.runner import execute as execute
-    from neatviz.graph.errors import InputError as InputError
-    from neatviz.graph.errors import NeatvizError as NeatvizError
-    from neatviz.graph.errors import NoRouteError as NoRouteError
-    from neatviz.graph.model import Graph as Graph
+    from neatviz.graph.graph import Graph as Graph
     from neatviz.loading import load as load
     from neatviz.loading import loads as loads
-    from neatviz.planner.passes import plan as plan
-    from neatviz.planner.route import RouteGraph as RouteGraph
-    from neatviz.render.exporting import export as export
+    from neatviz.planner.plan import plan as plan
+    from neatviz.render.export import export as export
+    from neatviz.route.route_graph import RouteGraph as RouteGraph
     from neatviz.simulator.timeline import Timeline as Timeline
     from neatviz.simulator.timeline import simulate as simulate
 
 _HOMES = {
-    "Graph": "graph.model",
-    "InputError": "graph.errors",
-    "NeatvizError": "graph.errors",
-    "NoRouteError": "graph.errors",
+    "Graph": "graph.graph",
+    "InputError": "base.errors",
+    "NeatvizError": "base.errors",
+    "NoRouteError": "base.errors",
     "Results": "executor.results",
-    "RouteGraph": "planner.route",
+    "RouteGraph": "route.route_graph",
     "Runner": "executor.runner",
     "Timeline": "simulator.timeline",
     "execute": "executor.runner",
-    "export": "render.exporting",
+    "export": "render.export",
     "load": "loading",
     "loads": "loading",
-    "plan": "planner.passes",
+    "plan": "planner.plan",
     "simulate": "simulator.timeline",
 }
 __all__ = list(_HOMES)

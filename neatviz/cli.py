@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import neatviz
-from neatviz.graph.errors import InputError, NeatvizError, NoRouteError
-from neatviz.graph.files import inputs_protected, write_file
+from neatviz.base.errors import InputError, NeatvizError, NoRouteError
+from neatviz.base.files import inputs_protected, write_file
 from neatviz.planner.searching import before_each_search
 from neatviz.render.terminal import SearchProgress, guard_streams, plain_warnings, say, warn
 
 if TYPE_CHECKING:
-    from neatviz.planner.route import RouteGraph
+    from neatviz.route.route_graph import RouteGraph
 
 commands = typer.Typer(
     help="See how a pipeline runs on a chip with several kinds of processor.",
@@ -46,7 +46,7 @@ def _pairs(option: str, texts: list[str] | None, example: str) -> dict[str, str]
 
 
 def _settings(texts: list[str] | None) -> dict[str, Any]:
-    from neatviz.graph.yaml_text import read_yaml
+    from neatviz.base.yaml_document import read_yaml
 
     values = {}
     for key, text in _pairs("--set", texts, "stages.fit.width=320").items():
@@ -162,7 +162,7 @@ def sweep(
     if all(point.error for point in points):
         raise InputError(points[0].error)
     if output:
-        from neatviz.render.exporting import export_sweep
+        from neatviz.render.export import export_sweep
 
         export_sweep(graph.name, keys, points, output)
     say(sweep_text(keys, points))
@@ -277,7 +277,7 @@ def import_model(
 ) -> None:
     """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
     from neatviz.graph.document import graph_warnings, to_document
-    from neatviz.graph.writing import graph_text
+    from neatviz.graph.text import graph_text
     from neatviz.importers.rebasing import rebased
     from neatviz.loading import locate, samples
 
@@ -309,9 +309,9 @@ def lesson(
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
 ) -> None:
     """List the lessons, or print one and write its pictures."""
-    from neatviz.analysis.lessons import checking, summaries
-    from neatviz.analysis.lessons.planning import tell
-    from neatviz.analysis.lessons.reading import load_lesson
+    from neatviz.teaching import checking, summaries
+    from neatviz.teaching.planning import tell
+    from neatviz.teaching.reading import load_lesson
 
     if source is None:
         say(summaries.lesson_list())
@@ -324,7 +324,7 @@ def lesson(
     say(checking.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
     warn(*telling.problems)
     if folder:
-        from neatviz.render.lessons.saving import save_pictures
+        from neatviz.teaching.pictures.saving import save_pictures
 
         written, left_out = save_pictures(chosen, position, folder, format, theme)
         say("".join(f"\nWrote {path}" for path in written))

@@ -9,22 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from neatviz.graph.arguments import FUNCTION, MAPPING, PATH, expect
-from neatviz.graph.document import parse_graph
-from neatviz.graph.edits import set_value
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import (
+from neatviz.base.arguments import FUNCTION, MAPPING, PATH, expect
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.files import (
     FolderFiles,
     NamedFiles,
     Resolver,
     note_input,
 )
-from neatviz.graph.model import Graph
+from neatviz.graph.document import parse_graph
+from neatviz.graph.edits import set_value
+from neatviz.graph.graph import Graph
 from neatviz.importers.formats import Changes, read_format
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
 from neatviz.ops.catalogue import stage_paths
-from neatviz.ops.inference import checked_stages
-from neatviz.platforms.library import graph_platform, load_platform, platform_document
+from neatviz.ops.typecheck import checked_stages
+from neatviz.platforms.load import graph_platform, load_platform, platform_document
 from neatviz.platforms.switching import switch_platform
 
 

@@ -21,14 +21,14 @@ from matplotlib.figure import Figure
 from scipy.optimize import least_squares
 
 import neatviz
+from neatviz.base.units import NS_PER_MS, NS_PER_S
+from neatviz.base.yaml_document import read_yaml
 from neatviz.graph.document import from_document, set_path
-from neatviz.graph.units import NS_PER_MS, NS_PER_S
-from neatviz.graph.yaml_text import read_yaml
 from neatviz.platforms.costs import step_cost, transfer_cost
 from neatviz.platforms.spec import Platform
 
 ROOT = Path(__file__).parent.parent
-PLATFORM_FILE = ROOT / "neatviz/platforms/modalix.yaml"
+PLATFORM_FILE = ROOT / "neatviz/platforms/chips/modalix.yaml"
 
 # Each coefficient, and a rough guess that starts the fit and holds it gently where the data say little.
 GUESSES = {

@@ -12,9 +12,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from neatviz.base.yaml_document import one_line
 from neatviz.graph.document import Header
-from neatviz.graph.model import Launch, RunSettings, Stage
-from neatviz.graph.yaml_text import one_line
+from neatviz.graph.graph import Launch, RunSettings, Stage
 from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.ops.work import WORK_KINDS

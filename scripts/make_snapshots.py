@@ -7,8 +7,8 @@ from pathlib import Path
 
 import neatviz
 from neatviz.loading import samples
-from neatviz.platforms.library import BUILT_IN
-from neatviz.render.exporting import export_bytes
+from neatviz.platforms.load import BUILT_IN
+from neatviz.render.export import export_bytes
 from neatviz.render.options import Options
 
 FOLDER = Path(__file__).parent.parent / "tests" / "snapshots"

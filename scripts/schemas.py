@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+from neatviz.base.validation import OneOrMore, OneOrMoreLists
 from neatviz.graph.document import COMMON_KEYS, Header
-from neatviz.graph.model import Stage
-from neatviz.graph.settings import OneOrMore, OneOrMoreLists
+from neatviz.graph.graph import Stage
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.platforms.spec import Empty, Free, Platform, Unlimited
 

@@ -4,7 +4,7 @@ import json
 import random
 
 import neatviz
-from neatviz.graph.files import NamedFiles
+from neatviz.base.files import NamedFiles
 from tests.networks.models import build
 
 MB = 1_000_000

@@ -7,10 +7,10 @@ import jsonschema
 import pytest
 
 import neatviz
+from neatviz.base.yaml_document import read_yaml
 from neatviz.cli import commands
-from neatviz.graph.yaml_text import read_yaml
 from neatviz.loading import samples
-from neatviz.platforms.library import BUILT_IN, platform_document
+from neatviz.platforms.load import BUILT_IN, platform_document
 from scripts.make_reference import generated_files
 from scripts.schemas import graph_schema, platform_schema
 from tests.conftest import ROOT

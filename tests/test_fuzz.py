@@ -18,13 +18,13 @@ from PIL import Image
 
 import neatviz
 from neatviz.analysis.verdict import judge
+from neatviz.base.files import NamedFiles
 from neatviz.graph.document import to_document
-from neatviz.graph.files import NamedFiles
-from neatviz.graph.writing import graph_text
+from neatviz.graph.text import graph_text
 from neatviz.loading import samples
 from neatviz.ops.catalogue import CATALOGUE
-from neatviz.ops.inference import infer_types
-from neatviz.platforms.library import BUILT_IN, platform_document
+from neatviz.ops.typecheck import check_types
+from neatviz.platforms.load import BUILT_IN, platform_document
 from tests.graphs import chain, plan
 
 COUNT = int(os.environ.get("NEATVIZ_FUZZ", "60"))
@@ -56,7 +56,7 @@ def use(text):
     route = neatviz.plan(graph)
     json.dumps([route.to_dict(), route.describe(explain=True)], allow_nan=False)
     timeline = neatviz.simulate(route, streams=2, frames=5)
-    json.dumps([timeline.to_dict(), judge(route, timeline).line], allow_nan=False)
+    json.dumps([timeline.to_dict(), judge(route).line], allow_nan=False)
     if sum(buffer.size_bytes for buffer in route.buffers) < 2_000_000:
         neatviz.execute(route, inspect=True).to_npz()
 
@@ -88,7 +88,7 @@ def mutated_text(rng):
 def mutated_graph(rng):
     graph = neatviz.loads(rng.choice(TEXTS))
     document = to_document(graph, defaults=True)
-    for name, typed in infer_types(graph).stages.items():  # so that keys left at their defaults are tried too
+    for name, typed in check_types(graph).stages.items():  # so that keys left at their defaults are tried too
         document["stages"][name] = (
             typed.op.model_dump(mode="json") | {"every": 1, "repeat": 1} | document["stages"][name]
         )
@@ -122,7 +122,7 @@ def random_wiring(rng):
     for index in range(12):
         op, typed = (
             rng.choice(list(CATALOGUE.values())),
-            infer_types(neatviz.loads(json.dumps({"stages": stages}))).stages,
+            check_types(neatviz.loads(json.dumps({"stages": stages}))).stages,
         )
         if op.max_inputs != 0:
             inputs = rng.choices(list(stages)[-4:], k=max(1, op.min_inputs))

@@ -1,10 +1,12 @@
 """What a release promises: its names, its JSON keys, its files and its packages."""
 
 import pickle
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 
 import pytest
 
@@ -12,7 +14,7 @@ import neatviz
 from tests.conftest import ROOT
 
 FUNCTIONS = {"load", "loads", "plan", "simulate", "execute", "export"}
-TYPES = {"Graph", "RouteGraph", "Timeline", "Results", "NeatvizError", "InputError", "NoRouteError"}
+TYPES = {"Graph", "RouteGraph", "Timeline", "Results", "Runner", "NeatvizError", "InputError", "NoRouteError"}
 PLAN_KEYS = "neatviz platform strategy latency_ms throughput_fps bottleneck transfer_bytes optimal warnings"
 STEP_KEYS = (
     "id op stages processor link conversion segment_policy inputs outputs start_ms end_ms busy_ms reason"
@@ -78,7 +80,7 @@ def test_planning_loads_no_heavy_library():
     heavy = ("streamlit", "onnx", "ortools", "matplotlib", "plotly")
     code = "import sys, neatviz; neatviz.plan(neatviz.load('eight_cameras')); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "neatviz.planner.passes" in modules
+    assert "neatviz.planner.plan" in modules
     assert not set(heavy) & set(modules)
 
 
@@ -99,3 +101,9 @@ def test_the_wheel_holds_every_file_and_runs_a_sample_elsewhere(tmp_path):
     )
     assert printed.startswith(str(tmp_path.resolve()))
     assert "crate" in printed
+
+
+def test_no_class_name_is_defined_twice():
+    sources = (path.read_text(encoding="utf-8") for path in (ROOT / "neatviz").rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class (\w+)", source, re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

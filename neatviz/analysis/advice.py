@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from neatviz.analysis.what_if import QUICK_BUDGET, better_strategies, has_choices, try_plan
-from neatviz.graph.model import STRATEGIES
-from neatviz.planner.route import RouteGraph
+from neatviz.graph.graph import STRATEGIES
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity
 
 _DEPTHS = (2, 4, 8, 16, 32, 64, 128, 256)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from neatviz.analysis.what_if import change_summary
-from neatviz.graph.units import format_bytes, format_ms
-from neatviz.planner.route import RouteGraph, Step
+from neatviz.base.units import format_bytes, format_ms
+from neatviz.route.route_graph import RouteGraph, Step
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint
 from neatviz.analysis.verdict import STATUS_WORDS
+from neatviz.base.units import aligned, format_bytes, format_fps, format_ms
 from neatviz.executor.results import Results
 from neatviz.graph.tensor import TensorType
-from neatviz.graph.units import aligned, format_bytes, format_fps, format_ms
 from neatviz.kernels.arrays import Array
-from neatviz.planner.describing import provenance
+from neatviz.route.describe import provenance
 from neatviz.simulator.timeline import Timeline
 
 
 def simulation_text(timeline: Timeline, verdict: str) -> str:
     latency = ", ".join(f"{name} {format_ms(value)}" for name, value in timeline.latency_ms.items())
-    figures = [
+    numbers = [
         ("Throughput", f"{format_fps(timeline.throughput_fps)} over all streams, in the steady state"),
         ("Latency", latency),
         ("Frames", f"{timeline.frames_in:,} in, {timeline.frames_out:,} out, {timeline.dropped:,} dropped"),
@@ -24,13 +24,13 @@ def simulation_text(timeline: Timeline, verdict: str) -> str:
         (timeline.resource_name(name), f"{share:4.0%} {'#' * round(share * 30)}")
         for name, share in timeline.utilization.items()
     ]
-    return "\n".join([verdict, provenance(timeline.route), "", *aligned([*figures, ("", ""), *shares])])
+    return "\n".join([verdict, provenance(timeline.route), "", *aligned([*numbers, ("", ""), *shares])])
 
 
 def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
     rows = [(name, "verdict", "one frame", "worst frame", "throughput", "dropped", "runs out first")]
     for point in points:
-        figures = (
+        numbers = (
             STATUS_WORDS[point.status],
             format_ms(point.frame_latency_ms or 0),
             point.worst_frame,
@@ -39,7 +39,7 @@ def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:
             point.bottleneck or "-",
         )
         rows.append(
-            (f"{point.value:g}", *(("-", "-", "-", "-", "-", point.error) if point.error else figures))
+            (f"{point.value:g}", *(("-", "-", "-", "-", "-", point.error) if point.error else numbers))
         )
     return "\n".join([*aligned(rows), "", SWEEP_PROVENANCE])
 

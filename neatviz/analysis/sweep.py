@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from neatviz.analysis.verdict import limit_name
+from neatviz.base.errors import NeatvizError
+from neatviz.base.units import format_ms
 from neatviz.graph.document import to_document
 from neatviz.graph.edits import set_value
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.graph.units import format_ms
-from neatviz.ops.inference import infer_types
-from neatviz.planner.passes import plan
-from neatviz.platforms.figures import numbers_in
-from neatviz.platforms.library import platform_document
+from neatviz.graph.graph import Graph
+from neatviz.ops.typecheck import check_types
+from neatviz.planner.plan import plan
+from neatviz.platforms.load import platform_document
+from neatviz.platforms.provenance import numbers_in
 from neatviz.simulator.capacity import Capacity, Status
 from neatviz.simulator.steady import steady_state
 
@@ -22,7 +22,7 @@ SWEEP_PROVENANCE = "Times are modelled or given, not measured."
 
 @dataclass(frozen=True)
 class SweepPoint:
-    """The figures at one value, or the error that it met."""
+    """The numbers at one value, or the error that it met."""
 
     value: float
     error: str = ""
@@ -44,7 +44,7 @@ class SweepPoint:
 def sweepable(graph: Graph) -> dict[str, float]:
     """Every number that can be swept, by dotted path, with its value now. Defaults are included."""
     document = to_document(graph, defaults=True)
-    for name, typed in infer_types(graph).stages.items():
+    for name, typed in check_types(graph).stages.items():
         keys = {"every": typed.stage.every, "repeat": typed.stage.repeat}
         document["stages"][name] = (
             typed.op.model_dump(mode="json", exclude_none=True) | keys | document["stages"][name]

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from neatviz.graph.units import counted, format_bytes, format_ms, format_number
-from neatviz.planner.describing import resource_name
-from neatviz.planner.route import RouteGraph
+from neatviz.base.units import counted, format_bytes, format_ms, format_number
+from neatviz.route.describe import resource_name
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
 from neatviz.simulator.steady import steady_state
 

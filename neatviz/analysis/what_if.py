@@ -1,18 +1,18 @@
-"""Answers found by planning again: another processor, strategy or platform, and worse assumed figures."""
+"""Answers found by planning again: another processor, strategy or platform, and worse assumed numbers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from neatviz.analysis.verdict import Verdict, judge
+from neatviz.base.errors import InputError, NeatvizError
+from neatviz.base.units import format_fps, format_ms
 from neatviz.graph.edits import set_value, update_stage
-from neatviz.graph.errors import InputError, NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.graph.units import format_fps, format_ms
-from neatviz.planner.passes import plan
-from neatviz.planner.route import RouteGraph, Step
-from neatviz.platforms.figures import Figure, platform_figures
-from neatviz.platforms.library import BUILT_IN, platform_document
+from neatviz.graph.graph import Graph
+from neatviz.planner.plan import plan
+from neatviz.platforms.load import BUILT_IN, platform_document
+from neatviz.platforms.provenance import PlatformNumber, platform_numbers
 from neatviz.platforms.switching import switch_platform
+from neatviz.route.route_graph import RouteGraph, Step
 
 _CLEARLY_BETTER = 1.1
 WORSE_BY = 0.3
@@ -95,18 +95,18 @@ def on_every_platform(graph: Graph) -> Iterator[Alternative]:
 
 @dataclass(frozen=True)
 class Robustness:
-    """The verdict with every assumed figure 30% worse, and the figure that matters most."""
+    """The verdict with every assumed number 30% worse, and the number that matters most."""
 
     verdict: Verdict | None  # None if the platform assumes nothing that bears on time
     survives: bool
-    measure_first: Figure | None
+    measure_first: PlatformNumber | None
     line: str
 
 
 def robustness(route: RouteGraph) -> Robustness:
     graph = route.graph
-    figures = platform_figures(platform_document(graph.platform, graph.files))
-    assumed = [figure for figure in figures if figure.basis == "assumed" and figure.worse(WORSE_BY)]
+    numbers = platform_numbers(platform_document(graph.platform, graph.files))
+    assumed = [number for number in numbers if number.basis == "assumed" and number.worse(WORSE_BY)]
     if not assumed:
         return Robustness(None, True, None, "The platform marks no figure as assumed.")
     before, after = judge(route), judge(plan(_worsened(graph, assumed)))
@@ -118,24 +118,24 @@ def robustness(route: RouteGraph) -> Robustness:
     return Robustness(after, survives, culprit, line + (f" Measure {culprit.path} first." if culprit else ""))
 
 
-def _worsened(graph: Graph, figures: list[Figure]) -> Graph:
-    for figure in figures:
-        graph = set_value(graph, f"platform.{figure.path}", figure.worse(WORSE_BY))
+def _worsened(graph: Graph, numbers: list[PlatformNumber]) -> Graph:
+    for number in numbers:
+        graph = set_value(graph, f"platform.{number.path}", number.worse(WORSE_BY))
     return graph
 
 
-def _most_telling(route: RouteGraph, assumed: list[Figure]) -> Figure | None:
-    """The figure that alone costs the most latency or throughput, among those of processors in use."""
+def _most_telling(route: RouteGraph, assumed: list[PlatformNumber]) -> PlatformNumber | None:
+    """The number that alone costs the most latency or throughput, among those of processors in use."""
     used = {step.resource for step in route.steps}
     quick = replace(route.graph, strategy="heft" if route.optimal is not None else route.strategy)
     base, harm = plan(quick), {}
-    for figure in assumed:
-        section, name, *_ = figure.path.split(".")
+    for number in assumed:
+        section, name, *_ = number.path.split(".")
         if section != "processors" or name in used:
             try:
-                worse = plan(_worsened(quick, [figure]))
+                worse = plan(_worsened(quick, [number]))
             except InputError:
                 continue
             slower = max(worse.loads_ns.values()) / (max(base.loads_ns.values()) or 1)
-            harm[figure] = max(slower, worse.latency_ms / (base.latency_ms or 1))
+            harm[number] = max(slower, worse.latency_ms / (base.latency_ms or 1))
     return max(harm, key=harm.__getitem__) if harm and max(harm.values()) > 1.001 else None

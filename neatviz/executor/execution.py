@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from neatviz.base.errors import InputError
 from neatviz.executor.results import Results
-from neatviz.graph.errors import InputError
 from neatviz.graph.rate import runs_on
 from neatviz.graph.tensor import TensorType, numpy_dtype
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, NotComputableError, Tensor
 from neatviz.ops.shortcuts import run_shortcut
-from neatviz.planner.operation import Operation
-from neatviz.planner.route import Buffer, RouteGraph, Step
+from neatviz.route.operation import Operation
+from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 
 @dataclass

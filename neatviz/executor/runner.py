@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neatviz.base.arguments import FUNCTION, MAPPING, expect
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.files import FolderFiles, open_file
+from neatviz.base.limits import MAX_RUN_BYTES
+from neatviz.base.units import format_bytes
 from neatviz.executor.execution import FrameRun, StreamState
 from neatviz.executor.results import BoundaryLoss, Results
-from neatviz.graph.arguments import FUNCTION, MAPPING, expect
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import FolderFiles, open_file
-from neatviz.graph.limits import MAX_RUN_BYTES
-from neatviz.graph.units import format_bytes
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Op
-from neatviz.planner.passes import plan
-from neatviz.planner.route import RouteGraph
+from neatviz.planner.plan import plan
 from neatviz.platforms.switching import switch_platform
+from neatviz.route.route_graph import RouteGraph
 
 Given = ArrayLike | bytes | str | os.PathLike[str]
 _PLAIN_PLATFORM = {"name": "one by one", "processors": {"numpy": {}}}

@@ -1,1 +1,1 @@
-"""Structure only: graphs, stages, tensor types, edits, text in and out, and errors."""
+"""Structure only: graphs, stages, tensor types, edits, and text in and out."""

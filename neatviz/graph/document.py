@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.limits import MAX_NESTING, MAX_STAGES
-from neatviz.graph.model import Graph, RunSettings, Stage, check_name
-from neatviz.graph.origin import Doubt, KeyPath, Origin
-from neatviz.graph.settings import AnyCase, FormatVersion, Settings, fold_case, fold_keys
-from neatviz.graph.yaml_text import read_yaml
+from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_NESTING, MAX_STAGES
+from neatviz.base.origin import Doubt, KeyPath, Origin
+from neatviz.base.validation import AnyCase, FormatVersion, Settings, fold_case, fold_keys
+from neatviz.base.yaml_document import read_yaml
+from neatviz.graph.graph import Graph, RunSettings, Stage, check_name
 
 FORMAT_VERSION = 1
 WARNING_NOTE = "Warning: "  # starts a note that every plan repeats, as an importer's on what it left out

@@ -11,11 +11,11 @@ from typing import Any
 
 import networkx as nx
 
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.limits import MAX_STAGES
 from neatviz.graph.document import from_document, read_stage, set_path, stage_document, to_document
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.limits import MAX_STAGES
-from neatviz.graph.model import Graph, Stage, check_name, split_reference
-from neatviz.graph.writing import dropping_input, renaming, rewritten
+from neatviz.graph.graph import Graph, Stage, check_name, split_reference
+from neatviz.graph.text import dropping_input, renaming, rewritten
 
 Position = tuple[float, float]
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from neatviz.base.validation import AnyCase, fold_case
 from neatviz.graph.rate import ONCE, Rate
-from neatviz.graph.settings import AnyCase, fold_case
 
 ITEM_BYTES = {
     **dict.fromkeys(("bool", "int8", "uint8"), 1),

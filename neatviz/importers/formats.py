@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from neatviz.base.files import check_size, decode_text
+from neatviz.base.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
-from neatviz.graph.files import check_size, decode_text
-from neatviz.graph.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
-from neatviz.graph.model import Graph
+from neatviz.graph.graph import Graph
 
 Changes = Mapping[str, Any]  # new values, by dotted path
 
@@ -31,7 +31,7 @@ def _changed(graph: Graph, changes: Changes) -> Graph:
 
 
 def _read_onnx(name: str, stream: BinaryIO, changes: Changes) -> Graph:
-    from neatviz.importers.onnx_model import import_onnx
+    from neatviz.importers.onnx import import_onnx
 
     sizes = {path.removeprefix("dims."): size for path, size in changes.items() if path.startswith("dims.")}
     others = {path: value for path, value in changes.items() if not path.startswith("dims.")}
@@ -39,13 +39,13 @@ def _read_onnx(name: str, stream: BinaryIO, changes: Changes) -> Graph:
 
 
 def _read_mpk(name: str, stream: BinaryIO, changes: Changes) -> Graph:
-    from neatviz.importers.mpk import import_mpk
+    from neatviz.importers.mpk.reading import import_mpk
 
     return _changed(import_mpk(name, stream), changes)
 
 
 def _read_figure(name: str, stream: BinaryIO, changes: Changes) -> Graph:
-    from neatviz.importers.figures import embedded_text
+    from neatviz.importers.embedded import embedded_text
 
     return parse_graph(embedded_text(stream.read()), name, changes)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from neatviz.graph.document import match_key
 from neatviz.graph.edits import update_stage
-from neatviz.graph.model import Graph
+from neatviz.graph.graph import Graph
 from neatviz.ops.catalogue import stage_paths
-from neatviz.platforms.library import platform_document
+from neatviz.platforms.load import platform_document
 
 
 def rebased(graph: Graph, old_folder: Path, new_folder: Path) -> Graph:

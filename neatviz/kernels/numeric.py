@@ -24,7 +24,7 @@ def normalize(
     means, stds = (np.resize(np.array(values, np.float32), channels) for values in (mean, std))
     view: Array
     if axis == result.ndim - 1 and axis > 0:
-        # Broadcasting over a last axis of 3 is slow, so the figures are repeated along a whole row.
+        # Broadcasting over a last axis of 3 is slow, so the numbers are repeated along a whole row.
         width = result.shape[-2]
         view, means, stds = result.reshape(-1, width * channels), np.tile(means, width), np.tile(stds, width)
     else:

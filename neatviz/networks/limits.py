@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from neatviz.networks.network import Network, Operation
+from neatviz.networks.network import Network, Node
 
 Precision = Literal["int8", "bf16"]
 
@@ -33,7 +33,7 @@ class OperatorRule(BaseModel):
     keeps_batch_axis: bool = False
 
 
-def broken_limit(rule: OperatorRule, operation: Operation, network: Network) -> str | None:
+def broken_limit(rule: OperatorRule, operation: Node, network: Network) -> str | None:
     """The first limit that the operation breaks, as words that follow the operator's name."""
     checks = (_window_limits, _mode_limits, _operand_limits, _axis_limits)
     return next((reason for check in checks for reason in check(rule, operation, network)), None)
@@ -47,16 +47,14 @@ def _shape(network: Network, name: str) -> tuple[int, ...]:
     return network.tensors[name].shape if name else ()
 
 
-def _setting(
-    operation: Operation, network: Network, position: int, attribute: str = ""
-) -> list[float] | None:
+def _setting(operation: Node, network: Network, position: int, attribute: str = "") -> list[float] | None:
     """A setting given as an input or, in old opsets, an attribute: empty if omitted, None if it varies."""
     name = operation.input(position)
     value = network.constants.get(name) if name else operation.attributes.get(attribute, ())
     return None if value is None else [float(item) for item in np.unique(value)]
 
 
-def _window_limits(rule: OperatorRule, operation: Operation, network: Network) -> Iterator[str]:
+def _window_limits(rule: OperatorRule, operation: Node, network: Network) -> Iterator[str]:
     source = _shape(network, operation.input(0))
     strides = operation.attributes.get("strides") or (1,)
     dilation = max(operation.attributes.get("dilations") or (1,))
@@ -74,7 +72,7 @@ def _window_limits(rule: OperatorRule, operation: Operation, network: Network) -
         yield f"has {groups} groups and is not depthwise"
 
 
-def _mode_limits(rule: OperatorRule, operation: Operation, network: Network) -> Iterator[str]:
+def _mode_limits(rule: OperatorRule, operation: Node, network: Network) -> Iterator[str]:
     mode = operation.attributes.get("mode", "constant" if operation.op_type == "Pad" else "nearest")
     if rule.modes is not None and mode not in rule.modes:
         yield f"uses {mode} mode"
@@ -84,7 +82,7 @@ def _mode_limits(rule: OperatorRule, operation: Operation, network: Network) -> 
             yield "uses nearest mode with a scale that is not a power of two"
 
 
-def _operand_limits(rule: OperatorRule, operation: Operation, network: Network) -> Iterator[str]:
+def _operand_limits(rule: OperatorRule, operation: Node, network: Network) -> Iterator[str]:
     if rule.zero_fill and _setting(operation, network, 2, "value") not in ([], [0]):
         yield "fills with a value other than zero"
     if rule.exponents is not None:
@@ -101,7 +99,7 @@ def _operand_limits(rule: OperatorRule, operation: Operation, network: Network) 
         yield "has indices that are not constant"
 
 
-def _axis_limits(rule: OperatorRule, operation: Operation, network: Network) -> Iterator[str]:
+def _axis_limits(rule: OperatorRule, operation: Node, network: Network) -> Iterator[str]:
     shape = _shape(network, operation.input(0))
     if len(shape) < 2:  # a vector has only channels
         return
@@ -119,7 +117,7 @@ def _axis_limits(rule: OperatorRule, operation: Operation, network: Network) -> 
             yield "works along the batch axis"
 
 
-def _worked_axes(operation: Operation, rank: int) -> range:
+def _worked_axes(operation: Node, rank: int) -> range:
     old_softmax = operation.op_type.endswith("max") and operation.opset < 13
     default = 0 if operation.op_type.startswith("Arg") else 1 if old_softmax else -1
     axis = operation.attributes.get("axis", default) % rank

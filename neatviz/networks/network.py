@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
 
 # Metadata keys: the class names, and the mark of a file whose weights are only placeholders.
@@ -46,7 +46,7 @@ class TensorInfo:
 
 
 @dataclass(frozen=True, eq=False)
-class Operation:
+class Node:
     """One node of the model.
 
     `inputs` has "" for an omitted one, and ends with the outer tensors that the node's subgraphs read.
@@ -83,9 +83,9 @@ class Network:
     bounded: frozenset[str]
     warnings: tuple[str, ...]
     # The operations that run for every frame, in order.
-    steps: tuple[Operation, ...] = field(compare=False, repr=False)
+    steps: tuple[Node, ...] = field(compare=False, repr=False)
     tensors: Mapping[str, TensorInfo] = field(compare=False, repr=False)
     constants: Mapping[str, Array] = field(compare=False, repr=False)
     # Operations that make further constants, too large to be worth making before a run.
-    deferred: tuple[Operation, ...] = field(compare=False, repr=False)
+    deferred: tuple[Node, ...] = field(compare=False, repr=False)
     constant_names: frozenset[str] = field(compare=False, repr=False)

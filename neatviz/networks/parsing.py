@@ -10,7 +10,7 @@ import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError, Message
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_NODES = 50_000

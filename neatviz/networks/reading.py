@@ -14,10 +14,10 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
 from neatviz.networks import shapes
-from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Network, Operation, TensorInfo
+from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Network, Node, TensorInfo
 from neatviz.networks.operators import elementwise, kernel_for, movement
 from neatviz.networks.parsing import EXPORT_AGAIN, brief, parse_labels, parse_model, subgraphs
 from neatviz.networks.work import count_macs, count_parameters
@@ -91,7 +91,7 @@ _read_small = lru_cache(maxsize=32)(_read)
 _read_large = lru_cache(maxsize=3)(_read)
 
 
-def _prune(operations: Sequence[Operation], needed: set[str]) -> tuple[Operation, ...]:
+def _prune(operations: Sequence[Node], needed: set[str]) -> tuple[Node, ...]:
     """The operations that lead to `needed`, which gains their inputs."""
     kept = []
     for operation in reversed(operations):
@@ -115,8 +115,8 @@ class _Walk:
         self.values: dict[str, Array] = {}
         self.bounded: set[str] = set()
         self.warnings: dict[str, str] = {}
-        self.steps: list[Operation] = []
-        self.deferred: list[Operation] = []
+        self.steps: list[Node] = []
+        self.deferred: list[Node] = []
 
         stored = {tensor.name for tensor in graph.initializer}
         inputs = [value for value in graph.input if value.name not in stored]
@@ -177,7 +177,7 @@ class _Walk:
             return None
         return branch
 
-    def _visit(self, operation: Operation) -> None:
+    def _visit(self, operation: Node) -> None:
         inputs = {name: self.tensor(name) for name in operation.inputs if name}
         inferred = shapes.infer_outputs(operation, self.tensors, self.values)
         outputs = [
@@ -205,7 +205,7 @@ class _Walk:
             self.constant_names.update(names)
             self.deferred.append(operation)
 
-    def _output(self, operation: Operation, name: str, inferred: onnx.TypeProto) -> TensorInfo:
+    def _output(self, operation: Node, name: str, inferred: onnx.TypeProto) -> TensorInfo:
         """By inference if that settles the shape; else as the file declares it; else an upper bound."""
         element_type = inferred.tensor_type.elem_type
         shape = shapes.partial_shape(inferred)
@@ -230,7 +230,7 @@ class _Walk:
             "Declare that tensor's shape in value_info, or export the model without the operator.",
         )
 
-    def _fold(self, operation: Operation) -> dict[str, Array]:
+    def _fold(self, operation: Node) -> dict[str, Array]:
         arguments = [self._stand_in(name) if name else None for name in operation.inputs]
         results = kernel_for(operation, self.tensors)(*arguments)
         values = {
@@ -286,7 +286,7 @@ def _in_order(nodes: Iterable[onnx.NodeProto]) -> list[onnx.NodeProto]:
         raise InputError("The model's nodes form a cycle.", EXPORT_AGAIN) from error
 
 
-def _operation(node: onnx.NodeProto, opsets: Mapping[str, int]) -> Operation:
+def _operation(node: onnx.NodeProto, opsets: Mapping[str, int]) -> Node:
     node.domain = _domain(node.domain)
     attributes = {attribute.name: _plain(attribute) for attribute in node.attribute}
     if attributes.get("broadcast") == 1 and "axis" in attributes:
@@ -295,7 +295,7 @@ def _operation(node: onnx.NodeProto, opsets: Mapping[str, int]) -> Operation:
             "Convert the model to a later opset with onnx.version_converter.",
         )
     op_type = f"{node.domain}.{node.op_type}" if node.domain else node.op_type
-    return Operation(op_type, _reads(node), tuple(node.output), attributes, opsets, node.SerializeToString())
+    return Node(op_type, _reads(node), tuple(node.output), attributes, opsets, node.SerializeToString())
 
 
 def _plain(attribute: onnx.AttributeProto) -> Any:

@@ -11,9 +11,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Network, Operation, TensorInfo
+from neatviz.networks.network import Network, Node, TensorInfo
 from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_for
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line
@@ -120,19 +120,19 @@ def _constants(network: Network, needed: set[str]) -> dict[str, Array]:
     return values
 
 
-def _plain_call(operation: Operation, network: Network) -> _Call:
+def _plain_call(operation: Node, network: Network) -> _Call:
     return _Call(kernel_for(operation, network.tensors), operation.inputs, operation.outputs)
 
 
 def _calls(
-    network: Network, steps: Sequence[Operation], constants: Mapping[str, Array], results: set[str]
+    network: Network, steps: Sequence[Node], constants: Mapping[str, Array], results: set[str]
 ) -> Iterator[_Call]:
     reads = Counter(name for step in steps for name in step.inputs)
     only_reader = {
         name: step for step in steps for name in step.inputs if reads[name] == 1 and name not in results
     }
-    absorbed: set[Operation] = set()
-    fused: dict[Operation, _Call] = {}
+    absorbed: set[Node] = set()
+    fused: dict[Node, _Call] = {}
     for step in steps:
         if step.op_type == "Conv" and all(name in constants for name in step.inputs[1:] if name):
             chain = _chain(step, network, constants, only_reader, absorbed)
@@ -145,12 +145,12 @@ def _calls(
 
 
 def _chain(
-    conv: Operation,
+    conv: Node,
     network: Network,
     constants: Mapping[str, Array],
-    only_reader: Mapping[str, Operation],
-    absorbed: set[Operation],
-) -> list[Operation]:
+    only_reader: Mapping[str, Node],
+    absorbed: set[Node],
+) -> list[Node]:
     """The convolution, then whichever of batch normalisation, a sum and Relu follow it in that order."""
     chain = [conv]
     result = network.tensors[conv.outputs[0]]
@@ -175,7 +175,7 @@ def _chain(
     return chain
 
 
-def _fused_call(chain: Sequence[Operation], network: Network, constants: Mapping[str, Array]) -> _Call:
+def _fused_call(chain: Sequence[Node], network: Network, constants: Mapping[str, Array]) -> _Call:
     conv = chain[0]
     inner = {step.outputs[0] for step in chain}
     residuals = [n for step in chain if step.op_type in ("Add", "Sum") for n in step.inputs if n not in inner]

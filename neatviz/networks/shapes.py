@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from neatviz.graph.errors import InputError, suggest
+from neatviz.base.errors import InputError, suggest
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import DynamicDimensionsError, Operation, TensorInfo
+from neatviz.networks.network import DynamicDimensionsError, Node, TensorInfo
 from neatviz.networks.parsing import EXPORT_AGAIN, brief
 
 MAX_TENSOR_ELEMENTS = 2**29
@@ -81,7 +81,7 @@ def declared_tensor(value: onnx.ValueInfoProto, sizes: Mapping[str, int]) -> Ten
 
 
 def infer_outputs(
-    operation: Operation, tensors: Mapping[str, TensorInfo], values: Mapping[str, Array]
+    operation: Node, tensors: Mapping[str, TensorInfo], values: Mapping[str, Array]
 ) -> dict[str, onnx.TypeProto]:
     """What onnx infers for one node, given its inputs' shapes and the `values` that are known."""
     node = onnx.NodeProto.FromString(operation.proto)
@@ -114,7 +114,7 @@ def infer_outputs(
     return types
 
 
-def check_fit(operation: Operation, tensors: Mapping[str, TensorInfo]) -> None:
+def check_fit(operation: Node, tensors: Mapping[str, TensorInfo]) -> None:
     """Refuse the mismatches that onnx's inference lets through, and that a wrong size in 'dims' causes."""
     kind = operation.op_type
     if kind not in ("Conv", "ConvTranspose", "MaxPool", "AveragePool", "Reshape"):
@@ -150,7 +150,7 @@ def partial_shape(inferred: onnx.TypeProto) -> PartialShape | None:
 
 
 def upper_bound(
-    operation: Operation,
+    operation: Node,
     shape: PartialShape | None,
     tensors: Mapping[str, TensorInfo],
     values: Mapping[str, Array],
@@ -175,7 +175,7 @@ def upper_bound(
     return tuple(most if size is None else size for size, most in zip(shape, largest, strict=True))
 
 
-def describe(operation: Operation) -> str:
+def describe(operation: Node) -> str:
     return f"The {operation.op_type} that makes {next(filter(None, operation.outputs), '')!r}"
 
 

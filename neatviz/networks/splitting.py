@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from neatviz.networks.limits import OperatorRule, Precision, broken_limit
-from neatviz.networks.network import Network, Operation, TensorInfo
+from neatviz.networks.network import Network, Node, TensorInfo
 from neatviz.networks.work import RELABELS, Layer, count_parameters, measure_layer
 
 __all__ = ["OperatorRule", "Piece", "split_network", "whole_network"]
@@ -75,7 +75,7 @@ def split_network(
 
 
 def _refusal(
-    step: Operation, network: Network, operators: Mapping[str, OperatorRule], dtype: Precision
+    step: Node, network: Network, operators: Mapping[str, OperatorRule], dtype: Precision
 ) -> str | None:
     """Why the accelerator cannot run the step, or None if it can."""
     kind = step.op_type
@@ -97,12 +97,12 @@ def _refusal(
     return None
 
 
-def _is_training(dropout: Operation, network: Network) -> bool:
+def _is_training(dropout: Node, network: Network) -> bool:
     mode = dropout.input(2)
     return bool(mode) and bool(np.any(network.constants.get(mode, True)))
 
 
-def _place(steps: Sequence[Operation], sides: Sequence[bool | None], first: bool) -> list[int]:
+def _place(steps: Sequence[Node], sides: Sequence[bool | None], first: bool) -> list[int]:
     """The earliest piece for each step, when piece 0 is accelerated or not, as `first` says."""
     made_in: dict[str, int] = {}
     places = []

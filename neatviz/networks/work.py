@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from neatviz.networks.network import Network, Operation, TensorInfo
+from neatviz.networks.network import Network, Node, TensorInfo
 
 # These only give their input another name or shape.
 RELABELS = frozenset({"Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze"})
@@ -29,7 +29,7 @@ class Layer:
     written_bytes: int  # in the model's own dtypes
 
 
-def measure_layer(operation: Operation, network: Network) -> Layer:
+def measure_layer(operation: Node, network: Network) -> Layer:
     tensors, made = network.tensors, [name for name in operation.outputs if name]
     return Layer(
         next(iter(made), ""),
@@ -41,7 +41,7 @@ def measure_layer(operation: Operation, network: Network) -> Layer:
     )
 
 
-def count_macs(operation: Operation, tensors: Mapping[str, TensorInfo]) -> int:
+def count_macs(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
     """Multiply-accumulates of convolutions and matrix products. Biases are not counted."""
     kind = operation.op_type
     shapes = [tensors[name].shape if name else () for name in operation.inputs]
@@ -63,7 +63,7 @@ def count_macs(operation: Operation, tensors: Mapping[str, TensorInfo]) -> int:
     return 0
 
 
-def count_other_operations(operation: Operation, tensors: Mapping[str, TensorInfo]) -> int:
+def count_other_operations(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
     """One for each element of the largest tensor that the operation touches, or of each pooling window."""
     if operation.op_type in RELABELS or count_macs(operation, tensors):
         return 0
@@ -76,7 +76,7 @@ def count_other_operations(operation: Operation, tensors: Mapping[str, TensorInf
 
 
 def count_parameters(
-    operations: Iterable[Operation], tensors: Mapping[str, TensorInfo], constant_names: Collection[str]
+    operations: Iterable[Node], tensors: Mapping[str, TensorInfo], constant_names: Collection[str]
 ) -> int:
     """Elements of the constants that the operations read, each once. Shapes and indices are left out."""
     weights = {

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import platformdirs
 
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import note_input, write_file
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.files import note_input, write_file
 
 
 class _HubFile(NamedTuple):

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from neatviz.graph.limits import MAX_PORTS, MAX_TENSOR_BYTES
-from neatviz.graph.model import check_name
-from neatviz.graph.settings import Numeric
+from neatviz.base.limits import MAX_PORTS, MAX_TENSOR_BYTES
+from neatviz.base.validation import Numeric
+from neatviz.graph.graph import check_name
 from neatviz.graph.tensor import opaque_type
 from neatviz.ops.base import Call, NotComputableError, Op, Ports, Tensor, Types
 

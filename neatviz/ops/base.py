@@ -9,10 +9,10 @@ from enum import Enum
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.files import Resolver
+from neatviz.base.errors import InputError
+from neatviz.base.files import Resolver
+from neatviz.base.validation import Settings
 from neatviz.graph.rate import Rate, joined
-from neatviz.graph.settings import Settings
 from neatviz.graph.tensor import TensorType
 from neatviz.kernels.arrays import Array
 from neatviz.ops.work import Work

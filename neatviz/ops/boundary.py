@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.settings import Count, Shape
+from neatviz.base.errors import InputError
+from neatviz.base.validation import Count, Shape
 from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, DType, TensorType, Tiling, numpy_dtype
 from neatviz.kernels import numeric, tessellation
 from neatviz.kernels.arrays import Array
@@ -97,7 +97,7 @@ class ScalingOp(BoundaryOp):
     zero_point: ZeroPoint = 0
 
     @model_validator(mode="after")
-    def _check_figures(self) -> Self:
+    def _check_values(self) -> Self:
         if self.zero_point and self.scale is None:
             raise InputError("'zero_point' means nothing without 'scale'.", "Give both.", key="zero_point")
         return self

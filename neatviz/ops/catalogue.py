@@ -2,8 +2,8 @@
 
 import re
 
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.model import Stage
+from neatviz.base.errors import InputError, suggest
+from neatviz.graph.graph import Stage
 from neatviz.ops import application, boundary, detection, model, pictures, sound, sources, views, workloads
 from neatviz.ops.base import Mark, Op
 

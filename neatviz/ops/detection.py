@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.settings import AnyCase, Count
+from neatviz.base.errors import InputError
+from neatviz.base.validation import AnyCase, Count
 from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
 from neatviz.kernels import boxes, colour, overlay, ranking
 from neatviz.kernels.arrays import Array

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.limits import MAX_PICTURE_PIXELS, MAX_RUN_BYTES
+from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_PICTURE_PIXELS, MAX_RUN_BYTES
 from neatviz.kernels.arrays import Array
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.files import Resolver, open_file
+from neatviz.base.limits import MAX_PORTS
+from neatviz.base.validation import AnyCase, Count, OneOrMoreLists, Shape, fold_case
 from neatviz.graph.edits import unused_name
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.files import Resolver, open_file
-from neatviz.graph.limits import MAX_PORTS
-from neatviz.graph.model import safe_name
-from neatviz.graph.settings import AnyCase, Count, OneOrMoreLists, Shape, fold_case
+from neatviz.graph.graph import safe_name
 from neatviz.graph.tensor import (
     ITEM_BYTES,
     YUV_FORMATS,

@@ -1,6 +1,6 @@
 """Well-known networks as descriptions: work, weights and output shapes at their usual input size.
 
-The figures are from torchvision's weights metadata and Ultralytics' model tables (GFLOPs / 2).
+The numbers are from torchvision's weights metadata and Ultralytics' model tables (GFLOPs / 2).
 """
 
 from dataclasses import dataclass

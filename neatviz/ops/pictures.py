@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.limits import MAX_PICTURE_SIDE
-from neatviz.graph.settings import AnyCase, Numeric, OneOrMore
+from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_PICTURE_SIDE
+from neatviz.base.validation import AnyCase, Numeric, OneOrMore
 from neatviz.graph.tensor import (
     YUV_FORMATS,
     Framing,
@@ -145,8 +145,8 @@ class Normalize(PictureOp):
     std: Statistics | None = Field(None, description="One figure, or one for each channel. Default 1.")
 
     @model_validator(mode="after")
-    def _check_figures(self) -> Self:
-        if any(not 1e-12 <= figure <= 1e12 for figure in self.std or ()):
+    def _check_values(self) -> Self:
+        if any(not 1e-12 <= number <= 1e12 for number in self.std or ()):
             raise InputError("'std' must be above 0.", "Use 1 to leave the scale alone.", key="std")
         return self
 
@@ -166,9 +166,9 @@ class Normalize(PictureOp):
             "Connect a picture.",
         )
         channels = 1 if len(given.shape) < 3 else given.shape[self._channel_axis(given)]
-        for figures in self.statistics:
+        for numbers in self.statistics:
             fix = "Give 'mean' and 'std' one figure, or one for each channel."
-            require(len(figures) in (1, channels), f"{len(figures)} channels", given, fix)
+            require(len(numbers) in (1, channels), f"{len(numbers)} channels", given, fix)
         return {"out": replace(given, dtype="float32")}
 
     def _channel_axis(self, given: TensorType) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from neatviz.graph.settings import AnyCase, Count
+from neatviz.base.validation import AnyCase, Count
 from neatviz.graph.tensor import TensorType
 from neatviz.kernels import audio
 from neatviz.kernels.arrays import Array

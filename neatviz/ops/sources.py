@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.files import Resolver, open_file
-from neatviz.graph.limits import MAX_PICTURE_SIDE
-from neatviz.graph.settings import AnyCase, Count, FrameRate, Shape
+from neatviz.base.errors import InputError
+from neatviz.base.files import Resolver, open_file
+from neatviz.base.limits import MAX_PICTURE_SIDE
+from neatviz.base.validation import AnyCase, Count, FrameRate, Shape
 from neatviz.graph.tensor import (
     YUV_FORMATS,
     DType,

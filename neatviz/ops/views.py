@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from neatviz.graph.limits import MAX_PORTS
-from neatviz.graph.settings import OneOrMore, Settings, Shape
+from neatviz.base.limits import MAX_PORTS
+from neatviz.base.validation import OneOrMore, Settings, Shape
 from neatviz.graph.tensor import DType, TensorType, numpy_dtype, opaque_type
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Strides, Tensor, Types, Window, require

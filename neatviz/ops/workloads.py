@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from neatviz.graph.settings import AnyCase, Count
+from neatviz.base.validation import AnyCase, Count
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.kernels import cdp, colour, descriptors, fisher
 from neatviz.kernels.arrays import Array

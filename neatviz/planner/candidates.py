@@ -11,16 +11,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
 
-from neatviz.graph.errors import NoRouteError
-from neatviz.planner.choices import Choices, build_problem, find_choices
-from neatviz.planner.fusion import fuse
-from neatviz.planner.lowering import Lowerer
-from neatviz.planner.operations import Program
-from neatviz.planner.problem import Problem
-from neatviz.planner.reasons import no_route
-from neatviz.planner.scheduling import Schedule
-from neatviz.planner.strategies import SEARCHES, Decision, decide, objective_ns
-from neatviz.planner.targets import Target
+from neatviz.base.errors import NoRouteError
+from neatviz.planner.emit.reasons import no_route
+from neatviz.planner.lower.fuse import fuse
+from neatviz.planner.lower.program import Program
+from neatviz.planner.lower.stages import GraphLowering
+from neatviz.planner.lower.targets import Target
+from neatviz.planner.place.choices import Choices, build_problem, find_choices
+from neatviz.planner.place.problem import Problem
+from neatviz.planner.place.schedule import Schedule
+from neatviz.planner.place.strategies import SEARCHES, Decision, decide, objective_ns
 from neatviz.platforms.costs import Demand, step_cost
 
 _MOST_CANDIDATES = 16
@@ -36,31 +36,31 @@ class Placed:
     schedule: Schedule
 
 
-def place_best(lowerer: Lowerer) -> Placed:
-    program = lowerer.lower({})
+def place_best(lowering: GraphLowering) -> Placed:
+    program = lowering.lower({})
     try:
-        best = _place(lowerer, program, lowerer.graph.search_budget)
+        best = _place(lowering, program, lowering.graph.search_budget)
     except NoRouteError:
-        if (other := _weigh_targets(lowerer, None)) is None:
+        if (other := _weigh_targets(lowering, None)) is None:
             raise
         return other
-    return _weigh_targets(lowerer, best) or best
+    return _weigh_targets(lowering, best) or best
 
 
-def _place(lowerer: Lowerer, program: Program, budget: float) -> Placed:
-    groups = fuse(program, lowerer.platform, lowerer.graph.fuse)
-    choices = find_choices(groups, program.types, lowerer.platform)
-    problem = build_problem(choices, lowerer.platform)
-    decision = decide(problem, lowerer.graph.strategy, budget)
+def _place(lowering: GraphLowering, program: Program, budget: float) -> Placed:
+    groups = fuse(program, lowering.platform, lowering.graph.fuse)
+    choices = find_choices(groups, program.types, lowering.platform)
+    problem = build_problem(choices, lowering.platform)
+    decision = decide(problem, lowering.graph.strategy, budget)
     if decision.plan is None:
         raise no_route(problem, groups, decision.impossible)
     return Placed(program, choices, problem, decision, decision.plan)
 
 
-def _weigh_targets(lowerer: Lowerer, usual: Placed | None) -> Placed | None:
-    strategy = lowerer.graph.strategy
+def _weigh_targets(lowering: GraphLowering, usual: Placed | None) -> Placed | None:
+    strategy = lowering.graph.strategy
     to_beat = objective_ns(usual.problem, usual.schedule, strategy) if usual else math.inf
-    rivals = {name: own for name in lowerer.targets if len(own := _contenders(lowerer, name, to_beat)) > 1}
+    rivals = {name: own for name in lowering.targets if len(own := _contenders(lowering, name, to_beat)) > 1}
     count = math.prod(map(len, rivals.values()))
     tried = [usual] if usual else []
 
@@ -70,8 +70,8 @@ def _weigh_targets(lowerer: Lowerer, usual: Placed | None) -> Placed | None:
     def attempt(chosen: Mapping[str, Target]) -> bool:
         """Whether these targets are the best so far."""
         with suppress(NoRouteError):
-            budget = lowerer.graph.search_budget / min(count - 1, _MOST_CANDIDATES)
-            tried.append(_place(lowerer, lowerer.lower(chosen), budget))
+            budget = lowering.graph.search_budget / min(count - 1, _MOST_CANDIDATES)
+            tried.append(_place(lowering, lowering.lower(chosen), budget))
             return best() is tried[-1]
         return False
 
@@ -87,7 +87,7 @@ def _weigh_targets(lowerer: Lowerer, usual: Placed | None) -> Placed | None:
     bounds = [placed.decision.bound_ns or 0 for placed in tried]
     if count > _MOST_CANDIDATES:
         bounds.append(
-            max(min(_least_ns(lowerer, name, each) for each in own) for name, own in rivals.items())
+            max(min(_least_ns(lowering, name, each) for each in own) for name, own in rivals.items())
         )
     winner = best()
     is_optimal = objective_ns(winner.problem, winner.schedule, strategy) <= min(bounds)
@@ -100,23 +100,23 @@ def _changes(rivals: Mapping[str, Sequence[Target]]) -> Iterator[dict[str, Targe
     yield from ({name: target} for name, own in rivals.items() for target in own)
 
 
-def _contenders(lowerer: Lowerer, name: str, to_beat: Time | float) -> list[Target]:
+def _contenders(lowering: GraphLowering, name: str, to_beat: Time | float) -> list[Target]:
     """A model's usual target, and those others that the strategy would consider."""
-    usual, *others = lowerer.targets[name]
-    if lowerer.graph.strategy == "rules" and math.isfinite(to_beat):
+    usual, *others = lowering.targets[name]
+    if lowering.graph.strategy == "rules" and math.isfinite(to_beat):
         others = (
             []
-            if any(work.kind in lowerer.platform.prefer for work in usual.works if work.is_accelerated)
+            if any(work.kind in lowering.platform.prefer for work in usual.works if work.is_accelerated)
             else others
         )
-    if lowerer.graph.strategy not in SEARCHES:
+    if lowering.graph.strategy not in SEARCHES:
         others = [target for target in others if target.accelerators]
-    return [usual, *(target for target in others if _least_ns(lowerer, name, target) < to_beat)]
+    return [usual, *(target for target in others if _least_ns(lowering, name, target) < to_beat)]
 
 
-def _least_ns(lowerer: Lowerer, name: str, target: Target) -> Time:
+def _least_ns(lowering: GraphLowering, name: str, target: Target) -> Time:
     """What no plan with this target can beat: the time of its longest piece on the best processor for that."""
-    typed, platform = lowerer.stages[name], lowerer.platform
+    typed, platform = lowering.stages[name], lowering.platform
     if typed.stage.time_ms is not None:
         return 0
     rate, longest_ns = typed.op.rate(typed.input_types), 0
@@ -127,5 +127,5 @@ def _least_ns(lowerer: Lowerer, name: str, target: Target) -> Time:
         # A GPU's time depends on its launch, which is not known yet.
         times = (0 if each.gpu else step_cost(each, demand).busy_ns for each in processors)
         longest_ns = max(longest_ns, min(times, default=2**62))
-    is_spread = lowerer.graph.strategy == "throughput"
+    is_spread = lowering.graph.strategy == "throughput"
     return Fraction(longest_ns) / rate.every(typed.stage.every) if is_spread else longest_ns

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.yaml_document import read_yaml
 from neatviz.graph.document import match_key
-from neatviz.graph.errors import InputError, suggest
-from neatviz.graph.yaml_text import read_yaml
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.contracts import Contract
@@ -71,7 +71,7 @@ def _processor(platform: Platform, name: str) -> Processor:
 @cache
 def _undeclared() -> Processor:
     return Processor.read(
-        read_yaml(Path(__file__).with_name("undeclared.yml").read_text(encoding="utf-8"))[0]
+        read_yaml(Path(__file__).with_name("undeclared.yaml").read_text(encoding="utf-8"))[0]
     )
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from neatviz.graph.settings import AnyCase, Count, OneOrMore, Settings
+from neatviz.base.validation import AnyCase, Count, OneOrMore, Settings
 from neatviz.networks.limits import Precision
 
 Words = Annotated[tuple[Annotated[str, AnyCase], ...], OneOrMore]

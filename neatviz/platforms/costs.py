@@ -8,9 +8,9 @@ On a processor that overlaps arithmetic with memory traffic, only the longer of 
 
 from dataclasses import dataclass
 
-from neatviz.graph.model import Launch
+from neatviz.base.units import NS_PER_MS, format_bytes, format_count, format_ms, format_number, to_ns
+from neatviz.graph.graph import Launch
 from neatviz.graph.rate import Runs
-from neatviz.graph.units import NS_PER_MS, format_bytes, format_count, format_ms, format_number, to_ns
 from neatviz.ops.work import WORK_KINDS, Work
 from neatviz.platforms.gpu import GpuLaunch, plan_launch, share_of_peak
 from neatviz.platforms.spec import Link, Platform, Processor

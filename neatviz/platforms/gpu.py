@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from neatviz.graph.errors import NoRouteError
-from neatviz.graph.model import Launch
+from neatviz.base.errors import NoRouteError
+from neatviz.graph.graph import Launch
 from neatviz.platforms.spec import Gpu
 
 _MOST_THREADS_ALONG_Z = 64

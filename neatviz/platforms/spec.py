@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from neatviz.graph.errors import InputError
-from neatviz.graph.model import Launch
-from neatviz.graph.settings import (
+from neatviz.base.errors import InputError
+from neatviz.base.validation import (
     AnyCase,
     Count,
     FormatVersion,
@@ -17,6 +16,7 @@ from neatviz.graph.settings import (
     Settings,
     fold_case,
 )
+from neatviz.graph.graph import Launch
 from neatviz.networks.splitting import OperatorRule
 from neatviz.ops.work import network_kind
 from neatviz.platforms.contracts import Contract, Fusion
@@ -102,7 +102,7 @@ class Gpu(Settings):
 
 
 class FittedRange(Settings):
-    """The networks that a processor's figures were fitted on, and how well they predicted unseen ones."""
+    """The networks that a processor's numbers were fitted on, and how well they predicted unseen ones."""
 
     gmacs: tuple[float, float]
     params_m: tuple[float, float]

@@ -6,10 +6,10 @@ from typing import Any
 
 from neatviz.graph.document import stage_document
 from neatviz.graph.edits import update_stage
-from neatviz.graph.model import Graph
+from neatviz.graph.graph import Graph
 from neatviz.ops.base import Mark
 from neatviz.ops.catalogue import marked_keys
-from neatviz.platforms.library import graph_platform
+from neatviz.platforms.load import graph_platform
 from neatviz.platforms.spec import Platform
 
 

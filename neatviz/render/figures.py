@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint, latency_curves, rate_curves
 from neatviz.analysis.verdict import word_verdict
-from neatviz.graph.units import counted, format_bytes, format_count, format_ms, format_number
-from neatviz.planner.describing import headline, provenance
-from neatviz.planner.route import RouteGraph
-from neatviz.render.captions import Caption, captioned
-from neatviz.render.chart_data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
-from neatviz.render.chart_drawing import chart_drawing
-from neatviz.render.curves import Curves, curves_picture
-from neatviz.render.diagram_content import route_title
-from neatviz.render.drawing import Drawing, Group
+from neatviz.base.units import counted, format_bytes, format_count, format_ms, format_number
+from neatviz.render.canvas.captions import Caption, captioned
+from neatviz.render.canvas.drawing import Drawing, Group
+from neatviz.render.canvas.palette import THEMES
+from neatviz.render.canvas.sketch import WIDTH
+from neatviz.render.charts.curves import Curves, curves_picture
+from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
+from neatviz.render.charts.static import chart_drawing
+from neatviz.render.diagram.content import route_title
 from neatviz.render.options import Options
-from neatviz.render.palette import THEMES
-from neatviz.render.sketch import WIDTH
+from neatviz.route.describe import headline, provenance
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
 
 _MOST_CHANGES = 4  # of each kind

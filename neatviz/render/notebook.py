@@ -1,10 +1,10 @@
 """How a RouteGraph and a Timeline display themselves in a notebook."""
 
-from neatviz.planner.route import RouteGraph
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.diagram.route import route_drawing
 from neatviz.render.figures import pipeline_drawing
 from neatviz.render.options import Options
-from neatviz.render.route_diagram import route_drawing
-from neatviz.render.svg import svg_text
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
 
 _CELL_PX = 1000

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from neatviz.graph.errors import InputError, suggest
-from neatviz.render.palette import THEMES
+from neatviz.base.errors import InputError, suggest
+from neatviz.render.canvas.palette import THEMES
 
 PICTURE_FORMATS = ("svg", "png", "pdf")
 FORMATS = {  # of each view

@@ -24,7 +24,7 @@ _INK = (85, 119, 232, 255)  # reads on a light and on a dark page
 
 
 @dataclass(frozen=True)
-class Picture:
+class EncodedImage:
     data: bytes
     mime: str
     width: int
@@ -44,7 +44,7 @@ class Score:
 @dataclass(frozen=True)
 class Preview:
     caption: str  # what is shown, and how to read it
-    picture: Picture | None = None
+    picture: EncodedImage | None = None
     scores: tuple[Score, ...] = ()
     text: str = ""
     wav: bytes = b""
@@ -182,14 +182,14 @@ def _thinned(values: Array, side: int) -> Array:
     return values[:: max(1, values.shape[0] // (2 * side)), :: max(1, values.shape[1] // (2 * side))]
 
 
-def _heat_map(plane: Array, side: int) -> Picture:
+def _heat_map(plane: Array, side: int) -> EncodedImage:
     from matplotlib import colormaps
 
     rgb = colormaps["viridis"](_levels(_thinned(plane, side)), bytes=True)[..., :3]
     return _encode(rgb, side, aspect=min(max(plane.shape[1] / plane.shape[0], 0.5), 3))
 
 
-def _trace(values: Array, side: int) -> Picture:
+def _trace(values: Array, side: int) -> EncodedImage:
     """A waveform: each column spans the least and the greatest of the values that fall in it."""
     from PIL import Image
 
@@ -203,7 +203,7 @@ def _trace(values: Array, side: int) -> Picture:
     return _saved(Image.fromarray(inked[..., None] * np.array(_INK, np.uint8)), "PNG")
 
 
-def _encode(pixels: Array, side: int, aspect: float | None = None) -> Picture:
+def _encode(pixels: Array, side: int, aspect: float | None = None) -> EncodedImage:
     """Small tensors are enlarged without smoothing, so that each value stays a block of its own."""
     from PIL import Image
 
@@ -215,7 +215,7 @@ def _encode(pixels: Array, side: int, aspect: float | None = None) -> Picture:
     return _saved(image.resize(size, Image.Resampling.BILINEAR), "JPEG")
 
 
-def _saved(image: "Image", format: str) -> Picture:
+def _saved(image: "Image", format: str) -> EncodedImage:
     data = io.BytesIO()
     image.save(data, format, quality=88)
-    return Picture(data.getvalue(), f"image/{format.lower()}", *image.size)
+    return EncodedImage(data.getvalue(), f"image/{format.lower()}", *image.size)

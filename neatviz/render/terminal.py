@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self, TextIO
 
-from neatviz.graph.errors import InputError
-from neatviz.render.text import printable
+from neatviz.base.errors import InputError
+from neatviz.render.canvas.text import printable
 
 CLOSED_PIPE_STATUS = 141  # what a shell reports of any program that SIGPIPE ends
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # these make a line read as another

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from neatviz.planner.route import Buffer, RouteGraph, Step
+from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from neatviz.graph.rate import runs_on
-from neatviz.planner.route import RouteGraph
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
 from neatviz.simulator.flows import Flow
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from neatviz.graph.limits import MAX_STREAMS
-from neatviz.graph.model import RunSettings
-from neatviz.planner.route import RouteGraph
+from neatviz.base.limits import MAX_STREAMS
+from neatviz.graph.graph import RunSettings
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.demand import stream_demand
 from neatviz.simulator.flows import find_flows
 from neatviz.simulator.trials import SLACK, Trial, try_streams

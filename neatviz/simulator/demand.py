@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from neatviz.base.units import NS_PER_S
 from neatviz.graph.rate import Every
-from neatviz.graph.units import NS_PER_S
-from neatviz.planner.route import RouteGraph
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
 from neatviz.simulator.flows import Flow
 

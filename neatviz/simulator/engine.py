@@ -18,10 +18,10 @@ from collections.abc import Mapping
 from functools import cache, partial
 from heapq import heappop, heappush
 
-from neatviz.graph.model import RunSettings
+from neatviz.base.units import NS_PER_S
+from neatviz.graph.graph import RunSettings
 from neatviz.graph.rate import runs_on
-from neatviz.graph.units import NS_PER_S
-from neatviz.planner.route import RouteGraph
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, spill_traffic_ns
 from neatviz.simulator.units import Request, Resource, Stream, Unit
 

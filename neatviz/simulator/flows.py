@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
-from neatviz.graph.units import NS_PER_S
-from neatviz.planner.loads import mean_busy_ns, sum_loads
-from neatviz.planner.route import RouteGraph, Step
+from neatviz.base.units import NS_PER_S
+from neatviz.route.loads import mean_busy_ns, sum_loads
+from neatviz.route.route_graph import RouteGraph, Step
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.planner.lanes import Lanes
-from neatviz.planner.route import Step
+from neatviz.route.lanes import Lanes
+from neatviz.route.route_graph import Step
 from neatviz.simulator.allocations import Allocation, find_allocations
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.timeline import Timeline
@@ -15,7 +15,7 @@ from neatviz.simulator.traces import StreamTrace
 
 
 @dataclass(frozen=True)
-class Span:
+class StepRun:
     """One step on one frame: it queued from `ready_ns`, held its lane from `start_ns`, and then waited."""
 
     step: Step
@@ -52,7 +52,7 @@ def _ready_ns(trace: StreamTrace, producers: list[list[int]]) -> Array:
     return np.array([trace.end_ns[own].max(axis=0) if own else trace.due_ns for own in inputs])
 
 
-def spans(timeline: Timeline, frames: int | None = None) -> list[Span]:
+def spans(timeline: Timeline, frames: int | None = None) -> list[StepRun]:
     """Every run of a step, by start, for the frames of each stream numbered below `frames`."""
     steps, producers = timeline.route.steps, producers_of(timeline.route)
     runs = []
@@ -69,7 +69,7 @@ def spans(timeline: Timeline, frames: int | None = None) -> list[Span]:
     for start_ns, frame, index, ready_ns, stream in sorted(runs):
         step = steps[index]
         lane = lanes.take(step.resource, start_ns, step.cost.busy_ns, index) if step.cost.busy_ns else 0
-        result.append(Span(step, stream, frame, lane, ready_ns, start_ns))
+        result.append(StepRun(step, stream, frame, lane, ready_ns, start_ns))
     return result
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neatviz.graph.units import NS_PER_MS, NS_PER_S
-from neatviz.planner.describing import resource_name
+from neatviz.base.units import NS_PER_MS, NS_PER_S
+from neatviz.route.describe import resource_name
 from neatviz.simulator.allocator import spill_traffic_ns
 from neatviz.simulator.capacity import Capacity
 from neatviz.simulator.flows import Flow

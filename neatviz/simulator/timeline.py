@@ -1,4 +1,4 @@
-"""The Timeline: when each step handled each frame, and the figures that follow from that.
+"""The Timeline: when each step handled each frame, and the numbers that follow from that.
 
 Frame counts and latencies are those of the run itself. Rates, utilisation and the verdict are those of the
 steady state, so they are the same for a run of any length.
@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from neatviz.graph.arguments import expect
-from neatviz.graph.display import NotebookDisplay
-from neatviz.graph.errors import InputError
-from neatviz.graph.limits import MAX_SIMULATED_STEPS
-from neatviz.graph.model import RunSettings
-from neatviz.graph.units import NS_PER_MS
+from neatviz.base.arguments import expect
+from neatviz.base.display import NotebookDisplay
+from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_SIMULATED_STEPS
+from neatviz.base.units import NS_PER_MS
+from neatviz.graph.graph import RunSettings
 from neatviz.kernels.arrays import Array
-from neatviz.planner.describing import resource_name
-from neatviz.planner.route import RouteGraph
+from neatviz.route.describe import resource_name
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Status
 from neatviz.simulator.flows import find_flows, make_flow
 from neatviz.simulator.steady import SteadyState, steady_state
@@ -62,8 +62,8 @@ class Timeline(NotebookDisplay):
     @property
     def latency_ms(self) -> dict[str, float]:
         p50, p99 = np.percentile(self.latencies_ms, [50, 99])
-        figures = {"mean": self.latencies_ms.mean(), "p50": p50, "p99": p99, "max": self.latencies_ms.max()}
-        return {name: float(figure) for name, figure in figures.items()}
+        numbers = {"mean": self.latencies_ms.mean(), "p50": p50, "p99": p99, "max": self.latencies_ms.max()}
+        return {name: float(number) for name, number in numbers.items()}
 
     @cached_property
     def capacity(self) -> Capacity:

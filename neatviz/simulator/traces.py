@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neatviz.graph.model import RunSettings
+from neatviz.graph.graph import RunSettings
 from neatviz.graph.rate import runs_on
 from neatviz.kernels.arrays import Array
-from neatviz.planner.route import RouteGraph
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocations import Allocation
 from neatviz.simulator.allocator import Allocator
 from neatviz.simulator.engine import Engine

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from neatviz.graph.limits import MAX_STREAMS
-from neatviz.graph.model import RunSettings
-from neatviz.graph.units import NS_PER_MS, NS_PER_S
-from neatviz.planner.route import RouteGraph
+from neatviz.base.limits import MAX_STREAMS
+from neatviz.base.units import NS_PER_MS, NS_PER_S
+from neatviz.graph.graph import RunSettings
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.flows import Flow
 from neatviz.simulator.traces import Run, StreamTrace, fits_the_clock, frame_counts, run_frames
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from neatviz.graph.rate import Every
-from neatviz.planner.route import RouteGraph
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, FrameMemory
 from neatviz.simulator.flows import Flow, producers_of
 

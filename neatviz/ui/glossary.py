@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from html import escape
 
-from neatviz.planner.route import POLICIES
 from neatviz.platforms.spec import Platform
+from neatviz.route.route_graph import POLICIES
 
 TERMS = {
     "MLA": "The machine learning accelerator: the processor that runs neural networks.",

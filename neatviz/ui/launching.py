@@ -4,8 +4,8 @@ import socket
 from functools import cache
 from pathlib import Path
 
-from neatviz.graph.errors import InputError
-from neatviz.ui.editor.opening import read_launched
+from neatviz.base.errors import InputError
+from neatviz.ui.state.opening import read_launched
 
 _SCRIPT = Path(__file__).parent / "start" / "app.py"
 

@@ -9,27 +9,27 @@ from pathlib import Path
 import streamlit as st
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.render.palette import resource_colours
-from neatviz.ui import jobs
+from neatviz.base.errors import NeatvizError
+from neatviz.graph.graph import Graph
+from neatviz.render.canvas.palette import resource_colours
 from neatviz.ui.components.accessibility import mend_accessibility
 from neatviz.ui.components.canvas import canvas
 from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
-from neatviz.ui.editor.actions import apply_gesture
-from neatviz.ui.editor.autosave import files_left_out
-from neatviz.ui.editor.planning import Plan, Status, plan_and_judge
-from neatviz.ui.editor.scene import build_scene
-from neatviz.ui.editor.work import Work
-from neatviz.ui.export_menu import leave_jobs_behind_export
-from neatviz.ui.header import header
-from neatviz.ui.inspector.panel import inspector
-from neatviz.ui.route_panel import route_panel
+from neatviz.ui.jobs import waiting
+from neatviz.ui.panels.export_menu import leave_jobs_behind_export
+from neatviz.ui.panels.header import header
+from neatviz.ui.panels.inspector.panel import inspector
+from neatviz.ui.panels.route_panel import route_panel
+from neatviz.ui.panels.verdict_bar import verdict_bar
 from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
-from neatviz.ui.source_tab import source_tab
+from neatviz.ui.state.actions import apply_gesture
+from neatviz.ui.state.autosave import files_left_out
+from neatviz.ui.state.planning import Plan, Status, plan_and_judge
+from neatviz.ui.state.scene import build_scene
+from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs import TABS
-from neatviz.ui.verdict_bar import verdict_bar
+from neatviz.ui.tabs.source import source_tab
 from neatviz.ui.view import STALE, View
 from neatviz.ui.widgets import deliver_edits, note
 
@@ -57,7 +57,7 @@ def main(file: str | None = None) -> None:
         lesson_page(partial(_open_from_lesson, session))
         return
     st.html(_style_sheet())
-    with jobs.together() as bars:
+    with waiting.together() as bars:
         _editor_page(session, storage_problem)
         if _SEARCHING not in bars:
             leave_jobs_behind_export(bars)
@@ -73,12 +73,14 @@ def _exempt_libraries_from_collection() -> None:
 
 @cache
 def _style_sheet() -> str:
-    sheets = (Path(__file__).parent / name for name in ("page.css", "inspector/inspector.css", "narrow.css"))
+    sheets = (
+        Path(__file__).parent / name for name in ("page.css", "panels/inspector/inspector.css", "narrow.css")
+    )
     return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
 
 
 def _open_from_lesson(session: Session, graph: Graph) -> None:
-    session.editor.open(Work(graph))
+    session.editor.open(Workspace(graph))
     st.query_params.clear()
 
 
@@ -121,7 +123,7 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
     def select_step(step_id: str | None) -> None:
         editor.select_step(route.step.get(step_id or ""))
 
-    def edit(change: Callable[[Work], Work]) -> None:
+    def edit(change: Callable[[Workspace], Workspace]) -> None:
         editor.attempt(change)
 
     selected = steps[-1].id if steps else None
@@ -134,18 +136,18 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
         edit,
         select_step,
         is_stale=status.plan is None,
-        is_searching=status.awaits_search and not jobs.is_stopped(_SEARCHING, status.key),
+        is_searching=status.awaits_search and not waiting.is_stopped(_SEARCHING, status.key),
         planned=session.planned,
     )
 
 
 def _search(session: Session, status: Status, graph: Graph) -> None:
     try:
-        found = jobs.run_job(_SEARCHING, plan_and_judge, graph, key=status.key)
+        found = waiting.run_job(_SEARCHING, plan_and_judge, graph, key=status.key)
         session.plans.keep(replace(status, plan=Plan(status.key, *found)))
-    except jobs.Cancelled:
+    except waiting.Cancelled:
         return
-    except jobs.JobError as error:
+    except waiting.JobError as error:
         note(error.message, "error")
         return
     except NeatvizError as error:
@@ -210,7 +212,7 @@ def _panel(name: str, draw: Callable[[View], None], view: View) -> None:
             draw(view)
         except NeatvizError as error:
             note(error.message, "error")
-    # The style sheet shows this first, and fades the panel. The platform's figures are the graph's own.
+    # The style sheet shows this first, and fades the panel. The platform's numbers are the graph's own.
     note(STALE if view.is_stale and name != "Platform" else None, "warning")
 
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from neatviz.analysis.advice import Advice
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.ui.components.source_box import Receipt
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
-from neatviz.ui.editor.autosave import Autosave, read_autosave, write_autosave
-from neatviz.ui.editor.links import LINK_KEY
-from neatviz.ui.editor.opening import (
+from neatviz.ui.state.autosave import Autosave, read_autosave, write_autosave
+from neatviz.ui.state.editor import Editor
+from neatviz.ui.state.links import LINK_KEY
+from neatviz.ui.state.opening import (
     SAMPLE_KEY,
     Launched,
     graph_in_address,
@@ -20,9 +21,8 @@ from neatviz.ui.editor.opening import (
     read_launched,
     restore,
 )
-from neatviz.ui.editor.planning import Plans
-from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.work import Work, with_typing
+from neatviz.ui.state.planning import Plans
+from neatviz.ui.state.workspace import Workspace, with_typing
 
 TAB_KEY = "tab"
 
@@ -41,9 +41,9 @@ class Session:
 
     editor: Editor
     launched: Launched | None = None
-    addressed: Work | None = None  # what the address asked for
+    addressed: Workspace | None = None  # what the address asked for
     plans: Plans = field(default_factory=Plans)
-    planned: Work | None = None  # the last work that had a plan
+    planned: Workspace | None = None  # the last work that had a plan
     restored: bool = False
     source_receipt: Receipt = field(default_factory=Receipt)
     unsaved_dismissed: set[str] = field(default_factory=set)  # files that the user knows are not autosaved
@@ -103,7 +103,7 @@ def autosave(session: Session) -> str | None:
     )
 
 
-def other_tabs_work() -> list[Work]:
+def other_tabs_work() -> list[Workspace]:
     """What this browser's other tabs, open or closed, held when this session began."""
     saved, found = saved_in_browser(), []
     for tab in saved.others if saved else ():

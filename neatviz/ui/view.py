@@ -4,27 +4,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from neatviz.graph.model import Graph
-from neatviz.planner.route import RouteGraph
-from neatviz.ui.editor.work import Work
+from neatviz.graph.graph import Graph
+from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.state.workspace import Workspace
 
 STALE = "Stale: this is the last good plan, not that of the graph as it stands."
 
 
 @dataclass(frozen=True)
 class View:
-    work: Work  # as it stands, which may be unfinished
+    work: Workspace  # as it stands, which may be unfinished
     route: RouteGraph  # the last good plan
     plan_key: str  # changes whenever that plan does, and so keys anything computed from it
     theme: Literal["light", "dark"]
     selected_step: str | None
     # Both are safe in a widget's callback. Anywhere else, call st.rerun() afterwards.
     # An edit is given the work as it is by then, which may be newer than `work`, and is one undo step.
-    edit: Callable[[Callable[[Work], Work]], None]
+    edit: Callable[[Callable[[Workspace], Workspace]], None]
     select_step: Callable[[str | None], None]
     is_stale: bool = False  # the graph has changed since that plan, and has none of its own
     is_searching: bool = False  # and its own is on the way
-    planned: Work | None = None  # the work that the route was planned from, if that is not `work`
+    planned: Workspace | None = None  # the work that the route was planned from, if that is not `work`
 
     @property
     def graph(self) -> Graph:

@@ -9,7 +9,7 @@ from PIL import Image
 from skimage import data
 
 import neatviz
-from neatviz.executor import execution
+from neatviz.executor import execution, runner
 from neatviz.kernels.scene import generate_scene
 from neatviz.loading import bundled_folder, samples
 from neatviz.networks import zoo
@@ -58,9 +58,9 @@ def test_the_doorbell_finds_the_scenes_objects(seed, contract):
 @pytest.mark.parametrize("seed", range(25))
 def test_routed_results_equal_the_stages_run_one_by_one(seed):
     route = plan(random_vision(seed))
-    given = dict.fromkeys(execution.source_stages(route), CAT[100:148, 200:264])
+    given = dict.fromkeys(runner.source_stages(route), CAT[100:148, 200:264])
     routed, plain = (
-        neatviz.execute(each, given, inspect=True) for each in (route, execution.plain_route(route))
+        neatviz.execute(each, given, inspect=True) for each in (route, runner.plain_route(route))
     )
     assert routed.stage_outputs
     for port, tensor in routed.stage_outputs.items():
@@ -103,7 +103,7 @@ def test_colour_and_resize_match_opencv():
 
 def test_buffers_are_views_into_their_segments():
     route = neatviz.plan(neatviz.load("draw_boxes"))
-    state = execution._Run(route, {}, inspect=False)
+    state = execution.FrameRun(route, {}, {}, execution.StreamState(), inspect=False)
     for step in route.steps:
         state.take(step)
     for buffer in (buffer for buffer in route.buffers if route.step[buffer.producer].inputs):

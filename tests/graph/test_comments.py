@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from neatviz.base.errors import InputError
 from neatviz.graph import edits
 from neatviz.graph.document import parse_graph
-from neatviz.graph.errors import InputError
-from neatviz.graph.writing import graph_text
+from neatviz.graph.text import graph_text
 
 EYES = """\
 stages:

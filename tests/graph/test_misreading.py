@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 import neatviz
+from neatviz.base.origin import Origin
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import update_stage
-from neatviz.graph.origin import Origin
-from neatviz.graph.writing import graph_text
-from neatviz.ops.inference import read_op
+from neatviz.graph.text import graph_text
+from neatviz.ops.typecheck import read_op
 
 
 def with_input(keys):

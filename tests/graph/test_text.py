@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neatviz
+from neatviz.base.yaml_document import one_line, read_yaml
 from neatviz.graph import edits
 from neatviz.graph.document import parse_graph, to_document
-from neatviz.graph.writing import graph_text
-from neatviz.graph.yaml_text import one_line, read_yaml
+from neatviz.graph.text import graph_text
 from neatviz.loading import samples
 
 CLEAN = """\

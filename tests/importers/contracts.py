@@ -6,7 +6,7 @@ import json
 import math
 import tarfile
 
-from neatviz.graph.files import NamedFiles
+from neatviz.base.files import NamedFiles
 from neatviz.loading import checked, read_bytes
 
 WIDTH = {"int8": 1, "int16": 2, "bfloat16": 2, "float32": 4, "int32": 4}

@@ -9,9 +9,8 @@ import tracemalloc
 import pytest
 
 import neatviz
-from neatviz.graph.errors import InputError
-from neatviz.importers import mpk_archive
-from neatviz.importers.mpk import import_mpk
+from neatviz.base.errors import InputError
+from neatviz.importers.mpk.reading import import_mpk
 from tests.importers.contracts import CONTRACT_ENTRY, PROGRAM_ENTRY, VARIANTS, archive, entry, imported, tar
 
 GOOD = (CONTRACT_ENTRY, PROGRAM_ENTRY)
@@ -87,7 +86,7 @@ def test_the_limit_on_entries():
 
 
 def test_the_limit_on_compressed_size(monkeypatch):
-    monkeypatch.setattr(mpk_archive, "MAX_ARCHIVE_BYTES", 100)
+    monkeypatch.setattr("neatviz.importers.mpk.archive.MAX_ARCHIVE_BYTES", 100)
     with pytest.raises(InputError, match=r"The archive is [\d,]+ bytes"):
         read(archive(*GOOD))
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import neatviz
+from neatviz.base.errors import InputError
 from neatviz.graph.edits import add_stage, remove_stages, update_stage
-from neatviz.graph.errors import InputError
-from neatviz.graph.writing import graph_text
+from neatviz.graph.text import graph_text
 from tests.importers.contracts import VARIANTS, Compiler, imported, tiled, variant
 
 PUBLISHED = [

@@ -12,7 +12,7 @@ import random
 import pytest
 
 import neatviz
-from neatviz.graph.errors import NeatvizError
+from neatviz.base.errors import NeatvizError
 from tests.importers.contracts import CONTRACT_ENTRY, PROGRAM_ENTRY, VARIANTS, entry, tar, variant
 from tests.networks.models import build
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import neatviz
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.networks.network import DynamicDimensionsError
 from tests.importers.contracts import imported
 from tests.networks.models import LIGHT, build, parse, run_onnxruntime

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from neatviz.analysis.lessons.checking import check_everywhere
-from neatviz.analysis.lessons.figures import ROUTE_FIGURES, format_time
-from neatviz.analysis.lessons.planning import every_position, outcome, start_position, tell
-from neatviz.analysis.lessons.reading import bundled_lesson, lesson_paths, read_lesson
-from neatviz.graph.errors import InputError
-from neatviz.render.lessons.tables import offload_picture
+from neatviz.base.errors import InputError
+from neatviz.teaching.checking import check_everywhere
+from neatviz.teaching.pictures.tables import offload_picture
+from neatviz.teaching.planning import every_position, outcome, start_position, tell
+from neatviz.teaching.quantities import ROUTE_QUANTITIES, format_time
+from neatviz.teaching.reading import bundled_lesson, lesson_paths, read_lesson
 from neatviz.ui.lessons.slides import make_slide
 from tests.lessons.test_pictures import picture_of, words_in
 from tests.lessons.texts import SMALL, changed
@@ -26,7 +26,7 @@ def test_times_have_one_unit_and_no_part_is_longer_than_its_frame(name):
         telling = tell(lesson, position)
         assert not re.search(r"\d (µs|s)\b", f"{telling.question} {telling.answer} {telling.explanation}")
         for route in filter(None, (outcome(lesson, each, position).route for each in lesson.file.variants)):
-            assert ROUTE_FIGURES["copy_time"].measure(route) <= route.latency_ms
+            assert ROUTE_QUANTITIES["copy_time"].measure(route) <= route.latency_ms
 
 
 def test_a_time_never_has_an_exponent():

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from neatviz.analysis.lessons.planning import (
+from neatviz.teaching.planning import (
     Position,
     broken_claims,
     every_position,
@@ -12,7 +12,7 @@ from neatviz.analysis.lessons.planning import (
     start_position,
     tell,
 )
-from neatviz.analysis.lessons.reading import bundled_lesson, lesson_paths, read_lesson
+from neatviz.teaching.reading import bundled_lesson, lesson_paths, read_lesson
 from tests.lessons.texts import SMALL, changed
 
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from neatviz.base.errors import InputError
 from neatviz.cli import commands
-from neatviz.graph.errors import InputError
 from tests.conftest import ROOT
 from tests.lessons.texts import SMALL
 

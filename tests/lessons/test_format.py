@@ -2,9 +2,9 @@
 
 import pytest
 
-from neatviz.analysis.lessons.planning import start_position, tell
-from neatviz.analysis.lessons.reading import load_lesson, read_lesson
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
+from neatviz.teaching.planning import start_position, tell
+from neatviz.teaching.reading import load_lesson, read_lesson
 from neatviz.ui.lessons.slides import own_slide
 from tests.lessons.texts import SMALL, changed
 

@@ -2,11 +2,11 @@
 
 from urllib.parse import parse_qsl
 
-from neatviz.analysis.lessons.links import showing_in
-from neatviz.analysis.lessons.planning import start_position
-from neatviz.analysis.lessons.reading import bundled_lesson, bundled_name, lesson_paths
-from neatviz.ui.editor.links import unpack_link
+from neatviz.teaching.links import showing_in
+from neatviz.teaching.planning import start_position
+from neatviz.teaching.reading import bundled_lesson, bundled_name, lesson_paths
 from neatviz.ui.lessons.slides import make_slide, own_slide
+from neatviz.ui.state.links import unpack_link
 
 # These have been on slides. Never change them to make a test pass.
 BUNDLED_LINK = (

@@ -4,16 +4,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from neatviz.analysis.lessons.document import COMPARING_PICTURES, PICTURES
-from neatviz.analysis.lessons.planning import every_position, outcome, start_position
-from neatviz.analysis.lessons.reading import bundled_lesson, lesson_paths, read_lesson
-from neatviz.graph.errors import NoRouteError
+from neatviz.base.errors import NoRouteError
 from neatviz.loading import samples
-from neatviz.render.drawing import Box, Group, Text, leaves
-from neatviz.render.lessons.exhibits import draw
-from neatviz.render.sketch import Picture
-from neatviz.render.svg import svg_text
-from neatviz.render.text import text_width
+from neatviz.render.canvas.drawing import Box, Group, Text, leaves
+from neatviz.render.canvas.sketch import Picture
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.canvas.text import text_width
+from neatviz.teaching.document import COMPARING_PICTURES, PICTURES
+from neatviz.teaching.pictures.exhibits import draw
+from neatviz.teaching.planning import every_position, outcome, start_position
+from neatviz.teaching.reading import bundled_lesson, lesson_paths, read_lesson
 from neatviz.ui.lessons.slides import make_slide
 from tests.lessons.texts import SMALL, changed
 

@@ -8,7 +8,7 @@ import onnx
 import pytest
 from onnx import helper
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.networks import parsing
 from neatviz.networks.network import DynamicDimensionsError, TensorInfo
 from neatviz.networks.reading import read_network

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from onnx import load, numpy_helper
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.networks.reading import read_network
 from tests.networks.models import LIGHT, assert_matches_onnxruntime, build, noise, parse, run_whole
 

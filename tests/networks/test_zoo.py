@@ -12,7 +12,7 @@ import pytest
 import skimage.data
 from safetensors.numpy import save
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.networks import resnet, zoo
 from neatviz.networks.reading import read_network
 from neatviz.networks.zoo import download, is_downloaded, zoo_model

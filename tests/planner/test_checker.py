@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from neatviz.planner.checker import check_route
+from neatviz.route.check import check_route
 from tests.graphs import chips, plan, task
 
 STAGES = {

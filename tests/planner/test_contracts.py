@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import neatviz
-from neatviz.graph.files import NamedFiles
+from neatviz.base.files import NamedFiles
 from tests.graphs import chain, plan, random_networks, two_accelerators
 from tests.networks.models import build, run_onnxruntime
 

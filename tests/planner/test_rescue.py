@@ -4,7 +4,7 @@ import pytest
 
 import neatviz
 from neatviz.planner.searching import before_each_search
-from neatviz.ui.editor.planning import Plans
+from neatviz.ui.state.planning import Plans
 from tests.graphs import MB, plan
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import neatviz
-from neatviz.planner import latency
+from neatviz.planner.place.exact import latency
 from tests.graphs import MB, chips, fork_join, plan, random_tasks, task
 from tests.planner import brute_force
 

@@ -5,12 +5,12 @@ import csv
 import pytest
 
 import neatviz
-from neatviz.graph.errors import NoRouteError
-from neatviz.graph.model import Launch
+from neatviz.base.errors import NoRouteError
+from neatviz.graph.graph import Launch
 from neatviz.loading import read_text
 from neatviz.platforms.gpu import coalescing, occupancy
 from neatviz.platforms.spec import Gpu
-from neatviz.render.gpu.step import launch_figures, launch_of
+from neatviz.teaching.gpu.step import launch_of, launch_stats
 
 TWO_ARRAYS = """
 stages:
@@ -139,7 +139,7 @@ def test_a_launch_that_cannot_start_is_refused_with_its_reason(platform, launch,
 @pytest.mark.parametrize(("registers", "threads"), [(4, 256), (5, 128), (8, 128), (9, 64), (16, 64)])
 def test_the_mali_has_threads_for_each_core_and_no_warps(registers, threads):
     route = launched("mali-t880", f"block: 64, registers: {registers}")
-    figures = launch_figures(*launch_of(route, route.step["work"]))
+    figures = launch_stats(*launch_of(route, route.step["work"]))
     assert ("Threads for each core", str(threads), "it has no warps") in figures
     assert route.transfer_bytes == 0
 

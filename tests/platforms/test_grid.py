@@ -3,8 +3,8 @@
 import pytest
 
 import neatviz
-from neatviz.render.gpu.blocks import thread_picture
-from neatviz.render.gpu.step import launch_figures, launch_of, step_pictures
+from neatviz.teaching.gpu.blocks import thread_picture
+from neatviz.teaching.gpu.step import launch_of, launch_stats, step_pictures
 from tests.lessons.test_pictures import words_in
 
 
@@ -60,7 +60,7 @@ def test_the_last_threads_indices_reach_the_last_element():
 )
 def test_a_warp_has_no_more_threads_than_its_block(block, remark, transactions):
     gpu, run = launch_of(*launched([4096], block=block))
-    assert (launch_figures(gpu, run)[2][2], run.coalescing.transactions) == (remark, transactions)
+    assert (launch_stats(gpu, run)[2][2], run.coalescing.transactions) == (remark, transactions)
 
 
 def test_the_ladder_shows_the_larger_cap_that_a_launch_asked_for():

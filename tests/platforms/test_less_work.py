@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from neatviz.platforms.library import BUILT_IN
+from neatviz.platforms.load import BUILT_IN
 from tests.graphs import chain, plan
 
 PICTURE = ("in", "input", {"shape": [96, 128, 3], "dtype": "uint8"})

@@ -1,17 +1,17 @@
 import pytest
 
 import neatviz
-from neatviz.graph.files import NamedFiles
+from neatviz.base.files import NamedFiles
 from neatviz.loading import samples
-from neatviz.platforms.figures import platform_figures
-from neatviz.platforms.library import BUILT_IN, built_in_text, load_platform, platform_document
+from neatviz.platforms.load import BUILT_IN, built_in_text, load_platform, platform_document
+from neatviz.platforms.provenance import platform_numbers
 from neatviz.platforms.switching import switch_platform
 from tests.graphs import graph
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_figure_has_a_source(name):
-    for figure in platform_figures(platform_document(name)):
+    for figure in platform_numbers(platform_document(name)):
         assert figure.basis in ("published", "fitted", "assumed") and len(figure.source) > 10, figure.path
 
 
@@ -30,7 +30,7 @@ def test_extends_changes_one_figure_and_marks_it_as_given():
     assert (platform.links[0].gb_per_s, platform.links[0].by) == (1, "A65")
     assert set(platform.processors) == set(load_platform("modalix").processors) - {"APU"}
     given = [
-        figure.path for figure in platform_figures(platform_document(changed)) if figure.basis == "given"
+        figure.path for figure in platform_numbers(platform_document(changed)) if figure.basis == "given"
     ]
     assert given == ["links.0.gb_per_s"]
 

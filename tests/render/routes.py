@@ -4,9 +4,9 @@ import random
 from functools import cache
 
 import neatviz
-from neatviz.graph.yaml_text import one_line
+from neatviz.base.yaml_document import one_line
 from neatviz.loading import samples
-from neatviz.render import exporting
+from neatviz.render import export
 from neatviz.render.options import Options
 
 SAMPLES = list(samples())
@@ -80,4 +80,4 @@ def chain(count):
 
 
 def export_bytes(subject, format, baseline=None, **options):
-    return exporting.export_bytes(subject, format, Options(**options), baseline)
+    return export.export_bytes(subject, format, Options(**options), baseline)

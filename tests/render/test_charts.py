@@ -7,9 +7,9 @@ import neatviz
 from neatviz.analysis.compare import compare
 from neatviz.analysis.sweep import SweepPoint
 from neatviz.analysis.what_if import Alternative
-from neatviz.render import plotly_charts as charts
-from neatviz.render.chart_data import MAX_SPANS, memory_chart, pipeline_chart, waterfall_chart
-from neatviz.render.plotly_what_if import latency_parts_ms
+from neatviz.render.charts.data import MAX_SPANS, memory_chart, pipeline_chart, waterfall_chart
+from neatviz.render.charts.plotly import interactive as charts
+from neatviz.render.charts.plotly.what_if import latency_parts_ms
 from tests.render.routes import SAMPLES, awkward, planned, random_route, sample
 
 
@@ -91,7 +91,7 @@ def test_every_figure_passes_plotlys_own_checks_and_holds_no_markup(route):
     timeline, step = neatviz.simulate(route, frames=20), route.steps[0].id
     points = [
         SweepPoint(1, "<i>no"),
-        SweepPoint(2, "", 1, 2, 30, 60, 0.5, fits=False),
+        SweepPoint(2, "", 1, 2, 30, 60, 0.5, status="does_not_fit"),
         SweepPoint(1e4, "", 1, 900),
     ]
     of_runs = (charts.pipeline_figure, charts.utilization_figure, charts.queue_figure, charts.latency_figure)

@@ -11,12 +11,12 @@ import pytest
 import neatviz
 from neatviz.platforms.completing import completed
 from neatviz.platforms.spec import Platform
-from neatviz.render import layering
-from neatviz.render.diagram_content import arrows
-from neatviz.render.drawing import Box, Group
+from neatviz.render.canvas.drawing import Box, Group
+from neatviz.render.canvas.palette import THEMES, ink_on, resource_colours
+from neatviz.render.diagram import layers
+from neatviz.render.diagram.content import arrows
+from neatviz.render.diagram.route import SLIDE_PX, node_ids, route_drawing, route_svg
 from neatviz.render.options import Options
-from neatviz.render.palette import THEMES, ink_on, resource_colours
-from neatviz.render.route_diagram import SLIDE_PX, node_ids, route_drawing, route_svg
 from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, planned, random_route, sample
 
 # Chromium measures the text: whatever leaves the figure or its card, and each pair that overlaps.
@@ -94,7 +94,7 @@ def test_like_outputs_fold_into_one_marked_arrow():
 @pytest.mark.parametrize("seed", range(12))
 def test_cards_never_overlap_and_arrows_go_round_them(seed, monkeypatch):
     if seed % 4 == 3:  # as the largest diagrams are laid out
-        monkeypatch.setattr(layering, "_GRAPHVIZ_UP_TO", 0)
+        monkeypatch.setattr(layers, "_GRAPHVIZ_UP_TO", 0)
     route = random_route(seed, 4 + 2 * seed)
     for direction, group, width in product(("right", "down"), ("none", "processor", "memory"), (None, 700)):
         options = Options(direction, group, width_px=width)
@@ -186,5 +186,5 @@ def test_64_processors_have_colours_that_text_can_be_read_on(theme):
 
 
 def test_the_diagram_loads_no_chart_library():
-    script = "import sys, neatviz.render.route_diagram; sys.exit(bool({'matplotlib', 'plotly'} & set(sys.modules)))"
+    script = "import sys, neatviz.render.diagram.route; sys.exit(bool({'matplotlib', 'plotly'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -16,8 +16,8 @@ import pytest
 from PIL import Image
 
 import neatviz
+from neatviz.render.diagram.route import node_ids
 from neatviz.render.options import FORMATS
-from neatviz.render.route_diagram import node_ids
 from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, planned, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")

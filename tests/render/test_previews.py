@@ -15,7 +15,7 @@ from neatviz.graph.tensor import ITEM_BYTES, TensorType, numpy_dtype, picture_ty
 from neatviz.kernels.colour import convert_colour
 from neatviz.ops.base import Tensor
 from neatviz.render.previews import preview
-from neatviz.ui.workers.running import outputs_as_npz, run_frame
+from neatviz.ui.jobs.running import outputs_as_npz, run_frame
 
 
 def pixels(shown):

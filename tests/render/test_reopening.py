@@ -10,8 +10,8 @@ from PIL import Image, PngImagePlugin
 
 import neatviz
 from neatviz.graph.edits import set_value
-from neatviz.graph.writing import graph_text
-from neatviz.importers.figures import embedded_text
+from neatviz.graph.text import graph_text
+from neatviz.importers.embedded import embedded_text
 from tests.render.routes import SAMPLES, awkward, export_bytes, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import neatviz
-from neatviz.render import trace
+from neatviz.render.documents import trace
 from tests.render.routes import SAMPLES, awkward, export_bytes, planned, random_route, sample
 
 

@@ -4,9 +4,9 @@ import os
 import time
 from pathlib import Path
 
-from neatviz.ui.editor.planning import plan_and_judge
-from neatviz.ui.workers.process import report_progress
-from neatviz.ui.workers.studies import sweep_points
+from neatviz.ui.jobs.process import report_progress
+from neatviz.ui.jobs.studies import sweep_points
+from neatviz.ui.state.planning import plan_and_judge
 
 
 def _wait(name):

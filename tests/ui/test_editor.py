@@ -7,31 +7,31 @@ import pytest
 from PIL import Image
 
 import neatviz
-from neatviz.analysis.lessons.reading import bundled_lesson
-from neatviz.graph.errors import InputError
-from neatviz.graph.limits import MAX_TEXT_BYTES
-from neatviz.graph.model import RunSettings
+from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_TEXT_BYTES
+from neatviz.graph.graph import RunSettings
 from neatviz.loading import bundled_folder, read_text
+from neatviz.teaching.reading import bundled_lesson
 from neatviz.ui.components.edits import Add, Connect, Duplicate, Move, Redo, Remove, Select, Splice, Undo
-from neatviz.ui.editor import actions
-from neatviz.ui.editor.actions import apply_gesture
-from neatviz.ui.editor.autosave import (
+from neatviz.ui.lessons.slides import make_slide
+from neatviz.ui.state import actions
+from neatviz.ui.state.actions import apply_gesture
+from neatviz.ui.state.autosave import (
     MAX_KEPT_FILE_BYTES,
     Autosave,
     files_left_out,
     read_autosave,
     write_autosave,
 )
-from neatviz.ui.editor.fields import form_fields, read_value
-from neatviz.ui.editor.links import pack_link, unpack_link
-from neatviz.ui.editor.opening import graph_in_address, read_launched, restore
-from neatviz.ui.editor.own_files import own_files, with_files
-from neatviz.ui.editor.planning import Plans
-from neatviz.ui.editor.scene import build_scene
-from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.uploads import receive
-from neatviz.ui.editor.work import Work, blank_graph, sample_graphs, with_source
-from neatviz.ui.lessons.slides import make_slide
+from neatviz.ui.state.editor import Editor
+from neatviz.ui.state.fields import form_fields, read_value
+from neatviz.ui.state.links import pack_link, unpack_link
+from neatviz.ui.state.opening import graph_in_address, read_launched, restore
+from neatviz.ui.state.own_files import own_files, with_files
+from neatviz.ui.state.planning import Plans
+from neatviz.ui.state.scene import build_scene
+from neatviz.ui.state.uploads import receive
+from neatviz.ui.state.workspace import Workspace, blank_graph, sample_graphs, with_source
 from neatviz.ui.widgets import bound
 
 SPLIT_NET = bundled_folder("sample_graphs") / "split_net.onnx"
@@ -54,7 +54,7 @@ AUTOSAVE_1 = r"""
 
 
 def sample(name="doorbell"):
-    return Work(sample_graphs()[name])
+    return Workspace(sample_graphs()[name])
 
 
 def edited_sample():
@@ -92,7 +92,7 @@ def test_a_refused_gesture_changes_nothing_and_says_why():
 
 
 def test_a_new_stage_fits_its_input_when_connected_unless_the_user_has_set_it():
-    editor = Editor(Work(read_text("stages: {cam: {op: camera, width: 320, height: 240, format: rgb}}")))
+    editor = Editor(Workspace(read_text("stages: {cam: {op: camera, width: 320, height: 240, format: rgb}}")))
     for name in ("fitted", "mine"):
         apply_gesture(editor, [Add(name, "resize", (0, 0), None)])
     editor.attempt(lambda work: actions.set_key(work, "mine", "width", 100))
@@ -145,7 +145,7 @@ def test_an_unfinished_graph_marks_its_stage_and_keeps_the_last_good_plan():
     status = plans.status(editor.graph)
     assert status.plan is None and plans.shown(editor.work, status).key == good.key
     assert [box.name for box in build_scene(editor, status, good.route, {}).stages if box.error] == ["net"]
-    editor.open(Work(read_text("stages: {lone: {op: tap}}")))
+    editor.open(Workspace(read_text("stages: {lone: {op: tap}}")))
     assert plans.shown(editor.work, plans.status(editor.graph)) is None
 
 
@@ -179,7 +179,7 @@ def test_a_lesson_offers_the_editor_its_other_variants_only_with_the_answer():
 def test_opening_puts_edited_work_aside_but_not_an_untouched_sample():
     editor = Editor(edited_sample())
     editor.open(sample("intercom"))
-    editor.open(Work(blank_graph()))
+    editor.open(Workspace(blank_graph()))
     assert [work.text for work in editor.earlier] == [edited_sample().text]
 
 
@@ -201,7 +201,7 @@ def test_saved_edits_never_hide_a_launched_file_that_has_changed(tmp_path):
     for stage, shown in (("first", "cam"), ("second", "second")):
         path.write_text(f"stages: {{{stage}: {{op: camera}}}}")
         launched = read_launched(str(path))
-        editor = Editor(Work(launched.graph))
+        editor = Editor(Workspace(launched.graph))
         restore(editor, saved, launched, asked_for=False)
         assert shown in editor.graph.stages
 
@@ -209,14 +209,14 @@ def test_saved_edits_never_hide_a_launched_file_that_has_changed(tmp_path):
 @pytest.mark.parametrize("name", sample_graphs())
 def test_every_sample_comes_back_from_its_link_and_its_autosave(name):
     work = sample(name)
-    assert Work(graph_in_address({"graph": pack_link(work.text)})).same_as(work)
+    assert Workspace(graph_in_address({"graph": pack_link(work.text)})).same_as(work)
     assert read_autosave(write_autosave(Autosave(work))).work.same_as(work)
 
 
 def test_a_link_of_version_1_opens():
     graph = graph_in_address({"graph": LINK_1})
     assert (graph.name, graph.stages["out"].inputs) == ("Porch 玄関", ("cam",))
-    assert "# the front door" in Work(graph).text
+    assert "# the front door" in Workspace(graph).text
 
 
 def test_an_autosave_of_version_1_opens():
@@ -267,8 +267,10 @@ def test_autosave_leaves_out_large_files_and_names_them():
     graph = with_files(
         graph, {"small.png": b"s", "large.png": bytes(MAX_KEPT_FILE_BYTES), "unused.png": b"u"}
     )
-    assert files_left_out(Work(graph)) == ["large.png"]
-    assert own_files(read_autosave(write_autosave(Autosave(Work(graph)))).work.graph) == {"small.png": b"s"}
+    assert files_left_out(Workspace(graph)) == ["large.png"]
+    assert own_files(read_autosave(write_autosave(Autosave(Workspace(graph)))).work.graph) == {
+        "small.png": b"s"
+    }
 
 
 def test_an_upload_opens_a_model_and_a_bad_one_is_refused():
@@ -293,9 +295,9 @@ def each_way_into_the_page(text):
     yield graph_in_address({"graph": pack_link(text)})
     yield with_source(sample(), text).graph
     yield receive(sample(), {"graph.yaml": text.encode()}).graph
-    yield read_autosave(write_autosave(Autosave(Work(neatviz.loads(text))))).work.graph
+    yield read_autosave(write_autosave(Autosave(Workspace(neatviz.loads(text))))).work.graph
     editor = Editor(sample())
-    editor.open(Work(neatviz.loads(text)))  # as a lesson does, with a graph that could read the disk
+    editor.open(Workspace(neatviz.loads(text)))  # as a lesson does, with a graph that could read the disk
     yield editor.graph
 
 
@@ -317,7 +319,7 @@ def test_a_launched_file_brings_the_files_that_it_names_and_not_their_neighbours
     for name in ("named.png", "neighbour.png"):
         Image.new("RGB", (8, 8)).save(tmp_path / name)
     (tmp_path / "graph.yaml").write_text("stages: {photo: {op: image, path: named.png}}")
-    work = Work(read_launched(str(tmp_path / "graph.yaml")).graph)
+    work = Workspace(read_launched(str(tmp_path / "graph.yaml")).graph)
     assert Plans().status(work.graph).plan
     for other in (
         actions.set_key(work, "photo", "path", "neighbour.png"),

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from neatviz.graph.errors import InputError
-from neatviz.ui.workers import pool
-from neatviz.ui.workers.pool import Cancelled, Job
-from neatviz.ui.workers.process import JobError, report_progress
+from neatviz.base.errors import InputError
+from neatviz.ui.jobs import pool
+from neatviz.ui.jobs.pool import Cancelled, WorkerJob
+from neatviz.ui.jobs.process import JobError, report_progress
 
 PATIENCE_S = 60
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="looks at processes as POSIX does")
@@ -39,7 +39,7 @@ def chatter():
 
 
 def start(function, *arguments, **options):
-    return Job(function, arguments, **options)
+    return WorkerJob(function, arguments, **options)
 
 
 def ended(job):
@@ -119,7 +119,7 @@ def test_a_session_gives_up_its_oldest_job_for_a_third_and_all_when_it_ends(tmp_
     def ask(label, identity=None):
         return session.job(label, identity, lambda: start(held, tmp_path))
 
-    from neatviz.ui.jobs import _SessionJobs  # here, so that the workers need not import Streamlit
+    from neatviz.ui.jobs.waiting import _SessionJobs  # here, so that the workers need not import Streamlit
 
     session = _SessionJobs()
     first, second = ask("first"), ask("second")
@@ -144,7 +144,7 @@ def test_a_busy_worker_ends_with_its_server(tmp_path):
 
 PAGE = """
 import streamlit as st
-from neatviz.ui.jobs import Cancelled, run_job
+from neatviz.ui.jobs.waiting import Cancelled, run_job
 from tests.ui.test_jobs import held
 
 st.text(f"run {st.session_state.setdefault('runs', 0)}")

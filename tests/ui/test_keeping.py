@@ -9,22 +9,22 @@ from hypothesis import strategies as some
 
 from neatviz.graph.edits import duplicate_stages
 from neatviz.loading import read_text
-from neatviz.platforms.library import graph_platform, platform_document
+from neatviz.platforms.load import graph_platform, platform_document
 from neatviz.ui.components.source_box import Typed
-from neatviz.ui.editor import actions
-from neatviz.ui.editor.autosave import Autosave, read_autosave, write_autosave
-from neatviz.ui.editor.merging import merge_texts
-from neatviz.ui.editor.opening import restore
-from neatviz.ui.editor.own_files import with_files
-from neatviz.ui.editor.own_platforms import (
+from neatviz.ui.state import actions
+from neatviz.ui.state.autosave import Autosave, read_autosave, write_autosave
+from neatviz.ui.state.editor import Editor
+from neatviz.ui.state.merging import merge_texts
+from neatviz.ui.state.opening import restore
+from neatviz.ui.state.own_files import with_files
+from neatviz.ui.state.own_platforms import (
     labelled_platforms,
     original_platform,
     revise_platform,
     set_platform,
 )
-from neatviz.ui.editor.state import Editor
-from neatviz.ui.editor.uploads import receive
-from neatviz.ui.editor.work import Work, sample_graphs, with_source, with_typing
+from neatviz.ui.state.uploads import receive
+from neatviz.ui.state.workspace import Workspace, sample_graphs, with_source, with_typing
 from neatviz.ui.tabs.platform import platform_text, with_figure
 from neatviz.ui.widgets import bound, deliver_edits
 
@@ -32,7 +32,7 @@ DISPATCH = "processors.MLA.dispatch_ms"
 
 
 def sample(name="doorbell"):
-    return Work(sample_graphs()[name])
+    return Workspace(sample_graphs()[name])
 
 
 def typed_over(work, path, value):
@@ -127,7 +127,7 @@ def test_the_switch_keeps_every_edited_platform_through_a_reload():
 
 def test_the_switch_comes_back_to_a_platform_that_came_with_the_graph_and_to_its_file():
     files = {"board.yaml": b"{extends: modalix, processors: {MLA: {dispatch_ms: 3}}}"}
-    work = Work(with_files(read_text("{platform: board.yaml, stages: {}}"), files))
+    work = Workspace(with_files(read_text("{platform: board.yaml, stages: {}}"), files))
     assert dispatch_ms(set_platform(away := reloaded(set_platform(work, "cpu")), "board.yaml")) == 3
     assert "board.yaml" in labelled_platforms(away)
 

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from neatviz.analysis.lessons.planning import start_position, tell
-from neatviz.analysis.lessons.reading import bundled_lesson, lesson_paths
+from neatviz.teaching.planning import start_position, tell
+from neatviz.teaching.reading import bundled_lesson, lesson_paths
 from tests.components.driving import settle, stage_names
 from tests.lessons.texts import SMALL, changed
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import neatviz
 from neatviz.analysis.verdict import judge
-from neatviz.ui.editor.links import pack_link
+from neatviz.ui.state.links import pack_link
 from tests.components.driving import (
     CANVAS,
     ROOT,

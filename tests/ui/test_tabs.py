@@ -10,12 +10,12 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 import neatviz
+from neatviz.base.files import NamedFiles
+from neatviz.base.units import format_bytes
 from neatviz.graph.edits import set_value, update_stage
-from neatviz.graph.files import NamedFiles
-from neatviz.graph.units import format_bytes
 from neatviz.loading import samples
-from neatviz.platforms.figures import platform_figures
-from neatviz.platforms.library import BUILT_IN, load_platform, platform_document
+from neatviz.platforms.load import BUILT_IN, load_platform, platform_document
+from neatviz.platforms.provenance import platform_numbers
 from neatviz.ui.tabs import TABS
 from neatviz.ui.tabs.platform import platform_text, with_figure
 from neatviz.ui.tabs.sweep import starting_range, sweep_values
@@ -27,15 +27,15 @@ def page():
     import streamlit as st
 
     import neatviz
-    from neatviz.ui.editor.work import Work
-    from neatviz.ui.export_menu import export_menu
+    from neatviz.ui.panels.export_menu import export_menu
+    from neatviz.ui.state.workspace import Workspace
     from neatviz.ui.tabs import TABS
     from neatviz.ui.view import View
 
     state = st.session_state
     if state.get("planned") is not state["graph"]:
         state["planned"], state["route"] = state["graph"], neatviz.plan(state["graph"])
-    work = Work(state["graph"])
+    work = Workspace(state["graph"])
     view = View(
         work,
         state["route"],
@@ -199,9 +199,9 @@ def test_a_downloaded_platform_loads_equal_and_still_marks_changes(name):
     files = NamedFiles({"mine.yaml": text.encode()})
     assert load_platform("mine.yaml", files) == load_platform(name)
     document = platform_document("mine.yaml", files)
-    figure = next(each for each in platform_figures(document) if each.path.endswith("gb_per_s"))
+    figure = next(each for each in platform_numbers(document) if each.path.endswith("gb_per_s"))
     graph = with_figure(neatviz.Graph(platform=document), figure.path, figure.value * 2)
-    assert [each.path for each in platform_figures(graph.platform) if each.basis == "given"] == [figure.path]
+    assert [each.path for each in platform_numbers(graph.platform) if each.basis == "given"] == [figure.path]
 
 
 def png(colour):

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from skimage import data
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.networks.zoo import download
 from tests.components.driving import ROOT, ROUTE, button, settle, stage
 

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import neatviz
-from neatviz.ui.editor.links import unpack_link
+from neatviz.ui.state.links import unpack_link
 from tests.components.driving import ROOT, Server, button, settle, stage
 from tests.ui.test_page_browser import enter, field, source
 from tests.ui.test_tabs import png

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from neatviz.graph.errors import InputError
+from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation, TensorInfo
+from neatviz.networks.network import Node, TensorInfo
 from neatviz.networks.operators import convolution, elementwise, movement, normalization, pooling, resizing
 from neatviz.networks.operators.reference import reference_kernel
 from neatviz.networks.parsing import brief
@@ -32,7 +32,7 @@ OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
 }
 
 
-def has_own_kernel(operation: Operation) -> bool:
+def has_own_kernel(operation: Node) -> bool:
     """False also for the rare forms of our operators that are left to the reference."""
     match operation.op_type:
         case "Resize":
@@ -47,7 +47,7 @@ def has_own_kernel(operation: Operation) -> bool:
 
 
 @contextmanager
-def guarded(operation: Operation) -> Iterator[None]:
+def guarded(operation: Node) -> Iterator[None]:
     """Name the operation in any failure. Infinities and NaNs are results, as in other runtimes."""
     try:
         with np.errstate(all="ignore"):
@@ -59,7 +59,7 @@ def guarded(operation: Operation) -> Iterator[None]:
         ) from error
 
 
-def kernel_for(operation: Operation, tensors: Mapping[str, TensorInfo]) -> Kernel:
+def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo]) -> Kernel:
     """A function from the operation's inputs, with None for an omitted one, to its outputs."""
     with guarded(operation):
         own = has_own_kernel(operation)

@@ -7,18 +7,25 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 from neatviz.networks.operators import winograd
-from neatviz.networks.operators.windows import Slide, channels_first, channels_last, patches, slides, widened
+from neatviz.networks.operators.windows import (
+    SlidingWindow,
+    channels_first,
+    channels_last,
+    patches,
+    slides,
+    widened,
+)
 
-_Method = Callable[[Array, Sequence[Slide]], Array]
+_Method = Callable[[Array, Sequence[SlidingWindow]], Array]
 
 _STRIP_ELEMENTS = 2**17  # patches are copied in strips that stay in the cache
 _MIN_STRIP_PIXELS = 784  # but BLAS repacks the weights for each strip
 
 
 def prepare_convolution(
-    operation: Operation, input_shape: Sequence[int], weights: Array, bias: Array | None
+    operation: Node, input_shape: Sequence[int], weights: Array, bias: Array | None
 ) -> Callable[[Array], Array]:
     """Lay the weights out once, for the method that suits their shape. The result is a new array."""
     weights = widened(weights)
@@ -37,7 +44,7 @@ def _im2col(weights: Array, bias: Array | None, groups: int) -> _Method:
     filters, depth = len(weights), math.prod(weights.shape[1:])
     matrices = np.ascontiguousarray(channels_last(weights).reshape(groups, -1, depth).transpose(0, 2, 1))
 
-    def convolve(x: Array, axes: Sequence[Slide]) -> Array:
+    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
         positions = [axis.positions for axis in axes]
         view = patches(x, axes)
         view = np.moveaxis(view.reshape(*view.shape[:-1], groups, -1), -2, 1)
@@ -60,7 +67,7 @@ def _depthwise(weights: Array, bias: Array | None) -> _Method:
     taps = np.ascontiguousarray(np.moveaxis(weights[:, 0], 0, -1))
     window = string.ascii_uppercase[: taps.ndim - 1]
 
-    def convolve(x: Array, axes: Sequence[Slide]) -> Array:
+    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
         result: Array = np.einsum(f"...{window}c,{window}c->...c", patches(x, axes), taps)
         if bias is not None:
             result += bias
@@ -69,11 +76,11 @@ def _depthwise(weights: Array, bias: Array | None) -> _Method:
     return convolve
 
 
-def _conv(operation: Operation, x: Array, weights: Array, bias: Array | None = None) -> Array:
+def _conv(operation: Node, x: Array, weights: Array, bias: Array | None = None) -> Array:
     return prepare_convolution(operation, x.shape, weights, bias)(x)
 
 
-def _conv_transpose(operation: Operation, x: Array, weights: Array, bias: Array | None = None) -> Array:
+def _conv_transpose(operation: Node, x: Array, weights: Array, bias: Array | None = None) -> Array:
     """Each tap is one matrix product, added to a strided part of the result."""
     groups = operation.attributes.get("group", 1)
     batch, channels, *sizes = x.shape
@@ -86,15 +93,15 @@ def _conv_transpose(operation: Operation, x: Array, weights: Array, bias: Array 
             groups, channels // groups, -1
         )
         spread = (pixels @ matrices).transpose(1, 0, 2).reshape(batch, *sizes, -1)
-        result[(slice(None), *map(Slide.tap, axes, tap))] += spread
+        result[(slice(None), *map(SlidingWindow.tap, axes, tap))] += spread
     kept = [slice(axis.before, axis.before + length) for axis, length in zip(axes, lengths, strict=True)]
     result = result[(slice(None), *kept)]
     return channels_first(result if bias is None else result + bias)
 
 
 def _transposed_slides(
-    operation: Operation, sizes: Sequence[int], kernel: Sequence[int]
-) -> tuple[list[Slide], list[int]]:
+    operation: Node, sizes: Sequence[int], kernel: Sequence[int]
+) -> tuple[list[SlidingWindow], list[int]]:
     """The windows over the result before it is cropped, and its lengths afterwards."""
     attributes, rank = operation.attributes, len(sizes)
     pads = attributes.get("pads", (0,) * 2 * rank)
@@ -116,19 +123,19 @@ def _transposed_slides(
             )
             total = max(0, full - length)
             before = total // 2 if automatic == "SAME_UPPER" else total - total // 2
-        axes.append(Slide(taps, stride, dilation, before, full - before - length, size))
+        axes.append(SlidingWindow(taps, stride, dilation, before, full - before - length, size))
         lengths.append(length)
     return axes, lengths
 
 
-def _gemm(operation: Operation, a: Array, b: Array, c: Array | None = None) -> Array:
+def _gemm(operation: Node, a: Array, b: Array, c: Array | None = None) -> Array:
     get = operation.attributes.get
     a = a.mT if get("transA") and a.ndim > 1 else a
     product = widened(a) @ widened(b.T if get("transB") else b) * get("alpha", 1.0)
     return np.asarray(product if c is None or get("beta") == 0 else product + c * get("beta", 1.0))
 
 
-def _einsum(operation: Operation, *operands: Array) -> Array:
+def _einsum(operation: Node, *operands: Array) -> Array:
     return np.asarray(np.einsum(operation.attributes["equation"], *map(widened, operands), optimize=True))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import TensorProto
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 from neatviz.networks.operators.windows import widened
 
 # Casts to these are numpy's own; the narrow floats have rounding and saturation rules of their own.
@@ -42,16 +42,16 @@ _ERF_SCALE = 0.3275911
 _ERF_TERMS = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 
 
-def _apply(function: np.ufunc, _: Operation, *inputs: Array) -> Array:
+def _apply(function: np.ufunc, _: Node, *inputs: Array) -> Array:
     return np.asarray(function(*inputs))
 
 
-def _divide(_: Operation, a: Array, b: Array) -> Array:
+def _divide(_: Node, a: Array, b: Array) -> Array:
     # Whole numbers round towards zero.
     return np.asarray((a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b)
 
 
-def _clip(operation: Operation, x: Array, low: Array | None = None, high: Array | None = None) -> Array:
+def _clip(operation: Node, x: Array, low: Array | None = None, high: Array | None = None) -> Array:
     get = operation.attributes.get
     return np.asarray(np.clip(x, get("min", low), get("max", high)))
 
@@ -70,7 +70,7 @@ def _erf(x: Array) -> Array:
     return np.asarray(np.copysign(1 - series * np.exp(-x * x), x))
 
 
-def _gelu(operation: Operation, x: Array) -> Array:
+def _gelu(operation: Node, x: Array) -> Array:
     if operation.attributes.get("approximate") == "tanh":
         return np.asarray(0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))))
     return np.asarray(0.5 * x * (1 + _erf(x * math.sqrt(0.5))))
@@ -80,11 +80,11 @@ def _leaky(x: Array, slope: Array | float) -> Array:
     return np.asarray(np.maximum(x, 0) + np.minimum(x, 0) * slope)
 
 
-def _elu(operation: Operation, x: Array) -> Array:
+def _elu(operation: Node, x: Array) -> Array:
     return np.asarray(np.maximum(x, 0) + operation.attributes.get("alpha", 1.0) * np.expm1(np.minimum(x, 0)))
 
 
-def _hard_sigmoid(operation: Operation, x: Array) -> Array:
+def _hard_sigmoid(operation: Node, x: Array) -> Array:
     get = operation.attributes.get
     return np.asarray(np.clip(x * get("alpha", 0.2) + get("beta", 0.5), 0, 1))
 

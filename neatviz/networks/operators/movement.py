@@ -6,27 +6,27 @@ from collections.abc import Callable
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 
 
-def integers(operation: Operation, attribute: str, given: Array | None) -> list[int]:
+def integers(operation: Node, attribute: str, given: Array | None) -> list[int]:
     """A setting that later opsets give as an input, and earlier ones as an attribute."""
     return [int(item) for item in (operation.attributes.get(attribute, ()) if given is None else given.flat)]
 
 
-def _reshape(operation: Operation, x: Array, shape: Array | None = None) -> Array:
+def _reshape(operation: Node, x: Array, shape: Array | None = None) -> Array:
     sizes = integers(operation, "shape", shape)
     if not operation.attributes.get("allowzero"):
         sizes = [size or x.shape[axis] for axis, size in enumerate(sizes)]
     return x.reshape(sizes)
 
 
-def _flatten(operation: Operation, x: Array) -> Array:
+def _flatten(operation: Node, x: Array) -> Array:
     axis = operation.attributes.get("axis", 1)
     return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
 
 
-def _slice(operation: Operation, x: Array, *settings: Array | None) -> Array:
+def _slice(operation: Node, x: Array, *settings: Array | None) -> Array:
     names = ("starts", "ends", "axes", "steps")
     given = dict(zip(names, settings, strict=False))
     starts, ends, axes, steps = (integers(operation, name, given.get(name)) for name in names)
@@ -38,14 +38,14 @@ def _slice(operation: Operation, x: Array, *settings: Array | None) -> Array:
     return x[tuple(index)]
 
 
-def _split(operation: Operation, x: Array, split: Array | None = None) -> list[Array]:
+def _split(operation: Node, x: Array, split: Array | None = None) -> list[Array]:
     axis, count = operation.attributes.get("axis", 0), len(operation.outputs)
     sizes = integers(operation, "split", split) or [-(-x.shape[axis] // count)] * count
     return np.split(x, np.cumsum(sizes[:-1], dtype=int), axis)
 
 
 def _pad(
-    operation: Operation,
+    operation: Node,
     x: Array,
     pads: Array | None = None,
     value: Array | None = None,
@@ -64,7 +64,7 @@ def _pad(
     return np.pad(x, widths, constant_values=fill)[tuple(kept)]
 
 
-def _depth_to_space(operation: Operation, x: Array) -> Array:
+def _depth_to_space(operation: Node, x: Array) -> Array:
     block, (batch, _, height, width) = operation.attributes["blocksize"], x.shape
     if operation.attributes.get("mode", "DCR") == "DCR":
         blocks = x.reshape(batch, block, block, -1, height, width).transpose(0, 3, 4, 1, 5, 2)
@@ -73,19 +73,19 @@ def _depth_to_space(operation: Operation, x: Array) -> Array:
     return blocks.reshape(batch, -1, height * block, width * block)
 
 
-def _space_to_depth(operation: Operation, x: Array) -> Array:
+def _space_to_depth(operation: Node, x: Array) -> Array:
     block, (batch, channels, height, width) = operation.attributes["blocksize"], x.shape
     blocks = x.reshape(batch, channels, height // block, block, width // block, block)
     order = (0, 3, 5, 1, 2, 4) if operation.attributes.get("mode", "DCR") == "DCR" else (0, 1, 3, 5, 2, 4)
     return blocks.transpose(order).reshape(batch, -1, height // block, width // block)
 
 
-def _constant_of_shape(operation: Operation, shape: Array) -> Array:
+def _constant_of_shape(operation: Node, shape: Array) -> Array:
     value = operation.attributes.get("value", np.zeros(1, np.float32))
     return np.full(shape.tolist(), value.reshape(()))
 
 
-def _shape(operation: Operation, x: Array) -> Array:
+def _shape(operation: Node, x: Array) -> Array:
     return np.array(x.shape[operation.attributes.get("start") : operation.attributes.get("end")], np.int64)
 
 

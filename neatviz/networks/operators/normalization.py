@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 from neatviz.networks.operators.windows import widened
 
 
 def batch_norm_line(
-    operation: Operation, gain: Array, bias: Array, mean: Array, variance: Array
+    operation: Node, gain: Array, bias: Array, mean: Array, variance: Array
 ) -> tuple[Array, Array]:
     """The scale and shift that a batch normalisation comes to."""
     scale = widened(gain) / np.sqrt(widened(variance) + operation.attributes.get("epsilon", 1e-5))
@@ -23,30 +23,30 @@ def _by_channel(values: Array, x: Array) -> Array:
     return values.reshape(values.shape + (1,) * (x.ndim - 1 - values.ndim))
 
 
-def _batch_norm(operation: Operation, x: Array, *statistics: Array) -> Array:
+def _batch_norm(operation: Node, x: Array, *statistics: Array) -> Array:
     scale, shift = batch_norm_line(operation, *statistics)
     result: Array = x * _by_channel(scale, x)
     result += _by_channel(shift, x)
     return result
 
 
-def _standardized(operation: Operation, x: Array, first_axis: int) -> Array:
+def _standardized(operation: Node, x: Array, first_axis: int) -> Array:
     axes = tuple(range(first_axis, x.ndim))
     centred = widened(x) - widened(x).mean(axis=axes, keepdims=True)
     variance = np.square(centred).mean(axis=axes, keepdims=True)
     return np.asarray(centred / np.sqrt(variance + operation.attributes.get("epsilon", 1e-5)))
 
 
-def _instance_norm(operation: Operation, x: Array, gain: Array, bias: Array) -> Array:
+def _instance_norm(operation: Node, x: Array, gain: Array, bias: Array) -> Array:
     return np.asarray(_standardized(operation, x, 2) * _by_channel(gain, x) + _by_channel(bias, x))
 
 
-def _layer_norm(operation: Operation, x: Array, gain: Array, bias: Array | None = None) -> Array:
+def _layer_norm(operation: Node, x: Array, gain: Array, bias: Array | None = None) -> Array:
     result: Array = _standardized(operation, x, operation.attributes.get("axis", -1) % x.ndim) * gain
     return result if bias is None else result + bias
 
 
-def _local_response_norm(operation: Operation, x: Array) -> Array:
+def _local_response_norm(operation: Node, x: Array) -> Array:
     get, size, channels = operation.attributes.get, operation.attributes["size"], x.shape[1]
     squares = np.square(widened(x))
     sums = squares.copy(order="K")
@@ -57,7 +57,7 @@ def _local_response_norm(operation: Operation, x: Array) -> Array:
     return np.asarray(x / (get("bias", 1.0) + get("alpha", 1e-4) / size * sums) ** get("beta", 0.75))
 
 
-def _along_axis(function: Callable[[Array, int], Array], operation: Operation, x: Array) -> Array:
+def _along_axis(function: Callable[[Array, int], Array], operation: Node, x: Array) -> Array:
     if operation.opset >= 13:
         return function(widened(x), operation.attributes.get("axis", -1))
     # Earlier opsets treat everything from the axis on as one row.

@@ -7,12 +7,19 @@ from typing import Any
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 from neatviz.networks.operators.movement import integers
-from neatviz.networks.operators.windows import Slide, channels_first, channels_last, padded, slides, widened
+from neatviz.networks.operators.windows import (
+    SlidingWindow,
+    channels_first,
+    channels_last,
+    padded,
+    slides,
+    widened,
+)
 
 
-def _pool(x: Array, axes: Sequence[Slide], combine: np.ufunc, fill: float) -> Array:
+def _pool(x: Array, axes: Sequence[SlidingWindow], combine: np.ufunc, fill: float) -> Array:
     """Maxima and sums separate, so a k by k window costs 2k passes and not k squared."""
     x = padded(channels_last(x), axes, fill)
     for position, axis in enumerate(axes, start=1):
@@ -30,12 +37,12 @@ def _extreme(x: Array, sign: int) -> Any:
     return sign > 0 if x.dtype == bool else sign * np.inf
 
 
-def _max_pool(operation: Operation, x: Array) -> Array:
+def _max_pool(operation: Node, x: Array) -> Array:
     axes = slides(operation, x.shape[2:], operation.attributes["kernel_shape"])
     return _pool(x, axes, np.maximum, _extreme(x, -1))
 
 
-def _average_pool(operation: Operation, x: Array) -> Array:
+def _average_pool(operation: Node, x: Array) -> Array:
     axes = slides(operation, x.shape[2:], operation.attributes["kernel_shape"])
     counts = np.ones((), np.float32)
     for axis, size in zip(axes, x.shape[2:], strict=True):
@@ -47,11 +54,11 @@ def _average_pool(operation: Operation, x: Array) -> Array:
     return np.asarray(_pool(widened(x), axes, np.add, 0) / counts)
 
 
-def _global_pool(reduce: Callable[..., Array], _: Operation, x: Array) -> Array:
+def _global_pool(reduce: Callable[..., Array], _: Node, x: Array) -> Array:
     return reduce(widened(x), axis=tuple(range(2, x.ndim)), keepdims=True)
 
 
-def _reduce(reduce: Callable[..., Array], operation: Operation, x: Array, axes: Array | None = None) -> Array:
+def _reduce(reduce: Callable[..., Array], operation: Node, x: Array, axes: Array | None = None) -> Array:
     chosen = tuple(integers(operation, "axes", axes))
     everything = None if not operation.attributes.get("noop_with_empty_axes") else ()
     return reduce(
@@ -59,7 +66,7 @@ def _reduce(reduce: Callable[..., Array], operation: Operation, x: Array, axes: 
     )
 
 
-def _arg_reduce(find: Callable[..., Array], operation: Operation, x: Array) -> Array:
+def _arg_reduce(find: Callable[..., Array], operation: Node, x: Array) -> Array:
     axis, keep = operation.attributes.get("axis", 0), bool(operation.attributes.get("keepdims", 1))
     if operation.attributes.get("select_last_index"):
         return np.asarray(x.shape[axis] - 1 - find(np.flip(x, axis), axis=axis, keepdims=keep))

@@ -8,7 +8,7 @@ import onnx
 from onnx import helper
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 
 # The reference registers its operators lazily.
 _REGISTRY_LOCK = threading.Lock()
@@ -16,7 +16,7 @@ _REGISTRY_LOCK = threading.Lock()
 _COMPLETE_OPSET = 21
 
 
-def reference_kernel(operation: Operation) -> Callable[..., list[Any]]:
+def reference_kernel(operation: Node) -> Callable[..., list[Any]]:
     evaluator: Any = None  # made on the first call, since it needs the input types
     running = threading.Lock()  # some operators keep state during a call
 
@@ -32,7 +32,7 @@ def reference_kernel(operation: Operation) -> Callable[..., list[Any]]:
     return compute
 
 
-def _evaluator(operation: Operation, feeds: Mapping[str, Array]) -> Any:
+def _evaluator(operation: Node, feeds: Mapping[str, Array]) -> Any:
     from onnx.reference import ReferenceEvaluator  # slow to import, and most models never need it
 
     inputs = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 from neatviz.networks.operators.windows import channels_first, channels_last, widened
 
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
@@ -16,7 +16,7 @@ _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def is_plain(operation: Operation) -> bool:
+def is_plain(operation: Node) -> bool:
     """Whether a Resize does without antialiasing, cropping and keeping the aspect ratio."""
     get = operation.attributes.get
     return (
@@ -27,7 +27,7 @@ def is_plain(operation: Operation) -> bool:
 
 
 def _resize(
-    operation: Operation,
+    operation: Node,
     x: Array,
     _: Array | None = None,
     scales: Array | None = None,
@@ -41,7 +41,7 @@ def _resize(
     return _resample(operation, x, axes, (before * factors).astype(int).tolist(), factors.tolist())
 
 
-def _resize_any_opset(operation: Operation, x: Array, *settings: Array | None) -> Array:
+def _resize_any_opset(operation: Node, x: Array, *settings: Array | None) -> Array:
     """Before opset 11, the scales come straight after the input."""
     return (
         _resize(operation, x, *settings) if operation.opset >= 11 else _resize(operation, x, None, *settings)
@@ -49,7 +49,7 @@ def _resize_any_opset(operation: Operation, x: Array, *settings: Array | None) -
 
 
 def _resample(
-    operation: Operation, x: Array, axes: Sequence[int], lengths: Sequence[int], scales: Sequence[float]
+    operation: Node, x: Array, axes: Sequence[int], lengths: Sequence[int], scales: Sequence[float]
 ) -> Array:
     order = np.arange(x.ndim)
     if x.ndim > 2:  # whole pixels then move at once
@@ -62,7 +62,7 @@ def _resample(
     return channels_first(x) if x.ndim > 2 else x
 
 
-def _source_places(operation: Operation, size: int, length: int, scale: float) -> Array:
+def _source_places(operation: Node, size: int, length: int, scale: float) -> Array:
     """Where each output pixel lies in the input."""
     default = "half_pixel" if operation.opset >= 11 else "asymmetric"
     mode = operation.attributes.get("coordinate_transformation_mode", default)
@@ -79,7 +79,7 @@ def _source_places(operation: Operation, size: int, length: int, scale: float) -
     return (index + 0.5) / scale - 0.5 + offset
 
 
-def _interpolate(operation: Operation, x: Array, axis: int, places: Array, scale: float) -> Array:
+def _interpolate(operation: Node, x: Array, axis: int, places: Array, scale: float) -> Array:
     get = operation.attributes.get
     if get("mode", "nearest") == "nearest":
         default = "round_prefer_floor" if operation.opset >= 11 else "floor" if scale > 1 else "ceil"

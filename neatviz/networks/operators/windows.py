@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Operation
+from neatviz.networks.network import Node
 
 
 def channels_last(x: Array) -> Array:
@@ -24,7 +24,7 @@ def widened(x: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Slide:
+class SlidingWindow:
     """How a window moves along one axis."""
 
     taps: int
@@ -45,7 +45,7 @@ class Slide:
         return slice(start, start + self.positions * self.stride, self.stride)
 
 
-def slides(operation: Operation, sizes: Sequence[int], kernel: Sequence[int]) -> list[Slide]:
+def slides(operation: Node, sizes: Sequence[int], kernel: Sequence[int]) -> list[SlidingWindow]:
     """One for each spatial axis, following ONNX's rules for padding and `ceil_mode`."""
     attributes, rank = operation.attributes, len(sizes)
     pads = attributes.get("pads", (0,) * 2 * rank)
@@ -63,11 +63,11 @@ def slides(operation: Operation, sizes: Sequence[int], kernel: Sequence[int]) ->
         positions, spare = divmod(size + before + after - span, stride)
         if attributes.get("ceil_mode") and spare and (positions + 1) * stride < size + before:
             positions += 1
-        result.append(Slide(taps, stride, dilation, before, after, positions + 1))
+        result.append(SlidingWindow(taps, stride, dilation, before, after, positions + 1))
     return result
 
 
-def padded(x: Array, axes: Sequence[Slide], fill: float = 0) -> Array:
+def padded(x: Array, axes: Sequence[SlidingWindow], fill: float = 0) -> Array:
     """A channels-last array with the border that the windows need."""
     sizes = x.shape[1:-1]
     lengths = [max(axis.reach, axis.before + size) for axis, size in zip(axes, sizes, strict=True)]
@@ -83,7 +83,7 @@ def padded(x: Array, axes: Sequence[Slide], fill: float = 0) -> Array:
     return result
 
 
-def patches(x: Array, axes: Sequence[Slide]) -> Array:
+def patches(x: Array, axes: Sequence[SlidingWindow]) -> Array:
     """A view of a channels-last array, padded with zeros, as [batch, *positions, *taps, channels]."""
     x = np.ascontiguousarray(padded(x, axes))
     batch, *steps, channel = x.strides

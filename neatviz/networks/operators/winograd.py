@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.operators.windows import Slide, padded
+from neatviz.networks.operators.windows import SlidingWindow, padded
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ _UNIT_POINT = 1  # the column of `output` that is all ones: what is added there 
 _FEW_TILES, _BLOCK_FILTERS = 32, 64
 
 
-def pays_off(axes: Sequence[Slide], weights: Array) -> bool:
+def pays_off(axes: Sequence[SlidingWindow], weights: Array) -> bool:
     """With few channels the transforms cost more than they save; with few tiles, the larger weights do."""
     return (
         weights.dtype == np.float32
@@ -71,8 +71,8 @@ def pays_off(axes: Sequence[Slide], weights: Array) -> bool:
 
 
 def prepare(
-    weights: Array, bias: Array | None, planned: Sequence[Slide]
-) -> Callable[[Array, Sequence[Slide]], Array]:
+    weights: Array, bias: Array | None, planned: Sequence[SlidingWindow]
+) -> Callable[[Array, Sequence[SlidingWindow]], Array]:
     """A function that convolves a channels-last array, tuned for the `planned` size."""
     filters, channels = weights.shape[:2]
     pixels = math.prod(axis.positions for axis in planned)
@@ -84,9 +84,9 @@ def prepare(
     transformed = np.kron(form.filter, form.filter).astype(np.float32) @ blocks
     transformed = transformed.reshape(form.patch**2, -1, channels, block)
 
-    def convolve(x: Array, axes: Sequence[Slide]) -> Array:
+    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
         tiles = [
-            Slide(form.patch, form.tile, 1, axis.before, axis.after, -(-axis.positions // form.tile))
+            SlidingWindow(form.patch, form.tile, 1, axis.before, axis.after, -(-axis.positions // form.tile))
             for axis in axes
         ]
         rows, columns = (axis.positions for axis in tiles)

@@ -1,13 +1,13 @@
-"""The view inside a GPU step: its launch in figures, and a picture of each thing that sets its time."""
+"""The view inside a GPU step: its launch in numbers, and a picture of each thing that sets its time."""
 
 import math
 
 import streamlit as st
 
-from neatviz.planner.route import RouteGraph, Step
-from neatviz.render.diagram_content import step_title
-from neatviz.render.gpu.blocks import example_thread
-from neatviz.render.gpu.step import TERMS, launch_figures, launch_of, step_pictures
+from neatviz.render.diagram.content import step_title
+from neatviz.route.route_graph import RouteGraph, Step
+from neatviz.teaching.gpu.blocks import example_thread
+from neatviz.teaching.gpu.step import TERMS, launch_of, launch_stats, step_pictures
 from neatviz.ui.lessons import markup
 from neatviz.ui.widgets import note
 
@@ -21,7 +21,7 @@ def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
     others = sum(each.cost.gpu is not None for each in route.steps) > 1
     choice = " Select another GPU step in the route to look inside it." * others
     note(f"Inside '{step_title(route, step)}' on {step.resource}, as modelled.{choice}")
-    markup.tiles(launch_figures(gpu, run))
+    markup.tiles(launch_stats(gpu, run))
     # Streamlit's number field holds no more than JavaScript's whole numbers.
     last = min(run.blocks * math.prod(run.launch.block), 2**53) - 1
     key = f"gpu_thread:{step.id}:{run.grid}:{run.launch.block}"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from neatviz.render.sketch import Picture
-from neatviz.render.svg import svg_text
+from neatviz.render.canvas.sketch import Picture
+from neatviz.render.canvas.svg import svg_text
 
 _AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ|times|frames)\b)")
 

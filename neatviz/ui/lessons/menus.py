@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from neatviz.analysis.lessons.links import ANSWER, PICTURE, PRESENT, STEP, VALUE_PREFIX, VARIANT
-from neatviz.analysis.lessons.reading import lesson_paths
-from neatviz.graph.model import Graph
-from neatviz.ui.editor.links import MAX_LINK_CHARACTERS
+from neatviz.graph.graph import Graph
+from neatviz.teaching.links import ANSWER, PICTURE, PRESENT, STEP, VALUE_PREFIX, VARIANT
+from neatviz.teaching.reading import lesson_paths
 from neatviz.ui.lessons import address
 from neatviz.ui.lessons.own import own_lesson_form
 from neatviz.ui.lessons.slides import Slide
+from neatviz.ui.state.links import MAX_LINK_CHARACTERS
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note
 

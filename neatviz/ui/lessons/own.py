@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from neatviz.analysis.lessons.reading import lesson_text
-from neatviz.graph.errors import InputError
-from neatviz.graph.files import decode_text
-from neatviz.ui.editor.links import pack_link
+from neatviz.base.errors import InputError
+from neatviz.base.files import decode_text
+from neatviz.teaching.reading import lesson_text
 from neatviz.ui.lessons import address
+from neatviz.ui.state.links import pack_link
 from neatviz.ui.widgets import bound, note, uploader
 
 _FAULT = "lesson_upload_fault"

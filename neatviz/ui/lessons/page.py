@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from neatviz.analysis.lessons.document import shown_value
-from neatviz.analysis.lessons.links import ANSWER, PICTURE, PIN_PREFIX, PRESENT, VALUE_PREFIX
-from neatviz.analysis.lessons.planning import filled_text, start_position
-from neatviz.analysis.lessons.reading import bundled_lesson, bundled_name, lesson_paths
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.ui import jobs
-from neatviz.ui.editor.links import unpack_link
+from neatviz.base.errors import NeatvizError
+from neatviz.graph.graph import Graph
+from neatviz.teaching.document import shown_value
+from neatviz.teaching.links import ANSWER, PICTURE, PIN_PREFIX, PRESENT, VALUE_PREFIX
+from neatviz.teaching.planning import filled_text, start_position
+from neatviz.teaching.reading import bundled_lesson, bundled_name, lesson_paths
+from neatviz.ui.jobs import waiting
 from neatviz.ui.lessons import address, markup
 from neatviz.ui.lessons.menus import list_button, top_row
 from neatviz.ui.lessons.own import own_lesson_form
 from neatviz.ui.lessons.slides import Slide, make_slide, own_slide
 from neatviz.ui.lessons.stage import stage
+from neatviz.ui.state.links import unpack_link
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note
 
@@ -50,8 +50,8 @@ def _own_slide(query: dict[str, str], theme: str) -> Slide | None:
     text = ""
     try:
         text = unpack_link(query[address.TEXT_KEY])
-        return jobs.run_job("Planning the lesson", own_slide, text, query, theme)
-    except (jobs.Cancelled, NeatvizError) as error:
+        return waiting.run_job("Planning the lesson", own_slide, text, query, theme)
+    except (waiting.Cancelled, NeatvizError) as error:
         with st.container(key="lesson_top", horizontal=True, vertical_alignment="center"):
             list_button()
             st.html('<h1 class="nv-title">This lesson cannot be shown</h1>')

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from neatviz.analysis.lessons.document import COMPARING_PICTURES, LessonFile
-from neatviz.analysis.lessons.links import STEP, Showing, showing_in
-from neatviz.analysis.lessons.planning import Telling, outcome, refusals, tell
-from neatviz.analysis.lessons.reading import Lesson, read_lesson
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.render.lessons.bars import step_duration, step_name
-from neatviz.render.lessons.exhibits import Previews, draw, variants_shown
-from neatviz.render.sketch import Picture
+from neatviz.base.errors import NeatvizError
+from neatviz.graph.graph import Graph
+from neatviz.render.canvas.sketch import Picture
+from neatviz.teaching.document import COMPARING_PICTURES, LessonFile
+from neatviz.teaching.links import STEP, Showing, showing_in
+from neatviz.teaching.pictures.bars import step_duration, step_name
+from neatviz.teaching.pictures.exhibits import Previews, draw, variants_shown
+from neatviz.teaching.planning import Telling, outcome, refusals, tell
+from neatviz.teaching.reading import Lesson, read_lesson
 
 
 @dataclass(frozen=True)

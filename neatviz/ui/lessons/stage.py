@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from neatviz.analysis.lessons.links import PICTURE, STEP, VARIANT
-from neatviz.render.lessons.exhibits import Previews
-from neatviz.render.sketch import Picture
-from neatviz.render.svg import svg_text
+from neatviz.render.canvas.sketch import Picture
+from neatviz.render.canvas.svg import svg_text
+from neatviz.teaching.links import PICTURE, STEP, VARIANT
+from neatviz.teaching.pictures.exhibits import Previews
 from neatviz.ui.lessons import address, markup
 from neatviz.ui.lessons.slides import Slide
 from neatviz.ui.text import plain

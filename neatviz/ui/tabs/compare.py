@@ -3,15 +3,15 @@
 import streamlit as st
 
 from neatviz.analysis.compare import Comparison, compare
-from neatviz.graph.units import counted, format_bytes, format_fps, format_ms, format_number
-from neatviz.planner.route import RouteGraph
-from neatviz.render import plotly_charts
-from neatviz.ui.jobs import warm_up
-from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_figures, show_table
+from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
+from neatviz.render.charts.plotly import interactive
+from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.jobs.studies import PlanSummary, every_platform
+from neatviz.ui.jobs.waiting import warm_up
+from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_stats, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import note
-from neatviz.ui.workers.studies import PlanSummary, every_platform
 
 _BASELINE = "compare_baseline"
 _MOST_CHANGES = 500
@@ -70,7 +70,7 @@ def _baseline_panel(view: View) -> None:
     figure = kept(
         "comparison",
         (key, view.plan_key, view.theme),
-        lambda: plotly_charts.comparison_figure(comparison, view.theme),
+        lambda: interactive.comparison_figure(comparison, view.theme),
     )
     chart(figure, "comparison")
     changes = comparison.changes
@@ -91,7 +91,7 @@ def _headline(comparison: Comparison) -> None:
             return "as in the baseline"
         return f"was {text}" + (f" ({new / old - 1:+.0%})" if old and new else "")
 
-    show_figures(
+    show_stats(
         [
             (
                 "One frame",

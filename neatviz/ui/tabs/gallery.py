@@ -6,13 +6,13 @@ from html import escape
 
 import streamlit as st
 
-from neatviz.graph.units import format_bytes, format_ms
+from neatviz.base.units import format_bytes, format_ms
 from neatviz.kernels.overlay import CLASS_COLOURS
-from neatviz.planner.route import RouteGraph
-from neatviz.render.diagram_content import step_title
-from neatviz.render.previews import Picture, Preview, Score
+from neatviz.render.diagram.content import step_title
+from neatviz.render.previews import EncodedImage, Preview, Score
+from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.jobs.running import BufferCard, Result, RunReport
 from neatviz.ui.tabs.parts import row, show_html
-from neatviz.ui.workers.running import Card, Result, RunReport
 
 _RESULT_WIDTH, _RESULT_HEIGHT = 620, 350
 _LISTED, _LISTED_IN_A_CARD = 8, 5
@@ -41,7 +41,7 @@ def show_result(result: Result, route: RouteGraph) -> None:
                 st.audio(wav, format="audio/wav", width=300)
 
 
-def _frame(picture: Picture, shown: Preview) -> str:
+def _frame(picture: EncodedImage, shown: Preview) -> str:
     width = min(_RESULT_WIDTH, round(_RESULT_HEIGHT * picture.width / picture.height))
     boxes = "".join(_box(score) for score in reversed(shown.scores) if score.box)  # the best lies on top
     image = image_tag(picture.data, picture.mime, shown.caption)
@@ -85,7 +85,7 @@ def show_cards(report: RunReport, route: RouteGraph, selected_step: str | None) 
         st.caption(f"{report.buffers_left_out:,} more buffers are not shown.")
 
 
-def _card(card: Card, report: RunReport, route: RouteGraph, selected_step: str | None) -> str:
+def _card(card: BufferCard, report: RunReport, route: RouteGraph, selected_step: str | None) -> str:
     buffer, shown = route.buffer[card.buffer], card.shown
     step = route.step[buffer.producer]
     thumb = _words(shown, _LISTED_IN_A_CARD)

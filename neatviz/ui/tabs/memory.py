@@ -3,9 +3,9 @@
 from collections import Counter
 from html import escape
 
-from neatviz.graph.units import counted, format_bytes
-from neatviz.planner.route import POLICIES, Buffer, RouteGraph
-from neatviz.render import plotly_charts
+from neatviz.base.units import counted, format_bytes
+from neatviz.render.charts.plotly import interactive
+from neatviz.route.route_graph import POLICIES, Buffer, RouteGraph
 from neatviz.ui.tabs.parts import heading, kept, show_html, show_table, step_chart
 from neatviz.ui.view import View
 
@@ -24,7 +24,7 @@ def memory_tab(view: View) -> None:
     figure = kept(
         "memory",
         (view.plan_key, view.theme, view.selected_step),
-        lambda: plotly_charts.memory_figure(route, view.theme, selected=view.selected_step),
+        lambda: interactive.memory_figure(route, view.theme, selected=view.selected_step),
     )
     step_chart(figure, "memory", view)
     header = ("Buffer", "Type", "Size", "Memory", "Segment", "Offset", "Policy", "Read by")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
-from neatviz.graph.errors import NeatvizError
-from neatviz.ui.jobs import Cancelled, run_job
+from neatviz.base.errors import NeatvizError
+from neatviz.ui.jobs.waiting import Cancelled, run_job
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 
@@ -91,7 +91,7 @@ def heading(title: str, remark: str = "") -> None:
     show_html(f'<p class="tab-heading"><b>{escape(title)}</b> <small>{escape(remark)}</small></p>')
 
 
-def show_figures(figures: Iterable[tuple[str, str, str]]) -> None:
+def show_stats(figures: Iterable[tuple[str, str, str]]) -> None:
     """Headline figures in a row, each as a name, a value and a remark."""
     cells = (
         f"<div><small>{escape(name)}</small><b>{escape(value)}</b><small>{escape(remark)}</small></div>"

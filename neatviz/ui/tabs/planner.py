@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from neatviz.graph.units import format_bytes, format_fps, format_ms
-from neatviz.planner.describing import provenance
-from neatviz.ui.editor.actions import set_setting
-from neatviz.ui.jobs import warm_up
+from neatviz.base.units import format_bytes, format_fps, format_ms
+from neatviz.route.describe import provenance
+from neatviz.ui.jobs.studies import PlanSummary, every_strategy
+from neatviz.ui.jobs.waiting import warm_up
+from neatviz.ui.state.actions import set_setting
 from neatviz.ui.tabs.parts import choice, heading, kept, outcome, row, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
-from neatviz.ui.workers.studies import PlanSummary, every_strategy
 
 _AIMS = {
     "rules": "Each stage on its preferred processor, then the fewest bytes copied.",

@@ -1,4 +1,4 @@
-"""The Platform tab: the chip's sheet, with every figure and its source. The figures can be changed."""
+"""The Platform tab: the chip's sheet, with every number and its source. The numbers can be changed."""
 
 import io
 import math
@@ -10,15 +10,15 @@ from typing import Any
 import streamlit as st
 from ruamel.yaml import YAML
 
+from neatviz.base.errors import NeatvizError
+from neatviz.base.units import counted, format_bytes, format_number
 from neatviz.graph.edits import set_value
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.model import Graph
-from neatviz.graph.units import counted, format_bytes, format_number
-from neatviz.platforms.figures import Figure, numbers_in, platform_figures
-from neatviz.platforms.library import graph_platform, platform_document
+from neatviz.graph.graph import Graph
+from neatviz.platforms.load import graph_platform, platform_document
+from neatviz.platforms.provenance import PlatformNumber, numbers_in, platform_numbers
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
-from neatviz.ui.editor.own_platforms import original_platform, revise_platform
-from neatviz.ui.editor.work import Work
+from neatviz.ui.state.own_platforms import original_platform, revise_platform
+from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -61,7 +61,7 @@ def platform_tab(view: View) -> None:
         )
     show_table(("Part", "Kind", "In short", "About"), _parts(platform))
     original = dict(numbers_in(platform_document(base, graph.files)))
-    _figures(view, platform, platform_figures(document), original)
+    _numbers(view, platform, platform_numbers(document), original)
 
 
 def platform_text(document: Mapping[str, Any]) -> str:
@@ -72,10 +72,10 @@ def platform_text(document: Mapping[str, Any]) -> str:
 
 
 def with_figure(graph: Graph, path: str, value: float) -> Graph:
-    """The graph with one of its platform's figures changed, and marked as the user's."""
+    """The graph with one of its platform's numbers changed, and marked as the user's."""
     graph = set_value(graph, f"platform.{path}", int(value) if value == int(value) else value)
     assert isinstance(graph.platform, Mapping)
-    if sources := graph.platform.get("sources"):  # its own sources would still vouch for the old figure
+    if sources := graph.platform.get("sources"):  # its own sources would still vouch for the old number
         others = {pattern: note for pattern, note in sources.items() if pattern != path}
         graph = replace(
             graph, platform={**graph.platform, "sources": {path: "given: your own figure."} | others}
@@ -105,20 +105,24 @@ def _parts(platform: Platform) -> Iterator[tuple[str, str, str, str]]:
         yield link.name, "link", ends + speed(link.gb_per_s), about
 
 
-def _by_part(platform: Platform, figures: list[Figure]) -> dict[str, list[tuple[str, Figure]]]:
-    """Each part's figures under their short names. A part's own name may hold dots."""
+def _by_part(
+    platform: Platform, numbers: list[PlatformNumber]
+) -> dict[str, list[tuple[str, PlatformNumber]]]:
+    """Each part's numbers under their short names. A part's own name may hold dots."""
     names = {f"processors.{name}.": name for name in platform.processors}
     names |= {f"memories.{name}.": name for name in platform.memories}
     names |= {f"links.{index}.": link.name for index, link in enumerate(platform.links)}
-    parts: dict[str, list[tuple[str, Figure]]] = {}
-    for figure in figures:
-        prefix = max((prefix for prefix in names if figure.path.startswith(prefix)), key=len, default="")
-        parts.setdefault(names.get(prefix, "other"), []).append((figure.path.removeprefix(prefix), figure))
+    parts: dict[str, list[tuple[str, PlatformNumber]]] = {}
+    for number in numbers:
+        prefix = max((prefix for prefix in names if number.path.startswith(prefix)), key=len, default="")
+        parts.setdefault(names.get(prefix, "other"), []).append((number.path.removeprefix(prefix), number))
     return parts
 
 
-def _figures(view: View, platform: Platform, figures: list[Figure], original: Mapping[str, float]) -> None:
-    parts = _by_part(platform, figures)
+def _numbers(
+    view: View, platform: Platform, numbers: list[PlatformNumber], original: Mapping[str, float]
+) -> None:
+    parts = _by_part(platform, numbers)
     if not parts:
         st.caption("This platform states no figure, so nothing costs time or has a limit.")
         return
@@ -128,20 +132,20 @@ def _figures(view: View, platform: Platform, figures: list[Figure], original: Ma
     part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
     note(st.session_state.pop(_REFUSAL, None), "error")
     with st.container(key="platform_figures", gap=None):
-        for name, figure in parts[part]:
+        for name, number in parts[part]:
             if not name.startswith("operators."):
-                _figure_row(view, name, figure, original.get(figure.path, figure.value))
+                _number_row(view, name, number, original.get(number.path, number.value))
     if part in platform.processors and (operators := platform.processors[part].operators):
-        # Limits such as an operator's axes are a table to look up, and not figures to tune.
+        # Limits such as an operator's axes are a table to look up, and not numbers to tune.
         sources = {f"{f.basis}: {f.source}" for name, f in parts[part] if name.startswith("operators.")}
         st.caption(plain(f"ONNX operators that it runs: {', '.join(operators)}. {' '.join(sorted(sources))}"))
 
 
-def _meaning(name: str, figure: Figure) -> str:
+def _meaning(name: str, number: PlatformNumber) -> str:
     field, _, rest = name.partition(".")
     if field == "runs":
         return "Billions of operations a second."
-    fields = Gpu.model_fields if field == "gpu" else _DECLARED.get(figure.path.partition(".")[0], {})
+    fields = Gpu.model_fields if field == "gpu" else _DECLARED.get(number.path.partition(".")[0], {})
     declared = fields.get(rest if field == "gpu" else field)
     return (declared and declared.description) or ""
 
@@ -152,10 +156,10 @@ def _step(value: float) -> float:
     return max(step, 1.0) if isinstance(value, int) else step
 
 
-def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
-    def revised(work: Work, value: float) -> Work:
+def _number_row(view: View, name: str, number: PlatformNumber, original: float) -> None:
+    def revised(work: Workspace, value: float) -> Workspace:
         try:
-            return revise_platform(work, with_figure(work.graph, figure.path, value).platform)
+            return revise_platform(work, with_figure(work.graph, number.path, value).platform)
         except NeatvizError as error:
             st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
             return work
@@ -165,22 +169,22 @@ def _figure_row(view: View, name: str, figure: Figure, original: float) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=250):
-            show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, figure))}</small>")
+            show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, number))}</small>")
         st.number_input(
             plain(name),
-            value=float(figure.value),
-            step=_step(figure.value),
+            value=float(number.value),
+            step=_step(number.value),
             format="%g",
             label_visibility="collapsed",
             width=160,
-            **bound(f"figure:{figure.path}", figure.value, change),
+            **bound(f"figure:{number.path}", number.value, change),
         )
         with st.container(width=80):
-            basis = "yours" if figure.basis == "given" else figure.basis
-            st.markdown(f":{_BASIS_COLOURS.get(figure.basis, 'violet')}-badge[{basis}]")
-        if original == figure.value:
+            basis = "yours" if number.basis == "given" else number.basis
+            st.markdown(f":{_BASIS_COLOURS.get(number.basis, 'violet')}-badge[{basis}]")
+        if original == number.value:
             with st.container():
-                show_html(f"<small>{escape(figure.source)}</small>")
+                show_html(f"<small>{escape(number.source)}</small>")
         else:
             label = plain(f"Reset to {original:,.12g}")
-            st.button(label, key=f"reset:{figure.path}", type="tertiary", on_click=change, args=(original,))
+            st.button(label, key=f"reset:{number.path}", type="tertiary", on_click=change, args=(original,))

@@ -6,19 +6,19 @@ from html import escape
 
 import streamlit as st
 
+from neatviz.base.errors import NeatvizError
+from neatviz.base.units import counted, format_bytes, format_ms
 from neatviz.executor.runner import source_stages
 from neatviz.graph.edits import update_stage
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.units import counted, format_bytes, format_ms
 from neatviz.loading import missing_weights
 from neatviz.ops.base import Op
-from neatviz.ui.editor.work import Work
-from neatviz.ui.jobs import forget
+from neatviz.ui.jobs.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
+from neatviz.ui.jobs.waiting import forget
+from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs.gallery import show_cards, show_result
-from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_figures, show_html, show_table
+from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_html, show_stats, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
-from neatviz.ui.workers.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
 
 MAX_UPLOAD_MB = 64
 _DOWNLOAD_LIMIT_S = 600
@@ -45,7 +45,7 @@ def run_tab(view: View) -> None:
     for result in report.results:
         show_result(result, view.route)
     _remarks(report)
-    _figures(view, report)
+    _numbers(view, report)
     with row():
         st.button("Run again", key="run_again", on_click=forget, args=(_RUNNING,))
         _offer_outputs(view, report, inputs, key)
@@ -130,11 +130,11 @@ def _remarks(report: RunReport) -> None:
         st.caption("  \n".join(map(plain, notes[:20])))
 
 
-def _figures(view: View, report: RunReport) -> None:
+def _numbers(view: View, report: RunReport) -> None:
     route, planned = view.route, view.route.transfer_bytes
     done = f"{len(report.measured_ms)} of {counted(len(route.steps), 'step')}"
     against = "as planned" if report.transfer_bytes == planned else f"of {format_bytes(planned)} planned"
-    figures = [
+    numbers = [
         (
             "Measured here, in numpy",
             format_ms(sum(report.measured_ms.values())),
@@ -145,8 +145,8 @@ def _figures(view: View, report: RunReport) -> None:
     ]
     if report.boundary_errors:
         worst = max(loss.relative_rms for loss in report.boundary_errors)
-        figures.append(("Boundary error", f"{worst:.2%}", "RMS against float32, worst output"))
-    show_figures(figures)
+        numbers.append(("Boundary error", f"{worst:.2%}", "RMS against float32, worst output"))
+    show_stats(numbers)
 
 
 def _offer_outputs(view: View, report: RunReport, inputs: Mapping[str, bytes], key: object) -> None:
@@ -174,7 +174,7 @@ def _offer_ranges(view: View, ranges: Mapping[str, Ranges]) -> None:
     if not ranges:
         return
 
-    def keep(work: Work) -> Work:
+    def keep(work: Workspace) -> Workspace:
         for name, measured in ranges.items():
             work = replace(work, graph=update_stage(work.graph, name, measured))
         return work

@@ -1,14 +1,15 @@
-"""The Streams tab: many frames of many streams, a sweep, and how much rests on assumed figures."""
+"""The Streams tab: many frames of many streams, a sweep, and how much rests on assumed numbers."""
 
 import streamlit as st
 
 from neatviz.analysis.what_if import WORSE_BY, robustness
-from neatviz.graph.errors import NeatvizError
-from neatviz.graph.units import counted, format_fps, format_ms
-from neatviz.planner.describing import provenance
-from neatviz.platforms.figures import platform_figures
-from neatviz.platforms.library import platform_document
-from neatviz.ui.jobs import warm_up
+from neatviz.base.errors import NeatvizError
+from neatviz.base.units import counted, format_fps, format_ms
+from neatviz.platforms.load import platform_document
+from neatviz.platforms.provenance import platform_numbers
+from neatviz.route.describe import provenance
+from neatviz.ui.jobs.studies import Simulation, simulate_streams
+from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.tabs.parts import (
     chart,
     choice,
@@ -16,13 +17,12 @@ from neatviz.ui.tabs.parts import (
     kept,
     outcome,
     row,
-    show_figures,
+    show_stats,
     show_table,
 )
 from neatviz.ui.tabs.sweep import sweep_panel
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
-from neatviz.ui.workers.studies import Simulation, simulate_streams
 
 _STEPS_IN_THE_SERVER = 20_000  # streams x frames x steps; more than this goes to a worker
 _SMALL_CHARTS = (
@@ -58,13 +58,13 @@ def _simulate(view: View, frames_shown: int) -> Simulation | None:
 
 
 def _simulation_panel(view: View) -> None:
-    figures = st.container()
+    numbers = st.container()
     with row():
         by = choice("Rows", {"processor": "By processor", "step": "By step"}, "pipeline_by")
         counts = {0: "Best fit", 1: "1 frame", 3: "3", 6: "6", 16: "16"}
         frames_shown = choice("Frames", counts, "pipeline_frames")
         st.caption("The first frames of each stream. Drag across a chart to zoom in.")
-    with figures:
+    with numbers:
         if (simulation := _simulate(view, frames_shown)) is None:
             return
         _headline(view, simulation)
@@ -81,7 +81,7 @@ def _headline(view: View, simulation: Simulation) -> None:
     offered = f"of {format_fps(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
     dropped = f"{simulation.dropped:,} of {simulation.frames_in:,}"
     name, share = simulation.busiest or ("nothing", 0)
-    show_figures(
+    show_stats(
         [
             (
                 "Throughput",
@@ -106,23 +106,23 @@ def _assumed_panel(view: View) -> None:
     tell(plain(result.line))
     graph = view.route.graph
     assumed = [
-        figure
-        for figure in platform_figures(platform_document(graph.platform, graph.files))
-        if figure.basis == "assumed" and figure.worse(WORSE_BY)
+        number
+        for number in platform_numbers(platform_document(graph.platform, graph.files))
+        if number.basis == "assumed" and number.worse(WORSE_BY)
     ]
     if not assumed:
         return
-    assumed.sort(key=lambda figure: figure != result.measure_first)
+    assumed.sort(key=lambda number: number != result.measure_first)
     show_table(
         ("Assumed figure", "Now", f"{WORSE_BY:.0%} worse", "Why it is assumed"),
         (
             (
-                figure.path + (" (measure first)" if figure == result.measure_first else ""),
-                f"{figure.value:,.6g}",
-                f"{figure.worse(WORSE_BY):,.4g}",
-                figure.source,
+                number.path + (" (measure first)" if number == result.measure_first else ""),
+                f"{number.value:,.6g}",
+                f"{number.worse(WORSE_BY):,.4g}",
+                number.source,
             )
-            for figure in assumed
+            for number in assumed
         ),
     )
     st.caption("Once you have measured one, enter it in the Platform tab.")

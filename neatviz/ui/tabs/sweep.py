@@ -7,14 +7,14 @@ import streamlit as st
 
 from neatviz.analysis.sweep import SweepPoint, sweep_warnings, sweepable
 from neatviz.analysis.verdict import STATUS_WORDS
-from neatviz.graph.units import format_bytes, format_fps, format_ms
-from neatviz.render import plotly_charts
+from neatviz.base.units import format_bytes, format_fps, format_ms
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.charts.plotly import interactive
 from neatviz.render.figures import sweep_drawing
-from neatviz.render.svg import svg_text
+from neatviz.ui.jobs.studies import sweep_points
 from neatviz.ui.tabs.parts import chart, kept, outcome, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
-from neatviz.ui.workers.studies import sweep_points
 
 _STREAMS = "run.streams"
 _MOST_POINTS = 64
@@ -94,7 +94,7 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
     for warning in [each for each in sweep_warnings(points) if each not in view.route.warnings][:3]:
         st.warning(plain(warning))
     if len(failed) < len(points):
-        chart(plotly_charts.sweep_figure(", ".join(paths), points, view.theme), "sweep")
+        chart(interactive.sweep_figure(", ".join(paths), points, view.theme), "sweep")
         header = ("Verdict", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
         show_table(("Value", *header), map(_row, points))
         st.download_button(

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from neatviz.planner.describing import headline
-from neatviz.render.plotly_charts import waterfall_figure
+from neatviz.render.charts.plotly.interactive import waterfall_figure
+from neatviz.route.describe import headline
 from neatviz.ui.tabs.parts import choice, kept, row, step_chart
 from neatviz.ui.text import plain
 from neatviz.ui.view import View

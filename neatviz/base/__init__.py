@@ -1,0 +1,1 @@
+"""What every other folder needs: errors, units, files, limits, validation and YAML."""

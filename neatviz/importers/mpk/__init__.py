@@ -1,0 +1,1 @@
+"""MPK contracts and archives, which SiMa.ai's model compiler writes."""

@@ -1,0 +1,112 @@
+"""Pass 2: stages become operations. Each op says how, and models get the conversions that they need."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from neatviz.base.errors import InputError, suggest
+from neatviz.base.units import counted
+from neatviz.graph.graph import Graph, Stage
+from neatviz.ops.base import Op, Ports
+from neatviz.ops.model import Model
+from neatviz.ops.typecheck import Port, TypedStage
+from neatviz.planner.lower.model import ModelLowering
+from neatviz.planner.lower.program import Program, ProgramBuilder, pinned_processor
+from neatviz.planner.lower.targets import Target, find_targets
+from neatviz.platforms.spec import Platform
+from neatviz.route.operation import GivenTime
+from neatviz.route.route_graph import PassRecord
+
+
+class GraphLowering:
+    """Lowers one graph, as often as asked. The first time shows what else each model could be lowered for."""
+
+    def __init__(self, graph: Graph, stages: Mapping[str, TypedStage], platform: Platform) -> None:
+        self.graph, self.stages, self.platform = graph, stages, platform
+        self.targets: dict[str, list[Target]] = {}  # for each model, the usual one first
+
+    def record_types(self) -> PassRecord:
+        types = tuple(
+            f"{name}.{port}: {own}"
+            for name, typed in self.stages.items()
+            for port, own in typed.outputs.items()
+        )
+        return PassRecord(
+            "Infer types", f"Each stage's shape rule gave {counted(len(types), 'output')} a type.", types
+        )
+
+    def lower(self, chosen: Mapping[str, Target]) -> Program:
+        """A model that is not in `chosen` takes its usual target."""
+        builder = ProgramBuilder(self.graph, self.platform)
+        reads = Counter(port for typed in self.stages.values() for port in typed.inputs)
+        tensors: dict[Port, int] = {}
+        for name, typed in self.stages.items():
+            builder.owner = name
+            try:
+                stage = _StageLowering(builder, typed, self.targets, chosen.get(name))
+                outputs = typed.op.lower(stage, [tensors[port] for port in typed.inputs], typed.outputs)
+            except InputError as error:
+                error.stage = name
+                raise
+            for port, tensor in zip(typed.outputs, outputs, strict=True):
+                tensors[name, port] = tensor
+                builder.stage_reads[tensor] += reads[name, port]
+        return Program(tuple(builder.operations), tuple(builder.types), tuple(builder.warnings), tensors)
+
+
+class _StageLowering:
+    """The planner's side of `ops.base.Lowering`."""
+
+    def __init__(
+        self,
+        builder: ProgramBuilder,
+        typed: TypedStage,
+        targets: dict[str, list[Target]],
+        target: Target | None,
+    ) -> None:
+        self.builder, self.typed, self.targets, self.target = builder, typed, targets, target
+        for key, value in builder.graph.set_aside.get(typed.name, {}).items():
+            named = ", ".join(value) if isinstance(value, Mapping) else value
+            builder.warn(
+                f"its '{key}' ({named}) is set aside, as {builder.platform.name} has no such processor."
+            )
+        self.pin = pinned_processor(builder.platform, typed.stage.pin, "pin")
+        self.time_ms = self._own_time()
+
+    def add_stage(self, inputs: Sequence[int], ports: Ports) -> list[int]:
+        is_untimed = self.time_ms is None and not self.typed.op.is_modelled
+        time_ms = self._mean_time_set_aside() if is_untimed else self.time_ms
+        return self.builder.add(self.typed.op, inputs, ports=ports, pin=self.pin, time_ms=time_ms)
+
+    def insert(self, op: Op, inputs: Sequence[int], ports: Ports, *, pin_key: str, purpose: str) -> list[int]:
+        pin = pinned_processor(self.builder.platform, getattr(self.typed.op, pin_key), pin_key)
+        return self.builder.add(op, inputs, op.keyword, ports, pin=pin, pin_key=pin_key, purpose=purpose)
+
+    def add_model(self, model: Model, inputs: Sequence[int]) -> list[int]:
+        name, platform = self.typed.name, self.builder.platform
+        if name not in self.targets:
+            self.targets[name] = find_targets(platform, self.typed, model, self.pin, self.time_ms)
+        target = self.target or self.targets[name][0]
+        return ModelLowering(self.builder, self.typed, model, target, self.pin, self.time_ms).add(inputs)
+
+    def _own_time(self) -> GivenTime:
+        """The stage's own time, with processors spelt as the platform spells them."""
+        given, platform = self.typed.stage.time_ms, self.builder.platform
+        if not isinstance(given, Mapping):
+            return given
+        known = {own: time for name, time in given.items() if (own := platform.find_processor(name))}
+        if unknown := [name for name in given if not platform.find_processor(name)]:
+            lacks = f"'time_ms' names {', '.join(unknown)}, which {platform.name} does not have."
+            if not known:
+                raise InputError(lacks, suggest(unknown[0], platform.processors), key="time_ms")
+            self.builder.warn(lacks)
+        return known or None
+
+    def _mean_time_set_aside(self) -> float:
+        """With no cost model to fall back on, a stage on a foreign platform takes the mean of its own times."""
+        times = self.builder.graph.set_aside[self.typed.name].get("time_ms")
+        stage = Stage.read({"op": self.typed.stage.op, "time_ms": times})
+        if not isinstance(stage.time_ms, Mapping) or not stage.time_ms:
+            raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
+        self.builder.warn("it takes the mean of those times on any processor.")
+        return fmean(stage.time_ms.values())

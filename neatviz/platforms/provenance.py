@@ -1,0 +1,46 @@
+"""A platform's numbers, each with where it comes from: published, fitted, assumed, or given by the user."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+BASES = ("published", "fitted", "measured", "assumed", "given")
+
+
+@dataclass(frozen=True)
+class PlatformNumber:
+    path: str  # dotted, below 'platform'
+    value: float
+    basis: str
+    source: str
+
+    def worse(self, by: float) -> float | None:
+        """The number when its time is longer by a share, or None if it has no bearing on time."""
+        if self.path.endswith("_ms") and "setup" not in self.path:
+            return self.value * (1 + by)
+        if self.path.endswith("gb_per_s") or ".runs." in self.path:
+            return self.value / (1 + by)
+        return None
+
+
+def numbers_in(document: Any, path: str = "") -> Iterator[tuple[str, float]]:
+    """Every number in plain data, with its dotted path."""
+    if isinstance(document, Mapping | list):
+        for key, value in document.items() if isinstance(document, Mapping) else enumerate(document):
+            yield from numbers_in(value, f"{path}.{key}" if path else str(key))
+    elif isinstance(document, int | float) and not isinstance(document, bool):
+        yield path, document
+
+
+def platform_numbers(document: Mapping[str, Any]) -> list[PlatformNumber]:
+    """The numbers of a platform's document. The first pattern in `sources` that matches gives the source."""
+    numbers = []
+    for path, value in numbers_in(document):
+        notes = (note for pattern, note in document.get("sources", {}).items() if fnmatchcase(path, pattern))
+        basis, _, source = next(notes, "given: your own figure.").partition(":")
+        if basis.lower() not in BASES:
+            basis, source = "given", f"{basis}:{source}".rstrip(":")
+        if path != "neatviz":
+            numbers.append(PlatformNumber(path, value, basis.lower(), source.strip()))
+    return numbers

@@ -1,0 +1,1 @@
+"""Shapes, text and colours, and their way into SVG, PNG and PDF. It knows no steps."""

@@ -1,0 +1,71 @@
+"""A Drawing as SVG. Text stays text, and there is no style sheet or script for a viewer to ignore."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from html import escape
+
+from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Shape, Stroke, Text
+from neatviz.render.canvas.text import FONT_STACK, printable
+
+
+def svg_text(drawing: Drawing) -> str:
+    width, height = _number(drawing.width), _number(drawing.height)
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="{FONT_STACK}" stroke-linejoin="round">'
+    ]
+    if drawing.title:
+        lines.append(_title(drawing.title))
+    if drawing.background:
+        lines.append(f'<rect width="{width}" height="{height}" fill="{drawing.background}"/>')
+    return "\n".join([*lines, *_elements(drawing.shapes), "</svg>\n"])
+
+
+def _number(value: float) -> str:
+    return f"{value:.1f}".removesuffix(".0")
+
+
+def _point(point: Point) -> str:
+    return f"{_number(point[0])},{_number(point[1])}"
+
+
+def _title(text: str) -> str:
+    return f"<title>{escape(printable(text), quote=False)}</title>"
+
+
+@lru_cache(maxsize=512)
+def _paint(paint: Paint) -> str:
+    text = f'fill="{paint.fill or "none"}"'
+    if paint.stroke:
+        text += f' stroke="{paint.stroke}" stroke-width="{paint.width:g}"'
+    if paint.dashes:
+        text += f' stroke-dasharray="{",".join(map(_number, paint.dashes))}"'
+    return text
+
+
+def _elements(shapes: Sequence[Shape]) -> Iterator[str]:
+    for shape in shapes:
+        match shape:
+            case Text():
+                yield _text(shape)
+            case Box():
+                size = f'width="{_number(shape.width)}" height="{_number(shape.height)}"'
+                size += f' rx="{_number(shape.radius)}"' if shape.radius else ""
+                yield f'<rect x="{_number(shape.x)}" y="{_number(shape.y)}" {size} {_paint(shape.paint)}/>'
+            case Stroke():
+                way = "".join("LC"[len(part) > 1] + " ".join(map(_point, part)) for part in shape.segments)
+                yield f'<path d="M{_point(shape.start)}{way}{"Z" * shape.closed}" {_paint(shape.paint)}/>'
+            case Group():
+                name = f' id="{shape.id}"' if shape.id else ""
+                moved = f' transform="translate({_point(shape.offset)})"' if any(shape.offset) else ""
+                yield f'<g{name} class="{shape.kind}"{moved}>{_title(shape.tooltip) if shape.tooltip else ""}'
+                yield from _elements(shape.shapes)
+                yield "</g>"
+
+
+def _text(text: Text) -> str:
+    look = f'font-size="{text.size:g}" fill="{text.colour}"'
+    look += ' font-weight="bold"' if text.bold else ""
+    look += f' text-anchor="{text.anchor}"' if text.anchor != "start" else ""
+    look += ' xml:space="preserve"' if "  " in text.text or text.text.startswith(" ") else ""
+    return f'<text x="{_number(text.x)}" y="{_number(text.y)}" {look}>{escape(text.text, quote=False)}</text>'

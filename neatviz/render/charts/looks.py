@@ -1,0 +1,68 @@
+"""How each kind of bar looks, in the page and in a figure alike. The kinds differ without colour too."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from neatviz.render.canvas.palette import THEMES, Colour, ink_on, mix, transfer_colour
+from neatviz.render.canvas.text import TEXT_PX, one_line, text_width
+from neatviz.render.charts.data import Bar, Chart
+
+KIND_NAMES = {
+    "compute": "compute",
+    "transfer": "transfer",
+    "wait": "dispatch or wait",
+    "queue": "queueing",
+    "shared": "shared: no copy",
+    "private": "private: one processor",
+    "in_place": "in_place: a view",
+    "copied": "copied",
+}
+
+
+@dataclass(frozen=True)
+class Look:
+    fill: str
+    outline: str
+    ink: str
+    hatch: str | None = None
+
+
+def bar_look(kind: str, colour: Colour, theme: str) -> Look:
+    look = THEMES[theme]
+    if kind == "compute":  # the paler outline parts bars that touch
+        return Look(colour.line, mix(colour.line, look.paper, 0.55), ink_on(colour.line))
+    if kind == "shared":
+        fill = mix(colour.line, look.paper, 0.5)
+        return Look(fill, colour.line, ink_on(fill))
+    if kind in ("transfer", "copied"):
+        return Look(colour.fill, colour.line, look.ink, mix(colour.line, look.paper, 0.45))
+    if kind == "queue":
+        grey = mix(look.soft_ink, look.paper, 0.45)
+        return Look(grey, grey, look.ink)
+    return Look(mix(colour.line, look.paper, 0.16), colour.line, look.ink)
+
+
+def depth(kind: str) -> int:
+    """Bars are drawn in this order, so that waiting never hides work."""
+    return {"queue": 0, "wait": 1}.get(kind, 2)
+
+
+def legend_looks(chart: Chart, theme: str) -> list[tuple[str, Look]]:
+    """The chart's processors, and then its kinds of bar in a neutral colour."""
+    look, present = THEMES[theme], {bar.kind for bar in chart.bars}
+    neutral = Colour(look.soft_ink, look.band)
+    return [(name, bar_look("compute", colour, theme)) for name, colour in chart.processors.items()] + [
+        (name, bar_look(kind, transfer_colour(theme) if kind == "transfer" else neutral, theme))
+        for kind, name in KIND_NAMES.items()
+        if kind in present
+    ]
+
+
+def row_edges(chart: Chart) -> list[float]:
+    """The top of each row and the bottom of the last, in rows."""
+    return list(accumulate((row.height for row in chart.rows), initial=0.0))
+
+
+def label_inside(bar: Bar, width_px: float, height_px: float) -> str:
+    labels = map(one_line, bar.inside if height_px >= TEXT_PX + 1 else ())
+    return next((label for label in labels if text_width(label) + 5 <= width_px), "")

@@ -1,0 +1,1 @@
+"""The route diagram: what it says, its layout, and its cards and arrows."""

@@ -1,0 +1,50 @@
+"""A route's steps as CSV."""
+
+import csv
+import io
+
+from neatviz.render.canvas.text import printable
+from neatviz.route.route_graph import RouteGraph, Step
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def steps_csv(route: RouteGraph) -> str:
+    rows = [_row(route, step) for step in route.steps]
+    output = io.StringIO()
+    writer = csv.DictWriter(output, list(rows[0]))
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
+    return output.getvalue()
+
+
+def _row(route: RouteGraph, step: Step) -> dict[str, object]:
+    stages = [route.graph.stages[name] for name in step.stages]
+    outputs = [route.buffer[name] for name in step.outputs]
+    return {
+        "id": step.id,
+        "label": " + ".join(stage.label for stage in stages if stage.label),
+        "op": step.op,
+        "stages": " + ".join(step.stages),
+        "processor": step.processor,
+        "link": step.link,
+        "start_ms": step.start_ms,
+        "end_ms": step.end_ms,
+        "busy_ms": step.busy_ms,
+        "time_source": "given" if step.cost.given else "modelled",
+        "critical": str(step.critical).lower(),
+        "segment_policy": step.segment_policy,
+        "output_types": "; ".join(str(buffer.type) for buffer in outputs),
+        "output_bytes": sum(buffer.size_bytes for buffer in outputs),
+        "memory": "; ".join(dict.fromkeys(buffer.memory for buffer in outputs)),
+        "note": " ".join(stage.note for stage in stages if stage.note),
+        "reason": step.reason,
+    }
+
+
+def _cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running the user's text as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,153 @@
+"""Every export: a view of a route or a run, in the format that a file's name asks for."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from neatviz.analysis.compare import Comparison, compare
+from neatviz.analysis.sweep import SweepPoint
+from neatviz.base.arguments import PATH, expect
+from neatviz.base.errors import InputError
+from neatviz.base.files import write_file
+from neatviz.graph.text import graph_text
+from neatviz.importers.embedded import embed_text
+from neatviz.render.canvas.drawing import Drawing, Text, leaves
+from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.diagram.dot_mermaid import dot_text, mermaid_text
+from neatviz.render.diagram.route import SLIDE_PX, route_drawing
+from neatviz.render.documents.csv import steps_csv
+from neatviz.render.documents.trace import trace_text
+from neatviz.render.figures import (
+    comparison_drawing,
+    memory_drawing,
+    pipeline_drawing,
+    sweep_drawing,
+    waterfall_drawing,
+)
+from neatviz.render.options import FORMATS, PICTURE_FORMATS, Options, choose, format_of
+from neatviz.route.route_graph import RouteGraph
+from neatviz.simulator.timeline import Timeline, simulate
+
+_SUBJECT = (RouteGraph, Timeline)
+
+
+def export(
+    subject: RouteGraph | Timeline,
+    path: str | os.PathLike[str],
+    *,
+    view: str = "route",
+    baseline: RouteGraph | Timeline | None = None,
+    direction: str = "right",
+    group: str = "none",
+    detail: str = "types",
+    theme: str = "light",
+    size: str = "slide",
+    critical_path: bool = True,
+    embed: bool = True,
+) -> None:
+    """Write a figure or a report, as .svg, .png, .pdf, .dot, .mmd, .csv, .html or .trace.json.
+
+    `view` is route, waterfall, pipeline, memory or compare, which sets `subject` against `baseline`.
+    `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
+    `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG or PNG carries its
+    graph, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
+    """
+    expect("export", subject=(subject, _SUBJECT), path=(path, PATH))
+    format = format_of(Path(path).name, FORMATS["route"])
+    options = Options(direction, group, detail, theme, size, critical_path, view, embed)
+    write_file(Path(path), export_bytes(subject, format, options, baseline))
+
+
+def export_bytes(
+    subject: RouteGraph | Timeline,
+    format: str,
+    options: Options,
+    baseline: RouteGraph | Timeline | None = None,
+) -> bytes:
+    """What `export` would write. `format` is one of `FORMATS[options.view]`."""
+    expect("export", subject=(subject, _SUBJECT), baseline=(baseline, (*_SUBJECT, type(None))))
+    route, options, format = _route_of(subject), options.checked(), choose("format", format, FORMATS["route"])
+    view = options.view
+    if format not in FORMATS[view]:
+        fix = f"Choose from: {', '.join(FORMATS[view])}; or export the route view."
+        raise InputError(f"The {view} view cannot be written as {format}.", fix)
+    if view == "compare" and baseline is None:
+        raise InputError(
+            "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
+        )
+    comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
+    if format not in PICTURE_FORMATS:
+        return _document(subject, format, comparison, options).encode()
+    drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, options)
+    if view == "route" and options.size == "slide":
+        _warn_of_small_text(drawing)
+    data = picture_bytes(drawing, format)
+    return embed_text(data, graph_text(route.graph)) if options.embed and format != "pdf" else data
+
+
+def export_sweep(name: str, swept: str, points: Sequence[SweepPoint], path: Path) -> None:
+    format = format_of(path.name, PICTURE_FORMATS)
+    write_file(path, picture_bytes(sweep_drawing(name, swept, points, "light"), format))
+
+
+def _route_of(subject: RouteGraph | Timeline) -> RouteGraph:
+    return subject.route if isinstance(subject, Timeline) else subject
+
+
+def _timeline_of(subject: RouteGraph | Timeline) -> Timeline:
+    return subject if isinstance(subject, Timeline) else simulate(subject)
+
+
+def _document(
+    subject: RouteGraph | Timeline,
+    format: str,
+    comparison: Comparison | None,
+    options: Options,
+) -> str:
+    if format == "html":
+        from neatviz.render.documents.report import report_html
+
+        return report_html(_timeline_of(subject), comparison, options)
+    if format == "trace.json":
+        return trace_text(_timeline_of(subject))
+    route = _route_of(subject)
+    return (
+        steps_csv(route)
+        if format == "csv"
+        else {"dot": dot_text, "mmd": mermaid_text}[format](route, options)
+    )
+
+
+def _drawing(subject: RouteGraph | Timeline, options: Options) -> Drawing:
+    if options.view == "pipeline":
+        return pipeline_drawing(_timeline_of(subject), options)
+    draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[options.view]
+    return draw(_route_of(subject), options)
+
+
+def _warn_of_small_text(drawing: Drawing) -> None:
+    points = 10 / max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
+    if points < 6.5:
+        advice = "The overview detail, no lanes or shorter labels would make it larger"
+        warnings.warn(f"On a 16:9 slide, the smallest text will be {points:.0f} pt. {advice}.", stacklevel=4)
+
+
+def picture_bytes(drawing: Drawing, format: str) -> bytes:
+    texts = [shape.text for shape, _ in leaves(drawing.shapes) if isinstance(shape, Text)]
+    unusual = unusual_characters("".join(texts))
+    if unusual and (missing := sorted(choose_fonts(unusual).missing)):
+        listed = ", ".join(f"U+{ord(character):04X}" for character in missing[:6]) + ", …" * (
+            len(missing) > 6
+        )
+        outcome = "The SVG keeps them as text" if format == "svg" else "They are drawn as placeholders"
+        advice = "install a font that has them, such as one of the Noto family"
+        warnings.warn(
+            f"No font on this machine has the characters {listed}. {outcome}; {advice}.", stacklevel=4
+        )
+    if format == "svg":
+        return svg_text(drawing).encode()
+    from neatviz.render.canvas.png_pdf import paint
+
+    return paint(drawing, format)

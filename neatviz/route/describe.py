@@ -1,0 +1,97 @@
+"""A route in words."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from neatviz.base.units import NS_PER_MS, aligned, counted, format_bytes, format_ms, format_number
+
+if TYPE_CHECKING:
+    from neatviz.route.route_graph import RouteGraph, Step
+
+
+def resource_name(route: "RouteGraph", name: str | None) -> str:
+    is_memory = name in route.platform.memories and name not in route.platform.processors
+    return f"{name} bandwidth" if is_memory else str(name)
+
+
+def headline(route: "RouteGraph") -> str:
+    """Latency, throughput and transfers in one line. Other streams would add queueing."""
+    rate = "no limit on its rate"
+    if route.throughput_fps:
+        rate = f"up to {format_number(route.throughput_fps)} fps, limited by {resource_name(route, route.bottleneck)}"
+    transfers = counted(sum(step.is_transfer for step in route.steps), "transfer")
+    copies = (
+        f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"
+    )
+    alone = "One stream alone: " if route.graph.run.streams > 1 else ""
+    return f"{alone}{format_ms(route.latency_ms)} a frame; {rate}; {copies}."
+
+
+def proof(route: "RouteGraph") -> str:
+    """What the search established, or nothing if the strategy does not search."""
+    if route.optimal is None:
+        return ""
+    if route.optimal:
+        pins = " and pins" if any(step.pinned for step in route.steps) else ""
+        return f"Proved optimal for {route.strategy}, for these fused steps{pins} under this cost model."
+    if not route.bound:
+        return "The search ran out of budget before it found a bound. Raise 'search_budget'."
+    bound = format_ms(route.bound) if route.strategy == "latency" else f"{format_number(route.bound)} fps"
+    return f"The search stopped short: no plan beats {bound}, a gap of {route.gap:.1%}."
+
+
+def provenance(route: "RouteGraph") -> str:
+    """Where the route's times come from, with the model's error where it has been measured."""
+    timed = [step for step in route.steps if step.cost.total_ns and not step.is_transfer]
+    given = sum(step.cost.given for step in timed)
+    if timed and given == len(timed):
+        copies = any(step.is_transfer for step in route.steps)
+        return "Step times are given by the user" + ("; transfers are modelled." if copies else ".")
+    text = f"Times are modelled for {route.platform.name}, not measured"
+    text += f", except {given} given by the user." if given else "."
+    if route.untimed:
+        return f"{text} They are too low: the work of '{route.untimed[0]}' is unknown."
+    for step in timed:
+        if not step.cost.given and (fitted := route.platform.processors[step.resource].fitted):
+            errors = f"{fitted.latency_error:.0%} in latency and {fitted.throughput_error:.0%} in throughput"
+            return f"{text} Median error on networks left out of the fit: {errors}."
+    return text
+
+
+def alternatives(step: "Step") -> list[str]:
+    """The step's time on each other processor, or why it cannot run there. Like answers share a line."""
+    answers: dict[str, list[str]] = {}
+    for option in sorted(step.options, key=lambda option: option.cost is None):
+        if option.processor != step.resource:
+            answer = format_ms(option.cost.total_ns / NS_PER_MS) if option.cost else option.refusal
+            answers.setdefault(answer, []).append(option.processor)
+    return [f"{', '.join(processors)}: {answer}" for answer, processors in answers.items()]
+
+
+def describe(route: "RouteGraph", explain: bool, warnings: bool) -> str:
+    title = f"{route.graph.name or 'Route'} on {route.platform.name}, strategy {route.strategy}"
+    lines = [title, *filter(None, [headline(route), proof(route), provenance(route)]), ""]
+    header, *rows = aligned(
+        [("", "step", "op", "runs on", "start", "end", "busy", "policy"), *map(_row, route.steps)]
+    )
+    lines.append(header)
+    for step, row in zip(route.steps, rows, strict=True):
+        details = textwrap.wrap(step.reason, 100)
+        if explain:
+            details += [f"= {line}" for line in step.cost.arithmetic()]
+            details += [f"? {line}" for line in alternatives(step)]
+        for buffer in map(route.buffer.__getitem__, step.outputs):
+            where = f"{buffer.memory}/{buffer.segment}"
+            details.append(f"-> {buffer.id}: {buffer.type}, {format_bytes(buffer.size_bytes)} in {where}")
+        lines += [row, *(f"       {line}" for line in details)]
+    lines += ["", "* lies on the critical path."]
+    if route.setup_ms:
+        lines.append(f"Set-up before the first frame: {format_ms(route.setup_ms)}.")
+    return "\n".join(lines + [f"Warning: {warning}" for warning in route.warnings if warnings])
+
+
+def _row(step: "Step") -> tuple[str, str, str, str, str, str, str, str]:
+    op = f"{step.op} ({', '.join(step.stages)})" if len(step.stages) > 1 else step.op
+    op = op if len(op) <= 40 else f"{step.op} ({len(step.stages)} stages)"
+    start, end, busy = map(format_ms, (step.start_ms, step.end_ms, step.busy_ms))
+    return "*" if step.critical else "", step.id, op, step.resource, start, end, busy, step.segment_policy

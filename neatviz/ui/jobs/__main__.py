@@ -1,0 +1,3 @@
+from neatviz.ui.jobs.process import serve
+
+serve()

@@ -1,0 +1,174 @@
+"""The Run tab's jobs: run one frame and report on it, save its outputs, and fetch weights."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+
+import numpy as np
+
+from neatviz.base.errors import InputError
+from neatviz.base.units import format_bytes
+from neatviz.executor.results import BoundaryLoss, Results
+from neatviz.executor.runner import execute, plain_route
+from neatviz.graph.graph import split_reference
+from neatviz.networks.zoo import download
+from neatviz.ops.base import Tensor
+from neatviz.ops.boundary import logical_array
+from neatviz.ops.model import Model
+from neatviz.ops.work import network_kind
+from neatviz.render.previews import Preview, preview, stored_preview
+from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.jobs.process import report_progress
+
+MAX_DOWNLOAD_BYTES = 256_000_000
+_SMALL_DOWNLOAD_BYTES = 8_000_000  # sent with the report; a larger one is made on request
+_MOST_RESULTS, _MOST_CARDS = 8, 60
+_RESULT_SIDE, _CARD_SIDE = 1000, 400
+_RUN_SHARE = 0.6  # of the progress bar
+
+Ranges = dict[str, list[list[float]]]  # a model's input_range and output_ranges
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    buffer: str
+    shown: Preview
+    source: Preview | None  # the picture that boxes or classes are of, or the sound that came in
+
+
+@dataclass(frozen=True)
+class BufferCard:
+    buffer: str
+    shown: Preview
+    as_stored: bool = False
+
+
+@dataclass(frozen=True)
+class RunReport:
+    results: tuple[Result, ...]
+    cards: tuple[BufferCard, ...]
+    buffers_left_out: int
+    measured_ms: Mapping[str, float]
+    transfer_bytes: int
+    notes: tuple[str, ...]
+    stopped: Mapping[str, str]
+    boundary_errors: tuple[BoundaryLoss, ...]
+    ranges: Mapping[str, Ranges]  # for each int8 model, as measured in float32
+    output_bytes: int
+    npz: bytes | None
+
+
+def run_frame(route: RouteGraph, inputs: Mapping[str, bytes]) -> RunReport:
+    results = execute(route, inputs, inspect=True, progress=lambda done: report_progress(done * _RUN_SHARE))
+    cards: list[BufferCard] = []
+    shown = list(results.buffers)[:_MOST_CARDS]
+    with np.errstate(all="ignore"):
+        for index, name in enumerate(shown):
+            cards.append(BufferCard(name, preview(results.buffers[name], _CARD_SIDE)))
+            step = route.step[route.buffer[name].producer]
+            first_made_here = name == step.outputs[0] and not step.is_transfer
+            if first_made_here and (stored := stored_preview(results.buffers[name], _CARD_SIDE)):
+                cards.append(BufferCard(name, stored, as_stored=True))
+            report_progress(_RUN_SHARE + (1 - _RUN_SHARE) * index / len(shown))
+        final = [(name, buffer) for name, buffer in _final_buffers(route) if buffer in results.buffers]
+        headlines = tuple(_result(route, results, *each) for each in final[:_MOST_RESULTS])
+    output_bytes = sum(array.nbytes for array in results.outputs.values())
+    return RunReport(
+        headlines,
+        tuple(cards),
+        len(results.buffers) - len(shown),
+        results.measured_ms,
+        results.transfer_bytes,
+        results.notes,
+        results.stopped,
+        results.boundary_errors,
+        _measured_ranges(route, inputs, results),
+        output_bytes,
+        results.to_npz() if results.outputs and output_bytes <= _SMALL_DOWNLOAD_BYTES else None,
+    )
+
+
+def outputs_as_npz(route: RouteGraph, inputs: Mapping[str, bytes]) -> bytes:
+    results = execute(route, inputs, progress=report_progress)
+    if (size_bytes := sum(array.nbytes for array in results.outputs.values())) > MAX_DOWNLOAD_BYTES:
+        problem = (
+            f"The outputs are {format_bytes(size_bytes)}; the page sends {format_bytes(MAX_DOWNLOAD_BYTES)}."
+        )
+        raise InputError(problem, "Download the graph, and use 'neatviz run FILE -o results.npz'.")
+    return results.to_npz()
+
+
+def fetch_weights(name: str) -> str:
+    download(name, report_progress)
+    return name
+
+
+def _final_buffers(route: RouteGraph) -> Iterator[tuple[str, str]]:
+    """What the output stages hand over, under the results' names; without any, what nothing reads."""
+    outputs = [step for step in route.steps if step.role == "output"]
+    for step in outputs:
+        buffers = {route.buffer[name].tensor: name for name in step.inputs}
+        tensors = step.operations[0].inputs
+        for index, tensor in enumerate(tensors):
+            yield f"{step.id}.{index}" if len(tensors) > 1 else step.id, buffers[tensor]
+    if not outputs:
+        yield from ((buffer.id, buffer.id) for buffer in route.buffers if not buffer.readers)
+
+
+def _result(route: RouteGraph, results: Results, name: str, buffer: str) -> Result:
+    tensor = results.buffers[buffer]
+    shown = preview(tensor, _RESULT_SIDE, with_sound=True)
+    origin = _origin(route, results, buffer)
+    if origin and (shown.wav or tensor.type.format in ("boxes", "classes")):
+        source = preview(origin, _RESULT_SIDE, with_sound=True)
+        return Result(name, buffer, shown, replace(source, picture=None) if shown.wav else source)
+    return Result(name, buffer, shown, None)
+
+
+def _origin(route: RouteGraph, results: Results, buffer: str) -> Tensor | None:
+    """The earliest picture or sound on the way to a buffer, following each step's first input."""
+    origin = None
+    while inputs := route.step[route.buffer[buffer].producer].inputs:
+        buffer = inputs[0]
+        tensor = results.buffers[buffer]
+        origin = tensor if tensor.type.is_picture or tensor.type.sample_rate else origin
+    return origin
+
+
+def _measured_ranges(route: RouteGraph, inputs: Mapping[str, bytes], results: Results) -> dict[str, Ranges]:
+    """From a float32 run, since the routed one has already clipped to the present ranges."""
+    computed = {loss.stage for loss in results.boundary_errors}
+    quantised = {
+        each.owner
+        for step in route.steps
+        for each in step.operations
+        if each.work.kind == network_kind("int8")
+    }
+    if not (models := sorted(computed & quantised)):
+        return {}
+    exact = execute(plain_route(route), inputs, inspect=True).stage_outputs
+
+    def ranges_of(*references: str) -> list[list[float]]:
+        return [
+            _range(exact[stage, port])
+            for wanted_stage, wanted_port in map(split_reference, references)
+            for stage, port in route.tensors
+            if stage == wanted_stage and wanted_port in (None, port)
+        ]
+
+    return {
+        name: Model.range_params(ranges_of(*route.graph.stages[name].inputs), ranges_of(name))
+        for name in models
+    }
+
+
+def _range(tensor: Tensor) -> list[float]:
+    """Its least and greatest value, rounded outwards to four digits."""
+    values = logical_array(tensor)
+    ends = ((float(values.min()), ROUND_FLOOR), (float(values.max()), ROUND_CEILING))
+    return [
+        float(Context(prec=4, rounding=rounding).create_decimal(end)) if math.isfinite(end) else 0.0
+        for end, rounding in ends
+    ]

@@ -1,3 +1,0 @@
-from neatviz.ui.workers.process import serve
-
-serve()
