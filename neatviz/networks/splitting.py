@@ -113,7 +113,7 @@ def _place(steps: Sequence[Node], sides: Sequence[bool | None], first: bool) -> 
             place += side != (first == (place % 2 == 0))
         places.append(place)
         made_in.update(dict.fromkeys(step.outputs, place))
-    # A relabelled network input has no maker to follow, so it goes with its first reader.
+    # A relabelled network input has no producer to follow, so it goes with its first reader.
     last = max([0, *places])
     first_read: dict[str, int] = {}
     for index, step in reversed(list(enumerate(steps))):
@@ -131,7 +131,7 @@ def _boundaries(
     if len(groups) == 1:
         return [(network.inputs, network.outputs)]
     results = dict.fromkeys(tensor.name for tensor in network.outputs)
-    # An output that is a constant or an input has no maker, so the last piece hands it over.
+    # An output that is a constant or an input has no producer, so the last piece hands it over.
     unmade = set(results).difference(*(step.outputs for step in network.steps))
     order = {name: position for position, name in enumerate(network.tensors)}
     read_later: set[str] = set()

@@ -58,6 +58,7 @@ def _place(lowering: GraphLowering, program: Program, budget: float) -> Placed:
 
 
 def _weigh_targets(lowering: GraphLowering, usual: Placed | None) -> Placed | None:
+    """`usual` is the plan with each model's usual target, if that has a route."""
     strategy = lowering.graph.strategy
     to_beat = objective_ns(usual.problem, usual.schedule, strategy) if usual else math.inf
     rivals = {name: own for name in lowering.targets if len(own := _contenders(lowering, name, to_beat)) > 1}
@@ -103,12 +104,9 @@ def _changes(rivals: Mapping[str, Sequence[Target]]) -> Iterator[dict[str, Targe
 def _contenders(lowering: GraphLowering, name: str, to_beat: Time | float) -> list[Target]:
     """A model's usual target, and those others that the strategy would consider."""
     usual, *others = lowering.targets[name]
-    if lowering.graph.strategy == "rules" and math.isfinite(to_beat):
-        others = (
-            []
-            if any(work.kind in lowering.platform.prefer for work in usual.works if work.is_accelerated)
-            else others
-        )
+    is_preferred = any(work.is_accelerated and work.kind in lowering.platform.prefer for work in usual.works)
+    if lowering.graph.strategy == "rules" and is_preferred and math.isfinite(to_beat):
+        return [usual]
     if lowering.graph.strategy not in SEARCHES:
         others = [target for target in others if target.accelerators]
     return [usual, *(target for target in others if _least_ns(lowering, name, target) < to_beat)]

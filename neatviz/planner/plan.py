@@ -1,4 +1,13 @@
-"""The planner, pass by pass. Each pass gives a new form of the graph, and its own record of what it did."""
+"""The planner, pass by pass. Each pass gives a new form of the graph, and its own record of what it did.
+
+1. check types      ops/typecheck.py
+2. lower            lower/stages.py      ┐
+3. fuse             lower/fuse.py        ├ once for each choice of targets that candidates.py tries
+4. place and order  place/strategies.py  │
+5. add transfers    place/schedule.py    ┘
+6. assign segments  emit/segments.py
+7. check            route/check.py
+"""
 
 from dataclasses import replace
 
@@ -34,8 +43,8 @@ def plan(graph: Graph) -> RouteGraph:
 
 def _run_passes(graph: Graph) -> RouteGraph:
     platform = graph_platform(graph)
-    lowering = GraphLowering(graph, checked_stages(graph), platform)  # 1. check types
-    placed = place_best(lowering)  # 2. lower, 3. fuse, and 4. place, for each target that is worth trying
+    lowering = GraphLowering(graph, checked_stages(graph), platform)
+    placed = place_best(lowering)
     program, decision = placed.program, placed.decision
     strategy, warnings = graph.strategy, program.warnings
     if decision.searched:
@@ -43,9 +52,7 @@ def _run_passes(graph: Graph) -> RouteGraph:
             f"The placement by {strategy} does not fit the memories or links, so a search found one.",
         )
         strategy = "latency"
-    emitted = assemble(
-        placed.problem, placed.schedule, placed.choices, strategy
-    )  # 5. transfers, and 6. segments
+    emitted = assemble(placed.problem, placed.schedule, placed.choices, strategy)
     return RouteGraph(
         graph,
         platform,

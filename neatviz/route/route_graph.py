@@ -79,9 +79,7 @@ class Step:
     lane: int = 0
     after: tuple[str, ...] = ()  # steps that must end first, to free the memory that it writes
     traffic_ns: Mapping[str, int] = field(default_factory=dict, repr=False)
-    accessed_bytes: Mapping[str, int] = field(
-        default_factory=dict, repr=False
-    )  # of each buffer, when it runs
+    accessed_bytes: Mapping[str, int] = field(default_factory=dict, repr=False)  # by buffer, when it runs
     options: tuple[Option, ...] = field(default=(), repr=False)
     demand: Demand | None = field(default=None, repr=False)
     operations: tuple[Operation, ...] = field(default=(), repr=False, compare=False)

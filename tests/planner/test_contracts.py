@@ -147,11 +147,13 @@ def test_rules_keep_to_the_preferred_accelerator():
     assert [step.processor for step in route.steps if step.op == "model"] == ["Narrow", "CPU", "Narrow"]
 
 
-def test_alike_accelerators_share_out_the_models():
+@pytest.mark.parametrize("strategy", ["heft", "latency"])
+def test_alike_accelerators_share_out_the_models(strategy):
+    """The CPU has no rates, which is no reason to fall back on it."""
     platform = {"processors": {"CPU": {}, **{name: {"runs": {"int8_network": 1000}} for name in "AB"}}}
     stages = {"in": {"op": "input", "shape": [8]}}
     stages |= {name: {"op": "model", "inputs": "in", "gmacs": 1, "output_shapes": [8]} for name in "ab"}
-    route = plan(stages, platform=platform, strategy="heft")
+    route = plan(stages, platform=platform, strategy=strategy)
     assert {route.step[name].processor for name in "ab"} == {"A", "B"}
 
 

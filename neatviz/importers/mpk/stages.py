@@ -63,9 +63,10 @@ class _Builder:
         for wired in wiring.plugins:
             for tensor in set(wired.inputs):
                 self.readers[tensor].append(wired)
+        # The MLA's stage then warns of the batch, so its neighbours need not.
         self.has_batched_mla = any(
             wired.plugin.kind == "mla" and wired.plugin.params.batch > 1 for wired in wiring.plugins
-        )  # then its neighbours need not repeat it
+        )
         self.stages: dict[str, Entry] = {}
         self.ports: dict[int, _Port] = {}
 

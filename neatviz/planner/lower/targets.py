@@ -48,18 +48,23 @@ def find_targets(
     if pin and targets and (forced_by := [cause for piece in targets[0].pieces for cause in piece.forced_by]):
         problem = f"Its pin to {pin} cannot hold: {'; '.join(forced_by[:5])}."
         raise NoRouteError(problem, "Remove the pin, so that those parts fall back.", stage=typed.name)
-    if not targets or (pin is None and _may_fall_back_whole(typed, model, targets, time_ms)):
+    if not targets or (pin is None and _may_fall_back_whole(platform, typed, model, targets, time_ms)):
         pieces = (whole_network(model.network),) if model.network else ()
         targets.append(Target((), None, pieces, _works(typed, model, pieces, accelerated=False), tuple(able)))
     return targets
 
 
-def _may_fall_back_whole(typed: TypedStage, model: Model, targets: list[Target], time_ms: GivenTime) -> bool:
+def _may_fall_back_whole(
+    platform: Platform, typed: TypedStage, model: Model, targets: list[Target], time_ms: GivenTime
+) -> bool:
     """Not where the graph is written for the accelerator, nor where the fallback's time would be a guess."""
     has_own_conversions = any(
         given.tiling or given.dtype == model.narrow_dtype for given in typed.input_types
     )
     if model.is_compiled or model.pre_on or model.post_on or has_own_conversions:
+        return False
+    fallbacks = (platform.processors[name].runs or {} for name in platform.able(FLOAT_NETWORK))
+    if not all(runs.get(FLOAT_NETWORK) for runs in fallbacks):  # with no rate, it would seem to take no time
         return False
     is_split = any(len(target.pieces) > 1 for target in targets)
     holds_for_the_whole = time_ms is None or (isinstance(time_ms, Mapping) and not is_split)

@@ -17,10 +17,10 @@ class Outcome:
     impossible: bool = False
 
 
-def readings(problem: Problem, placement: Placement | None) -> list[Schedule]:
+def schedules_of(problem: Problem, placement: Placement | None) -> list[Schedule]:
     """A solver's placement as schedules: first with homes left to the platform's rules, then as it was solved.
 
-    A solver picks any home that serves, so the first reading is tidier, and it wins where it is as good.
+    A solver picks any home that serves, so the first is tidier, and it wins where it is as good.
     """
     if placement is None:
         return []

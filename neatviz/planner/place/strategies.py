@@ -7,7 +7,7 @@ from functools import partial
 
 from neatviz.planner.place.eviction import schedule_by_eviction
 from neatviz.planner.place.heft import place_by_heft
-from neatviz.planner.place.outcome import Outcome, readings
+from neatviz.planner.place.outcome import Outcome, schedules_of
 from neatviz.planner.place.problem import Placement, Problem
 from neatviz.planner.place.rules import place_by_rules
 from neatviz.planner.place.schedule import Schedule, try_schedule
@@ -82,11 +82,11 @@ def _search(
     if not plans and (evicted := schedule_by_eviction(problem)):
         plans.append(evicted)
     outcome = relaxed(min(plans, key=score, default=None))
-    plans += readings(problem, outcome.placement)
+    plans += schedules_of(problem, outcome.placement)
     best, bound_ns = min(plans, key=score, default=None), outcome.bound_ns
     if not outcome.impossible and (best is None or (score(best) > bound_ns and _has_limits(problem))):
         outcome = full(best)
-        plans += readings(problem, outcome.placement)
+        plans += schedules_of(problem, outcome.placement)
         best, bound_ns = min(plans, key=score, default=None), max(bound_ns, outcome.bound_ns)
     if best is None:
         return Decision(None, impossible=outcome.impossible)

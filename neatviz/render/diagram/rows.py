@@ -131,7 +131,8 @@ def _cut(strip: Strip, limit: float) -> list[range]:
                 break
             low, high = min(low, extents[start][0]), max(high, extents[start][1])
             ragged = (1 - length / max(room, length)) ** 2 * (90 if end == count else 110)
-            breadth = 0 if strip.lane_of else high - low  # or it would cut wherever the lane changes
+            # With lanes, counting breadth would favour a cut wherever the lane changes.
+            breadth = 0 if strip.lane_of else high - low
             cost = best[start][0] + breadth + 2 * _GUTTER + 8 * tracks + ragged
             best[end] = min(best[end], (cost, start))
             length += strip.gaps[start]
@@ -162,7 +163,7 @@ def wrap_strip(strip: Strip, limit: float) -> Wrapped:
         edge = max(frame.across + frame.breadth for frame in [*placed.values(), *(band for _, band in bands)])
         length = max(length, end + (turn if leaving else 0))
         for track, slot in enumerate(leaving):
-            # The first track turns widest on its way out and tightest on its way in, so that none cross.
+            # Arrows back to the next row are nested: the one that swings out furthest comes in closest.
             inner = _spread(len(leaving)) * track / max(1, len(leaving) - 1)
             outer = _spread(len(leaving)) - inner
             far, gutter = end + _TURN_OUT + outer, edge + _GUTTER / 2 + outer

@@ -25,9 +25,7 @@ class Slide:
     choices: tuple[str, ...]  # the variants to choose from, where the picture shows one at a time
     steps: Mapping[str, str]  # whose arithmetic can be shown: labels, by 'variant.step'
     arithmetic: tuple[str, ...]
-    graphs: Mapping[
-        str, Graph
-    ]  # for the editor: the variants that may be seen and have a route, by their labels
+    graphs: Mapping[str, Graph]  # by label: the variants that may be opened in the editor
 
 
 def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:

@@ -6,13 +6,12 @@ from typing import Any
 
 from neatviz.base.errors import InputError
 from neatviz.graph import edits
-from neatviz.graph.text import graph_text
 from neatviz.ops.catalogue import declaration
 from neatviz.ops.typecheck import check_types
 from neatviz.ui.components import edits as asked
 from neatviz.ui.state.editor import Editor
 from neatviz.ui.state.fitting import with_new_stage
-from neatviz.ui.state.workspace import Workspace, read_source
+from neatviz.ui.state.workspace import Workspace
 
 
 def apply_gesture(editor: Editor, group: Sequence[asked.Edit]) -> None:
@@ -93,7 +92,6 @@ def set_setting(work: Workspace, path: str, value: Any) -> Workspace:
 
 
 def rename(work: Workspace, stage: str, new_name: str) -> Workspace:
-    # The writer knows a renamed stage, and so keeps its comments, only if no other came or went with it.
-    graph = edits.rename_stage(read_source(work.text, work.graph), stage, new_name)
+    graph = edits.rename_stage(work.graph, stage, new_name)
     unfitted = frozenset(new_name.strip() if name == stage else name for name in work.unfitted)
-    return replace(work, graph=read_source(graph_text(graph), graph), unfitted=unfitted)
+    return replace(work, graph=graph, unfitted=unfitted)
