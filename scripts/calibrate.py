@@ -108,11 +108,12 @@ def single_stages() -> list[tuple[neatviz.RouteGraph, float, bool]]:
     ]
 
 
-def with_figures(platform: Platform, figures: Mapping[str, float]) -> Platform:
+def with_numbers(platform: Platform, numbers: Mapping[str, float]) -> Platform:
+    unpriced = {"__all__": {"operators", "contract", "fusions"}}
     document = platform.model_dump(
-        mode="json", exclude_defaults=True, exclude={"sources": True, "processors": {"MLA": {"operators"}}}
+        mode="json", exclude_defaults=True, exclude={"sources": True, "processors": unpriced}
     )
-    for path, value in figures.items():
+    for path, value in numbers.items():
         document = set_path(document, path, value)
     return Platform.read(document)
 
@@ -132,7 +133,7 @@ def fit(rows: Sequence[Row]) -> Platform:
     base, stages, guesses = rows[0].route.platform, single_stages(), np.log(list(GUESSES.values()))
 
     def platform_at(logs: np.ndarray) -> Platform:
-        return with_figures(base, dict(zip(GUESSES, np.exp(logs + guesses).tolist(), strict=True)))
+        return with_numbers(base, dict(zip(GUESSES, np.exp(logs + guesses).tolist(), strict=True)))
 
     def residuals(shifted: np.ndarray) -> np.ndarray:
         logs = shifted - 10  # away from 0, where a relative step would be lost in whole nanoseconds
@@ -177,17 +178,17 @@ def summary(errors: np.ndarray) -> str:
 
 
 def write_platform(platform: Platform, held_out_errors: np.ndarray) -> None:
-    document, figures = platform.model_dump(mode="json"), {}
+    document, numbers = platform.model_dump(mode="json"), {}
     for path in GUESSES:
         value = document
         for key in path.split("."):
             value = value[int(key)] if isinstance(value, list) else value[key]
-        figures[path] = float(f"{value:.4g}")
+        numbers[path] = float(f"{value:.4g}")
     for key, error in zip(("latency", "throughput"), np.median(np.abs(held_out_errors), axis=0), strict=True):
-        figures[f"processors.MLA.fitted.{key}_error"] = round(float(error), 3)
+        numbers[f"processors.MLA.fitted.{key}_error"] = round(float(error), 3)
     text = PLATFORM_FILE.read_text(encoding="utf-8")
     lines, numbers = text.split("\n"), read_yaml(text)[1]
-    for path, value in figures.items():
+    for path, value in numbers.items():
         index = numbers[tuple(path.split("."))] - 1
         lines[index] = f"{lines[index].partition(':')[0]}: {value:g}"
     PLATFORM_FILE.write_text("\n".join(lines), encoding="utf-8")

@@ -17,7 +17,7 @@ import soundfile
 from PIL import Image
 
 import neatviz
-from neatviz.analysis.verdict import judge
+from neatviz.analysis.verdict import word_verdict
 from neatviz.base.files import NamedFiles
 from neatviz.graph.document import to_document
 from neatviz.graph.text import graph_text
@@ -56,7 +56,7 @@ def use(text):
     route = neatviz.plan(graph)
     json.dumps([route.to_dict(), route.describe(explain=True)], allow_nan=False)
     timeline = neatviz.simulate(route, streams=2, frames=5)
-    json.dumps([timeline.to_dict(), judge(route).line], allow_nan=False)
+    json.dumps([timeline.to_dict(), word_verdict(timeline.capacity).line], allow_nan=False)
     if sum(buffer.size_bytes for buffer in route.buffers) < 2_000_000:
         neatviz.execute(route, inspect=True).to_npz()
 

@@ -1,6 +1,7 @@
 """YAML 1.2 (and so JSON) to plain data with line numbers, and plain data to one line of YAML."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
@@ -216,6 +217,8 @@ class _Reader:
                 return value
         except (ValueError, KeyError, IndexError):
             raise InputError(f"'{node.value[:40]}' is not a valid {kind}.", line=_line(node)) from None
+        if kind == "float" and math.isnan(value):
+            return math.nan  # always the same object, so that two documents that hold it are equal
         spelt = (_SpeltInt if kind == "int" else _SpeltFloat)(value)
         spelt.spelling = node.value
         return spelt

@@ -8,16 +8,13 @@ from dataclasses import dataclass
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Allocation:
     """A buffer that owns its bytes, from the start of its writer to the end of its last user."""
 
     buffer: Buffer
     users: tuple[int, ...]  # positions in the route, the writer first; readers of its views are among them
     spills_to: tuple[str, ...]  # other memories that all of its users can reach
-
-    def __hash__(self) -> int:
-        return hash(self.buffer.id)
 
     @property
     def writer(self) -> int:

@@ -9,7 +9,7 @@ from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from neatviz.graph.rate import runs_on
+from neatviz.graph.rate import Every, runs_on
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
 from neatviz.simulator.flows import Flow
@@ -52,7 +52,7 @@ class Allocator:
         self.writes: dict[int, list[Allocation]] = {}  # by position in the route
         self.uses: dict[int, list[Allocation]] = {}
         self.waited_for: Counter[str] = Counter()
-        self._every = [step.every for step in route.steps]
+        self._occasional: dict[Allocation, list[Every]] = {}  # how often its users run, where not always
         self._to_come: dict[Flow, dict[str, int]] = {flow: {} for flow in flows}
         if all(memory.capacity_bytes is None for memory in route.platform.memories.values()):
             return
@@ -68,6 +68,8 @@ class Allocator:
                     self.pools[name] = _Pool(room, room - reserve)
         for allocation in (a for a in allocations if a.buffer.memory in self.pools):
             self.writes.setdefault(allocation.writer, []).append(allocation)
+            rates = (route.steps[user].every for user in allocation.users)
+            self._occasional[allocation] = [every for every in rates if every != 1]
             for user in allocation.users:
                 self.uses.setdefault(user, []).append(allocation)
             steps, home = self._to_come[flow_of[allocation.writer]], allocation.buffer.memory
@@ -103,7 +105,8 @@ class Allocator:
                     continue
                 pool.free_bytes -= size_bytes
                 pool.lendable_bytes -= size_bytes * borrowed
-                users = sum(runs_on(self._every[user], frame.number) for user in allocation.users)
+                skipping = sum(not runs_on(every, frame.number) for every in self._occasional[allocation])
+                users = len(allocation.users) - skipping
                 frame.held[allocation] = _Held(memory, users, borrowed)
             if memory != home:
                 frame.spilled[allocation] = memory

@@ -168,7 +168,7 @@ class Engine:
             self._deliver(unit)
 
     def _deliver(self, unit: Unit) -> None:
-        if unit.uses_memory and runs_on(unit.every, unit.done):
+        if unit.uses_memory and (unit.every == 1 or runs_on(unit.every, unit.done)):
             self.allocator.finished(unit.stream.memory[unit.done], unit.position)
             self._retry_allocations()
         unit.done += 1

@@ -8,7 +8,7 @@ import numpy as np
 from neatviz.kernels.arrays import Array
 from neatviz.route.lanes import Lanes
 from neatviz.route.route_graph import Step
-from neatviz.simulator.allocations import Allocation, find_allocations
+from neatviz.simulator.allocations import find_allocations
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.timeline import Timeline
 from neatviz.simulator.traces import StreamTrace
@@ -107,14 +107,14 @@ def memory_levels(timeline: Timeline) -> dict[str, Level]:
     for trace in timeline.traces:
         rows = {index: row for row, index in enumerate(trace.flow.steps)}
         used_until_ns = trace.end_ns * trace.ran
-        spills: dict[Allocation, dict[str, list[int]]] = {}
+        spills: dict[str, dict[str, list[int]]] = {}
         for column, allocation, target in trace.spills:
-            spills.setdefault(allocation, {}).setdefault(target, []).append(column)
+            spills.setdefault(allocation.buffer.id, {}).setdefault(target, []).append(column)
         for allocation in (each for each in allocations if each.writer in rows):
             users, buffer = [rows[user] for user in allocation.users], allocation.buffer
             born_ns, dead_ns = trace.start_ns[users[0]], used_until_ns[users].max(axis=0)
             at_home = trace.ran[users[0]].copy()
-            for target, columns in spills.get(allocation, {}).items():
+            for target, columns in spills.get(buffer.id, {}).items():
                 at_home[columns] = False
                 stays.setdefault(target, []).append((born_ns[columns], dead_ns[columns], buffer.size_bytes))
             stays.setdefault(buffer.memory, []).append(

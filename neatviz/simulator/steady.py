@@ -61,10 +61,19 @@ def _overloaded_run(capacity: Capacity) -> Run | None:
     route, flows, settings = capacity.route, capacity.flows, capacity.settings
     if not (lengths := run_lengths(route, flows, settings.streams)):
         return None
-    frames = lengths[min(1, len(lengths) - 1)]
-    if settings.overflow != "block":  # dropped frames cost little, and as many as usual must get through
-        frames *= min(8, math.ceil(capacity.fullest(settings.streams).share or 1))
-    return run_for(route, flows, settings, frames)
+    # Dropped frames cost little, and as many as usual must get through.
+    drops = settings.overflow != "block"
+    scale = min(8, math.ceil(capacity.fullest(settings.streams).share or 1)) if drops else 1
+    for frames in lengths[:2]:
+        run = run_for(route, flows, settings, frames * scale)
+        rates = (
+            (_delivered_fps(flow, settings.streams, run), flow.most_fps(settings.streams)) for flow in flows
+        )
+        is_at_ceiling = all(rate >= _NEARLY_FULL * settings.streams * most for rate, most in rates)
+        queues_filled_early = all((trace.drops[:, 0] < frames * scale // 2).any() for trace in run.traces)
+        if is_at_ceiling and (queues_filled_early or not drops):
+            break
+    return run
 
 
 def _delivered_fps(flow: Flow, streams: int, run: Run | None) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class StreamTrace:
     drops: Array  # a row for each dropped frame: its number, due time and drop time
     spills: Sequence[tuple[int, Allocation, str]]  # a frame's column, its buffer, and where that went
 
-    @property
+    @cached_property
     def finish_ns(self) -> Array:
         return np.asarray(self.end_ns.max(axis=0))
 

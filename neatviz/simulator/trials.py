@@ -81,7 +81,9 @@ def try_streams(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings)
         run = run_for(route, flows, settings, frames)
         if run.has_drops:
             return Trial(run, keeps_rate=False, settled=False)
-        if all(map(_has_settled, run.traces)):
+        # Beside a paced source, an unpaced one's latency matters only where there is a limit.
+        paced = [trace for trace in run.traces if trace.flow.fps and settings.max_latency_ms is None]
+        if all(map(_has_settled, paced or run.traces)):
             return Trial(run, keeps_rate=True, settled=True)
     return Trial(run, keeps_rate=not any(map(_falls_behind, run.traces)), settled=False)
 

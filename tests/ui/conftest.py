@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.components.driving import PATIENCE_S, ROOT, Server, settle
 
+NO_CHARTS = {"body": "export default () => null;", "content_type": "text/javascript"}
 expect.set_options(timeout=PATIENCE_S * 1000)
 
 
@@ -19,9 +20,11 @@ def open_page(browser, server):
     """`open_page("?sample=doorbell")` gives a tab in a browser of its own, once the editor has settled."""
     contexts, faults = [], []
 
-    def open_tab(query="", size=(1440, 900), theme="light", wait=True):
+    def open_tab(query="", size=(1440, 900), theme="light", wait=True, charts=False):
         context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
         context.set_default_timeout(PATIENCE_S * 1000)
+        if not charts:  # compiling Plotly is most of the time that a page takes to open
+            context.route("**/PlotlyChart.*.js", lambda route: route.fulfill(**NO_CHARTS))
         contexts.append(context)
         page = context.new_page()
         page.on("pageerror", faults.append)

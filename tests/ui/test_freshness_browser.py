@@ -73,7 +73,7 @@ def test_an_old_result_fades_and_no_job_holds_up_another(held_page, tmp_path):
 
 
 def test_choosing_a_theme_redraws_the_pictures(open_page):
-    page = open_page("?sample=doorbell")
+    page = open_page("?sample=doorbell", charts=True)
     page.get_by_test_id("stMainMenu").get_by_role("button").click()
     page.get_by_role("menuitemradio", name="Dark").click()
     pale = re.compile(r"rgb\((1[5-9]\d|2\d\d), ")

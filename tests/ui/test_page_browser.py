@@ -100,7 +100,7 @@ def test_a_graph_built_by_mouse_plans_like_its_file(open_page):
 
 
 def test_one_selection_serves_canvas_route_waterfall_and_inspector(open_page):
-    page = open_page()
+    page = open_page(charts=True)
     on_canvas, on_route = page.locator(f"{CANVAS} [data-selected]"), page.locator(f"{ROUTE} [data-selected]")
     stage(page, "net").click()
     expect(on_route).to_contain_text("MLA")

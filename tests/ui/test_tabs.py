@@ -132,8 +132,9 @@ def test_the_sweep_opens_on_streams_and_turns_where_the_verdict_says():
     app = opened(set_value(neatviz.load("eight_cameras"), "run.max_latency_ms", None), "Streams")
     most = neatviz.simulate(app.session_state["route"]).max_streams
     rerun(app, streams_panel="sweep")
-    fits = re.findall(r"<tr><td>(\d+)</td><td>(yes|no)<", markup(app))
-    assert fits == [(str(count), "yes" if count <= most else "no") for count in range(1, 33)]
+    fits = re.findall(r"<tr><td>(\d+)</td><td>([a-z ]+)<", markup(app))
+    words = ["fits"] * (most - 1) + ["marginal"] + ["does not fit"] * (32 - most)
+    assert fits == [(str(count), word) for count, word in enumerate(words, 1)]
     app.multiselect(key="sweep_paths").set_value(["stages.fit.width", "stages.fit.height"])
     assert re.findall(r"<tr><td>([\d,]+)<", markup(rerun(app)))[::7] == ["160", "1,280"]
     rerun(rerun(app, tab="Waterfall"), tab="Streams")

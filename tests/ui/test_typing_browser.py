@@ -111,7 +111,7 @@ def test_typing_in_source_outlasts_a_reload_and_a_restart(browser):
 
 def test_a_lessons_text_outlasts_its_menu(open_page):
     page = open_page("?lesson=offload", wait=False)
-    text = page.locator(".st-key-lesson_file_panel textarea")
+    text = page.locator(".st-key-lesson_file_panel textarea").first  # a replaced box lingers for a moment
     button(page, "lesson_file").click()
     expect(text).to_have_value(re.compile("title"))
     before = text.input_value()

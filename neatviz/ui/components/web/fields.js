@@ -5,6 +5,7 @@
 import { attempt, keyClass } from "./dom.js";
 
 const FIELD = ":is(.stTextInput, .stNumberInput, .stSelectbox) input, .stTextArea textarea";
+const LOOK_MS = 40;
 
 const fieldName = (field) => keyClass(field)?.replace(/-\d{16,}$/, "");
 const keptSlot = (name) => `neatviz:${name}`;
@@ -36,17 +37,23 @@ function followCursor() {
     field.setSelectionRange(old.selectionStart, old.selectionEnd);
 }
 
+/** Streamlit writes its own text into a new field at some later moment, so this looks for as long as it is shown. */
+async function holdKeptText(field) {
+  const pause = () => new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+  for (await pause(); field.isConnected; await pause()) {
+    const text = attempt(() => sessionStorage.getItem(keptSlot(fieldName(field))));
+    if (typeof text !== "string" || text === field.value) continue;
+    typeInto(field, text);
+    await pause();
+    field.dispatchEvent(new FocusEvent("focusout", { bubbles: true })); // leaving a field is what sends its text
+  }
+}
+
 function returnKeptTexts() {
   for (const field of document.querySelectorAll('[class*="st-key-kept-"] textarea')) {
     if (returned.has(field)) continue;
     returned.add(field);
-    const text = attempt(() => sessionStorage.getItem(keptSlot(fieldName(field))));
-    if (typeof text !== "string") continue;
-    // After the field's own first effects, which would write over it. Leaving a field is what sends its text.
-    setTimeout(() => {
-      typeInto(field, text);
-      setTimeout(() => field.dispatchEvent(new FocusEvent("focusout", { bubbles: true })));
-    });
+    holdKeptText(field);
   }
 }
 
