@@ -57,6 +57,9 @@ def test_from_the_list_to_a_bar_a_link_and_the_editor(open_page):
 
 def test_a_students_link_holds_their_pins(open_page):
     page = open_page("?lesson=beat_the_planner", wait=False)
+    # Streamlit overwrites a click that comes before a new widget is first painted, sooner than anyone can see it.
+    page.locator(".st-key-lesson_pins button").last.hover()
+    page.locator('[data-test-script-state="notRunning"] #picture svg').wait_for()
     for index in range(4):
         page.locator(".st-key-lesson_pins").get_by_text("GPU").nth(index).click()
     expect(page.locator(".nv-question")).to_contain_text("You have matched it.")
