@@ -1,6 +1,6 @@
 """The planner, pass by pass. Each pass gives a new form of the graph, and its own record of what it did.
 
-1. check types      ops/typecheck.py
+1. infer types      ops/typecheck.py
 2. lower            lower/stages.py      ┐
 3. fuse             lower/fuse.py        ├ once for each choice of targets that candidates.py tries
 4. place and order  place/strategies.py  │
