@@ -115,7 +115,7 @@ class Quantize(ScalingOp):
 
     keyword = "quantize"
     kind = "quantize"
-    scale: Scale | None = Field(None, description="Without one, a run takes both figures from the frame.")
+    scale: Scale | None = Field(None, description="Without one, a run takes both values from the frame.")
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])
@@ -132,7 +132,7 @@ class Dequantize(ScalingOp):
 
     keyword = "dequantize"
     kind = "dequantize"
-    scale: Scale | None = Field(None, description="Without one, the figures that its input was made with.")
+    scale: Scale | None = Field(None, description="Without one, the values that its input was made with.")
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])

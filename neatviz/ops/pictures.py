@@ -139,10 +139,10 @@ class Normalize(PictureOp):
     scales_pixels = True
     operations_per_value = 2
     preset: Annotated[Literal["imagenet", "coco_yolo", "none"], AnyCase] | None = Field(
-        None, description="Well-known figures; mean and std override them."
+        None, description="Well-known values; mean and std override them."
     )
-    mean: Statistics | None = Field(None, description="One figure, or one for each channel. Default 0.")
-    std: Statistics | None = Field(None, description="One figure, or one for each channel. Default 1.")
+    mean: Statistics | None = Field(None, description="One number, or one for each channel. Default 0.")
+    std: Statistics | None = Field(None, description="One number, or one for each channel. Default 1.")
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
@@ -167,7 +167,7 @@ class Normalize(PictureOp):
         )
         channels = 1 if len(given.shape) < 3 else given.shape[self._channel_axis(given)]
         for numbers in self.statistics:
-            fix = "Give 'mean' and 'std' one figure, or one for each channel."
+            fix = "Give 'mean' and 'std' one number, or one for each channel."
             require(len(numbers) in (1, channels), f"{len(numbers)} channels", given, fix)
         return {"out": replace(given, dtype="float32")}
 

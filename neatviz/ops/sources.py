@@ -271,7 +271,7 @@ class WavFile(FileSource):
 
     keyword = "wav"
     kind = "io"
-    path: FilePath = Field(None, description="The file, which then sets the three figures below.")
+    path: FilePath = Field(None, description="The file, which then sets the three values below.")
     sample_rate: Annotated[Count, Field(le=768_000)] = 48_000
     channels: Annotated[Count, Field(le=64)] = 1
     seconds: float = Field(1, ge=0.001, le=36_000)

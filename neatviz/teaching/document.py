@@ -88,6 +88,7 @@ class Exhibit(Settings):
     title: str = Field("", max_length=40)
     of: Names = Field((), description="Variants; all unless given.")
     stage: str | None = Field(None, description="The stage to look at; the longest-running unless given.")
+    # A quantity, not a picture: lesson files use this key.
     figure: Annotated[str, AnyCase] = Field("latency", description="What `bars` and `sweep` measure.")
     set: dict[str, Any] = Field(default_factory=dict, max_length=64, description="For this picture alone.")
     before_answer: bool = Field(False, description="Shown while the answer is hidden, too.")

@@ -166,7 +166,7 @@ def _amount(tokens: list[str]) -> Amount:
             return Amount((_term(term),))
         case [first, sign, second] if sign in _ARITHMETIC:
             return Amount((_term(first), _term(second)), sign)
-    fix = "Write one figure, or two joined by +, -, * or /, as in cpu.latency / gpu.latency."
+    fix = "Write one quantity, or two joined by +, -, * or /, as in cpu.latency / gpu.latency."
     raise InputError(f"'{' '.join(tokens)[:80]}' is not an amount.", fix)
 
 

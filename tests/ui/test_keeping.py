@@ -25,7 +25,7 @@ from neatviz.ui.state.own_platforms import (
 )
 from neatviz.ui.state.uploads import receive
 from neatviz.ui.state.workspace import Workspace, sample_graphs, with_source, with_typing
-from neatviz.ui.tabs.platform import platform_text, with_figure
+from neatviz.ui.tabs.platform import platform_text, with_typed_number
 from neatviz.ui.widgets import bound, deliver_edits
 
 DISPATCH = "processors.MLA.dispatch_ms"
@@ -36,7 +36,7 @@ def sample(name="doorbell"):
 
 
 def typed_over(work, path, value):
-    return revise_platform(work, with_figure(work.graph, path, value).platform)
+    return revise_platform(work, with_typed_number(work.graph, path, value).platform)
 
 
 def reloaded(work):

@@ -17,7 +17,7 @@ from neatviz.loading import samples
 from neatviz.platforms.load import BUILT_IN, load_platform, platform_document
 from neatviz.platforms.provenance import platform_numbers
 from neatviz.ui.tabs import TABS
-from neatviz.ui.tabs.platform import platform_text, with_figure
+from neatviz.ui.tabs.platform import platform_text, with_typed_number
 from neatviz.ui.tabs.sweep import starting_range, sweep_values
 
 HOSTILE = "<img src=x onerror=alert(1)> **b** [l](u) 日本語"
@@ -178,7 +178,7 @@ def test_the_planner_steps_through_its_passes_and_switches_strategy():
 
 
 def figure_field(app, name):
-    return next(field for field in app.number_input if field.key.startswith(f"figure:{name}-"))
+    return next(field for field in app.number_input if field.key.startswith(f"number:{name}-"))
 
 
 def test_a_figure_is_edited_marked_refused_and_reset():
@@ -201,7 +201,7 @@ def test_a_downloaded_platform_loads_equal_and_still_marks_changes(name):
     assert load_platform("mine.yaml", files) == load_platform(name)
     document = platform_document("mine.yaml", files)
     figure = next(each for each in platform_numbers(document) if each.path.endswith("gb_per_s"))
-    graph = with_figure(neatviz.Graph(platform=document), figure.path, figure.value * 2)
+    graph = with_typed_number(neatviz.Graph(platform=document), figure.path, figure.value * 2)
     assert [each.path for each in platform_numbers(graph.platform) if each.basis == "given"] == [figure.path]
 
 

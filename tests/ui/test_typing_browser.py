@@ -36,7 +36,7 @@ def switch_platform(page, label):
 
 
 def first_figure(page):
-    return page.locator(".st-key-platform_figures input").first
+    return page.locator(".st-key-platform_numbers input").first
 
 
 def test_every_way_out_holds_what_was_just_typed(open_page):

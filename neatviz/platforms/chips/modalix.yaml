@@ -1,5 +1,5 @@
 # SiMa.ai Modalix. This is an independent model: nothing in it has run on a board.
-# scripts/calibrate.py writes the fitted figures. Rates in `runs` are billions of operations a second.
+# scripts/calibrate.py writes the fitted numbers. Rates in `runs` are billions of operations a second.
 name: modalix
 about: SiMa.ai Modalix, an edge chip with Arm cores, a vision processor and a neural accelerator.
 

@@ -51,7 +51,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def tiles(entries: Iterable[tuple[str, str, str]]) -> None:
-    """A row of figures, each with a name above and a remark below."""
+    """A row of numbers, each with a name above and a remark below."""
     parts = (
         f"<div><span>{escape(name)}</span><b>{escape(value)}</b><span>{escape(remark)}</span></div>"
         for name, value, remark in entries

@@ -91,13 +91,13 @@ def heading(title: str, remark: str = "") -> None:
     show_html(f'<p class="tab-heading"><b>{escape(title)}</b> <small>{escape(remark)}</small></p>')
 
 
-def show_stats(figures: Iterable[tuple[str, str, str]]) -> None:
-    """Headline figures in a row, each as a name, a value and a remark."""
+def show_stats(stats: Iterable[tuple[str, str, str]]) -> None:
+    """Headline numbers in a row, each as a name, a value and a remark."""
     cells = (
         f"<div><small>{escape(name)}</small><b>{escape(value)}</b><small>{escape(remark)}</small></div>"
-        for name, value, remark in figures
+        for name, value, remark in stats
     )
-    show_html(f'<div class="tab-figures">{"".join(cells)}</div>')
+    show_html(f'<div class="tab-stats">{"".join(cells)}</div>')
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -71,7 +71,7 @@ def platform_text(document: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def with_figure(graph: Graph, path: str, value: float) -> Graph:
+def with_typed_number(graph: Graph, path: str, value: float) -> Graph:
     """The graph with one of its platform's numbers changed, and marked as the user's."""
     graph = set_value(graph, f"platform.{path}", int(value) if value == int(value) else value)
     assert isinstance(graph.platform, Mapping)
@@ -131,7 +131,7 @@ def _numbers(
     )
     part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
     note(st.session_state.pop(_REFUSAL, None), "error")
-    with st.container(key="platform_figures", gap=None):
+    with st.container(key="platform_numbers", gap=None):
         for name, number in parts[part]:
             if not name.startswith("operators."):
                 _number_row(view, name, number, original.get(number.path, number.value))
@@ -159,7 +159,7 @@ def _step(value: float) -> float:
 def _number_row(view: View, name: str, number: PlatformNumber, original: float) -> None:
     def revised(work: Workspace, value: float) -> Workspace:
         try:
-            return revise_platform(work, with_figure(work.graph, number.path, value).platform)
+            return revise_platform(work, with_typed_number(work.graph, number.path, value).platform)
         except NeatvizError as error:
             st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
             return work
@@ -177,7 +177,7 @@ def _number_row(view: View, name: str, number: PlatformNumber, original: float) 
             format="%g",
             label_visibility="collapsed",
             width=160,
-            **bound(f"figure:{number.path}", number.value, change),
+            **bound(f"number:{number.path}", number.value, change),
         )
         with st.container(width=80):
             basis = "yours" if number.basis == "given" else number.basis
