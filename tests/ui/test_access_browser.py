@@ -135,6 +135,8 @@ def test_a_model_is_not_imported_until_it_has_every_size(open_page):
     upload = {"name": "net.onnx", "mimeType": "application/onnx", "buffer": model.SerializeToString()}
     page.locator(".st-key-open_panel input[type=file]").set_input_files(upload)
     height, width = (page.get_by_role("spinbutton", name=name, exact=True) for name in ("height", odd))
+    expect(page.get_by_role("button", name="Import the model")).to_be_enabled()  # Enter needs the button
+    settle(page)
     height.fill("24")
     height.press("Enter")
     expect(width).to_have_attribute("aria-invalid", "true")

@@ -109,6 +109,17 @@ def test_typing_in_source_outlasts_a_reload_and_a_restart(browser):
         assert graph_file(page) == before + "# one\ntwo: [three"
 
 
+def test_a_downloads_file_outlasts_the_runs_that_follow_the_click(open_page):
+    page = open_page("?sample=doorbell")
+    with page.expect_download() as download:
+        button(page, "download").click()
+    for tab in ("Memory", "Planner", "Waterfall"):  # as they may, before a slow browser has fetched it
+        open_tab(page, tab)
+        page.wait_for_timeout(300)
+        settle(page)
+    assert "Doorbell" in page.request.get(download.value.url).text()
+
+
 def test_a_lessons_text_outlasts_its_menu(open_page):
     page = open_page("?lesson=offload", wait=False)
     text = page.locator(".st-key-lesson_file_panel textarea").first  # a replaced box lingers for a moment

@@ -14,7 +14,7 @@ def download_button(work: Workspace, key: str, label: str = "Download") -> None:
     stem = re.sub(r"\W+", "_", work.graph.name.lower()).strip("_")[:60] or "graph"
     st.download_button(
         label,
-        lambda: work.file_text,
+        work.file_text,  # never a callable: Streamlit deletes its file once two runs end, in any session
         f"{stem}.yaml",
         "application/yaml",
         key=key,

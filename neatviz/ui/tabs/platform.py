@@ -53,7 +53,7 @@ def platform_tab(view: View) -> None:
             )
         st.download_button(
             "Download platform file",
-            lambda: platform_text(document),
+            platform_text(document),
             f"{file_stem(platform.name)}.yaml",
             "application/yaml",
             key="download_platform",

@@ -162,7 +162,7 @@ def _offer_outputs(view: View, report: RunReport, inputs: Mapping[str, bytes], k
         name = f"{file_stem(view.route.graph.name)}_results.npz"
         st.download_button(
             "Download results.npz",
-            lambda: npz,
+            npz,
             name,
             "application/zip",
             key="download_results",

@@ -99,7 +99,7 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
         show_table(("Value", *header), map(_row, points))
         st.download_button(
             "Download the chart as SVG",
-            lambda: svg_text(sweep_drawing(view.route.graph.name, ", ".join(paths), points, "light")),
+            svg_text(sweep_drawing(view.route.graph.name, ", ".join(paths), points, "light")),
             "sweep.svg",
             "image/svg+xml",
             key="sweep_download",
