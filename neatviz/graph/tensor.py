@@ -70,6 +70,41 @@ class Framing:
 
 
 @dataclass(frozen=True)
+class HeadFacts:
+    """What a model's file says of its outputs. None is what it does not say."""
+
+    task: str | None = None  # detect, segment, pose, obb or classify
+    head: str | None = None  # the class of its last layer, such as Pose26 or RTDETRDecoder
+    key_points: tuple[int, int] | None = None  # how many, and the values of each
+    is_final: bool | None = None  # its rows are chosen boxes: it is end-to-end, or has its own suppression
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Runs along one axis of a tensor, each of its own unit, which one int8 scale cannot serve together."""
+
+    axis: int
+    sizes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class BoxColumns:
+    """What follows x1, y1, x2, y2, score and class in a list of boxes, in this order."""
+
+    has_track_id: bool = False
+    has_angle: bool = False  # radians, by which the box turns about its centre
+    key_points: int = 0  # each is x, y and visibility
+
+    @property
+    def count(self) -> int:
+        return self.first_key_point + 3 * self.key_points
+
+    @property
+    def first_key_point(self) -> int:
+        return 6 + self.has_track_id + self.has_angle
+
+
+@dataclass(frozen=True)
 class TensorType:
     shape: tuple[int, ...]
     dtype: str
@@ -81,6 +116,8 @@ class TensorType:
     sample_rate: int | None = None
     labels: tuple[str, ...] = ()
     rate: Rate = ONCE  # the shape and the size are those of one item
+    facts: HeadFacts = HeadFacts()  # of a model's output
+    columns: BoxColumns = BoxColumns()  # of a list of boxes
 
     @property
     def elements(self) -> int:

@@ -9,7 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY
+from neatviz.networks.metadata import LABELS_KEY, WEIGHTLESS_KEY
 
 # Fixed, so that the bytes do not change with the version of onnx.
 _OPSET = 17

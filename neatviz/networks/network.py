@@ -7,11 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from neatviz.base.errors import InputError
+from neatviz.graph.tensor import HeadFacts
 from neatviz.kernels.arrays import Array
-
-# Metadata keys: the class names, and the mark of a file whose weights are only placeholders.
-LABELS_KEY = "names"
-WEIGHTLESS_KEY = "neatviz.weightless"
 
 
 class DynamicDimensionsError(InputError):
@@ -78,6 +75,7 @@ class Network:
     parameters: int
     has_weights: bool
     labels: tuple[str, ...] = field(repr=False)
+    facts: HeadFacts = field(repr=False)
     digest: str
     # Tensors whose shape depends on the data: the one given is an upper bound, and `warnings` say why.
     bounded: frozenset[str]

@@ -1,7 +1,5 @@
 """Bytes to a ModelProto that is safe to walk: whole, within the limits, and naming no other file."""
 
-import ast
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -14,7 +12,6 @@ from neatviz.base.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_NODES = 50_000
-MAX_LABEL_TEXT = 2**21
 
 EXPORT_AGAIN = "Export the model to ONNX again."
 _LOOKALIKES = {
@@ -67,20 +64,6 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         if attribute.HasField("g"):
             yield attribute.g
         yield from attribute.graphs
-
-
-def parse_labels(text: str) -> tuple[str, ...]:
-    """Class names from a JSON list or Ultralytics' `{0: 'person', ...}`. Anything else gives none."""
-    if len(text) > MAX_LABEL_TEXT:
-        return ()
-    try:
-        names = json.loads(text) if text.lstrip().startswith("[") else ast.literal_eval(text.strip())
-        if isinstance(names, dict):
-            by_index = {int(index): name for index, name in names.items()}
-            names = [by_index[index] for index in range(len(by_index))]
-    except (ValueError, TypeError, KeyError, SyntaxError, OverflowError, RecursionError, MemoryError):
-        return ()
-    return tuple(map(str, names)) if isinstance(names, list) else ()
 
 
 def _unreadable(data: bytes) -> InputError:

@@ -17,9 +17,10 @@ from onnx import helper, numpy_helper
 from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
 from neatviz.networks import shapes
-from neatviz.networks.network import LABELS_KEY, WEIGHTLESS_KEY, Network, Node, TensorInfo
+from neatviz.networks.metadata import LABELS_KEY, WEIGHTLESS_KEY, head_facts, parse_labels
+from neatviz.networks.network import Network, Node, TensorInfo
 from neatviz.networks.operators import elementwise, kernel_for, movement
-from neatviz.networks.parsing import EXPORT_AGAIN, brief, parse_labels, parse_model, subgraphs
+from neatviz.networks.parsing import EXPORT_AGAIN, brief, parse_model, subgraphs
 from neatviz.networks.work import count_macs, count_parameters
 
 _FOLD_ELEMENTS = 256  # enough for any shape arithmetic
@@ -76,6 +77,7 @@ def _read(data: bytes, dims: tuple[tuple[str, int], ...]) -> Network:
         parameters=count_parameters(steps, walk.tensors, walk.constant_names),
         has_weights=WEIGHTLESS_KEY not in metadata,
         labels=parse_labels(metadata.get(LABELS_KEY, "")),
+        facts=head_facts(metadata),
         digest=hashlib.sha256(data).hexdigest(),
         bounded=frozenset(walk.bounded),
         warnings=tuple(warning for name, warning in walk.warnings.items() if name in needed),

@@ -13,7 +13,7 @@ from neatviz.base.errors import InputError
 from neatviz.base.files import Resolver
 from neatviz.base.validation import Settings
 from neatviz.graph.rate import Rate, joined
-from neatviz.graph.tensor import TensorType
+from neatviz.graph.tensor import Fields, TensorType
 from neatviz.kernels.arrays import Array
 from neatviz.ops.work import Work
 
@@ -179,6 +179,10 @@ class Op(Settings):
     def fused_share(self, inputs: Types, outputs: Types) -> float:
         """The share of their work that is left to the ops before it, when they are one step with it."""
         return 1
+
+    def mixed_units(self, inputs: Types) -> Mapping[int, Fields]:
+        """The inputs, by position, that hold values of several units, such as pixels beside scores."""
+        return {}
 
     def windows(self, inputs: Types, outputs: Types, strides: Strides) -> list[Window]:
         """For a view: where each output lies in its input, whose axes step by `strides`."""

@@ -231,7 +231,9 @@ class Model(Op):
         ports: Ports = {}
         for output in network.outputs:
             port = unused_name(ports, safe_name(output.name)) if len(network.outputs) > 1 else "out"
-            ports[port] = replace(tensor_type(output), framing=framing, labels=network.labels)
+            ports[port] = replace(
+                tensor_type(output), framing=framing, labels=network.labels, facts=network.facts
+            )
         return ports
 
     def _check_elements(self, given: TensorType) -> None:
