@@ -26,6 +26,7 @@ Strides = tuple[int, ...]  # in bytes, for each axis
 Role = Literal[
     "source",  # it starts a frame, and a run may give it data
     "decoder",  # it turns a source's packets into the frame
+    "encoder",  # it turns a picture into packets, so its input is the video that the application sends
     "model",  # a network, or a piece of one
     "tap",  # the application looks at its input
     "output",  # the application takes its inputs

@@ -4,11 +4,22 @@ import re
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.graph.graph import Stage
-from neatviz.ops import application, boundary, detection, model, pictures, sound, sources, views, workloads
+from neatviz.ops import (
+    application,
+    boundary,
+    detection,
+    model,
+    pictures,
+    sound,
+    sources,
+    streaming,
+    views,
+    workloads,
+)
 from neatviz.ops.base import Mark, Op
 
 _OPS: tuple[type[Op], ...] = (
-    *(sources.Camera, sources.Rtsp, sources.ImageFile, sources.WavFile, sources.Input),
+    *(sources.Camera, streaming.Rtsp, sources.ImageFile, sources.WavFile, sources.Input),
     *(pictures.ColorConvert, pictures.Resize, pictures.Normalize, pictures.Layout),
     model.Model,
     *(detection.BoxDecode, detection.TopK, detection.Overlay),

@@ -1,6 +1,5 @@
 """Ops that start a frame. Each takes the user's data where given, and otherwise generates some."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -18,15 +17,13 @@ from neatviz.graph.tensor import (
     PictureFormat,
     TensorType,
     numpy_dtype,
-    opaque_type,
     picture_type,
 )
 from neatviz.kernels import audio, colour, resize, scene
 from neatviz.kernels.arrays import Array
 from neatviz.ops import media
-from neatviz.ops.base import Call, FilePath, Lowering, Op, Ports, ProcessorName, Types
+from neatviz.ops.base import Call, FilePath, Op, Ports, Types
 from neatviz.ops.pictures import Side, check_even
-from neatviz.ops.work import Work
 
 
 class Source(Op):
@@ -75,7 +72,7 @@ def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
     return picture.astype(numpy_dtype(wanted.dtype), copy=False).reshape(wanted.shape)
 
 
-def _frame(call: Call, wanted: TensorType, default: Array | None = None) -> Array:
+def fitted_frame(call: Call, wanted: TensorType, default: Array | None = None) -> Array:
     """For a camera or a file: an array of the frame's own type as it is, and any other picture made to fit."""
     array = _given_array(call)
     if array is None:
@@ -186,51 +183,7 @@ class Camera(Source):
         return {"out": picture_type(self.width, self.height, self.format)}
 
     def run(self, call: Call) -> list[Array]:
-        return [_frame(call, call.outputs[0])]
-
-
-class Rtsp(Camera):
-    """A network camera: an encoded stream, and the decoder that turns it into frames.
-
-    It plans as two steps, receiving and decoding. Both are only timed: nothing is fetched, and the pixels
-    come from you or from a generated scene.
-    """
-
-    keyword = "rtsp"
-    kind = "io"
-    codec: Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase] = "h264"
-    mbit_per_s: float = Field(4, gt=0, le=10_000, description="The stream's bit rate.")
-    url: str | None = Field(None, description="For your own record; it is never opened.")
-    decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")
-
-    @property
-    def packet_type(self) -> TensorType:
-        return opaque_type(max(1, round(self.mbit_per_s * 1e6 / 8 / self.fps)))
-
-    def lower(self, stage: Lowering, inputs: Sequence[int], ports: Ports) -> list[int]:
-        packet = stage.add_stage(inputs, {"out": self.packet_type})
-        purpose = f"The stream is {self.codec}, so each frame must be decoded."
-        return stage.insert(Decode(), packet, ports, pin_key="decode_on", purpose=purpose)
-
-    def run(self, call: Call) -> list[Array]:
-        if call.outputs[0] == self.packet_type:  # as planned, with a Decode step to follow
-            return [np.zeros(self.packet_type.shape, np.uint8)]
-        return super().run(call)
-
-
-class Decode(Op):
-    """The second step of an rtsp stage."""
-
-    keyword = "decode"
-    kind = "decode"
-    role = "decoder"
-
-    def work(self, inputs: Types, outputs: Types) -> Work:
-        width, height = outputs[0].picture_size
-        return Work(self.kind, width * height)
-
-    def run(self, call: Call) -> list[Array]:
-        return [_frame(call, call.outputs[0])]
+        return [fitted_frame(call, call.outputs[0])]
 
 
 class FileSource(Source):
@@ -263,7 +216,7 @@ class ImageFile(FileSource):
 
     def run(self, call: Call) -> list[Array]:
         own = media.read_picture(self._data) if self._data and call.given is None else None
-        return [_frame(call, call.outputs[0], own)]
+        return [fitted_frame(call, call.outputs[0], own)]
 
 
 class WavFile(FileSource):
