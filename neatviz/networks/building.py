@@ -1,7 +1,7 @@
-"""Write a small ONNX model node by node."""
+"""Write an ONNX model node by node."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,21 +15,30 @@ from neatviz.networks.metadata import LABELS_KEY, WEIGHTLESS_KEY
 _OPSET = 17
 _IR_VERSION = 8
 
+WeightSource = Callable[[str, tuple[int, ...]], Array]  # a checkpoint's tensor, by name and shape
+
 
 class ModelBuilder:
     """Collects the nodes and weights of a float32 model."""
 
-    def __init__(self) -> None:
+    def __init__(self, metadata: Mapping[str, str] | None = None) -> None:
         self._nodes: list[onnx.NodeProto] = []
         self._weights: list[onnx.TensorProto] = []
-        self._metadata: dict[str, str] = {}
+        self._metadata = dict(metadata or {})
 
     def add(self, op_type: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
         """Add a node and return its output's name. An array among the inputs becomes a weight."""
         output = output or f"{op_type.lower()}{len(self._nodes)}"
-        names = [item if isinstance(item, str) else self._store(item) for item in inputs]
+        names = [item if isinstance(item, str) else self.store(item) for item in inputs]
         self._nodes.append(helper.make_node(op_type, names, [output], **attributes))
         return output
+
+    def store(self, value: Array) -> str:
+        """Add a weight and return its name, so that several nodes can read it."""
+        name = f"weight{len(self._weights)}"
+        stored = value.astype(np.float32) if value.dtype.kind == "f" else value
+        self._weights.append(numpy_helper.from_array(stored, name))
+        return name
 
     def placeholder(self, shape: Sequence[int]) -> str:
         """A weight that has only a shape. It marks the model as one that cannot be run."""
@@ -48,16 +57,11 @@ class ModelBuilder:
             for side in (inputs, outputs)
         )
         model = helper.make_model(
-            helper.make_graph(self._nodes, name, sources, results, self._weights),
+            helper.make_graph(self._nodes, name, sources, results),
             producer_name="neatviz",
             ir_version=_IR_VERSION,
             opset_imports=[helper.make_opsetid("", _OPSET)],
         )
+        model.graph.initializer.extend(self._weights)  # here, since each helper above would copy them
         helper.set_model_props(model, self._metadata | ({LABELS_KEY: json.dumps(labels)} if labels else {}))
         return bytes(model.SerializeToString())
-
-    def _store(self, value: Array) -> str:
-        name = f"weight{len(self._weights)}"
-        stored = value.astype(np.float32) if value.dtype.kind == "f" else value
-        self._weights.append(numpy_helper.from_array(stored, name))
-        return name

@@ -1,11 +1,9 @@
 """ResNet-18 (He et al., 2015) as an ONNX file, from weights named as in timm and torchvision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.building import ModelBuilder
-
-WeightSource = Callable[[str, tuple[int, ...]], Array]
+from neatviz.networks.building import ModelBuilder, WeightSource
 
 
 def build_resnet18(weights: WeightSource | None, labels: Sequence[str] = ()) -> bytes:

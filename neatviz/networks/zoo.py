@@ -3,15 +3,18 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import note_input, write_file
+
+if TYPE_CHECKING:
+    from neatviz.networks.building import WeightSource
 
 
 class _HubFile(NamedTuple):
@@ -22,24 +25,65 @@ class _HubFile(NamedTuple):
     sha256: str
 
 
-DOWNLOADABLE = ("resnet18.onnx",)
+class _Recipe(NamedTuple):
+    build: "Callable[[WeightSource | None, Sequence[str]], bytes]"
+    weights: _HubFile
+    class_names: _HubFile
+    model_sha256: str  # of the ONNX file that is built from those two, so it changes if `build` does
 
-_WEIGHTS = _HubFile(
-    "timm/resnet18.a1_in1k",
-    "model.safetensors",
-    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
-    46_807_446,
-    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
-)
-_CLASS_NAMES = _HubFile(
-    "microsoft/resnet-50",
-    "config.json",
-    "34c2154c194f829b11125337b98c8f5f9965ff19",
-    69_556,
-    "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
-)
-# Of the ONNX file that is built from those two. It changes if `build_resnet18` does.
-_MODEL_SHA256 = "13326e6a6335b501b0313c602d6898df008a62d9490c9d81ab3c17de8de1bfc5"
+
+# The builders import onnx, which a graph without a model should not wait for.
+def _resnet18(weights: "WeightSource | None", labels: Sequence[str]) -> bytes:
+    from neatviz.networks.resnet import build_resnet18
+
+    return build_resnet18(weights, labels)
+
+
+def _detr(weights: "WeightSource | None", labels: Sequence[str]) -> bytes:
+    from neatviz.networks.detr import build_detr
+
+    return build_detr(weights, labels)
+
+
+_RECIPES = {
+    "resnet18.onnx": _Recipe(
+        _resnet18,
+        _HubFile(
+            "timm/resnet18.a1_in1k",
+            "model.safetensors",
+            "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+            46_807_446,
+            "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+        ),
+        _HubFile(
+            "microsoft/resnet-50",
+            "config.json",
+            "34c2154c194f829b11125337b98c8f5f9965ff19",
+            69_556,
+            "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
+        ),
+        "13326e6a6335b501b0313c602d6898df008a62d9490c9d81ab3c17de8de1bfc5",
+    ),
+    "detr_resnet50.onnx": _Recipe(
+        _detr,
+        _HubFile(
+            "facebook/detr-resnet-50",
+            "model.safetensors",
+            "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+            166_587_896,
+            "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+        ),
+        _HubFile(
+            "facebook/detr-resnet-50",
+            "config.json",
+            "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+            4_592,
+            "e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6",
+        ),
+        "eaa16552221d5d32c897bae1fdccacd0c14221a43a4087a264510142c13526d0",
+    ),
+}
+DOWNLOADABLE = tuple(_RECIPES)
 _FETCH_SHARE = 0.95  # of the progress bar; the rest is building the file
 
 
@@ -48,9 +92,13 @@ def is_downloaded(name: str) -> bool:
     return name in DOWNLOADABLE and _cached(name) is not None
 
 
+def download_bytes(name: str) -> int:
+    return _RECIPES[name].weights.size_bytes
+
+
 def zoo_model(name: str) -> bytes:
     """The real model if it has been downloaded, or else the same architecture without weights."""
-    return _cached(name) or _weightless()
+    return _cached(name) or _weightless(name)
 
 
 def download(name: str, progress: Callable[[float], None] | None = None) -> None:
@@ -67,7 +115,7 @@ def download(name: str, progress: Callable[[float], None] | None = None) -> None
                 f"The weights cannot be saved in {path.parent}: {error.strerror}.", fix
             ) from error
         # It stays in memory until it is whole, since Cancel kills the process and nothing could tidy up.
-        model = _fetch_and_build(report)
+        model = _fetch_and_build(_RECIPES[name], report)
         try:
             write_file(path, model)
         except InputError as error:
@@ -97,25 +145,21 @@ def _cached(name: str) -> bytes | None:
 def _intact_model(path: Path, *version: int) -> bytes | None:
     """The file's times and size are part of the key, so that a replaced file is read again."""
     data = path.read_bytes() if path.is_file() else b""
-    return data if hashlib.sha256(data).hexdigest() == _MODEL_SHA256 else None
+    return data if hashlib.sha256(data).hexdigest() == _RECIPES[path.name].model_sha256 else None
 
 
 @cache
-def _weightless() -> bytes:
-    from neatviz.networks.resnet import build_resnet18
-
-    return build_resnet18(None)
+def _weightless(name: str) -> bytes:
+    return _RECIPES[name].build(None, ())
 
 
-def _fetch_and_build(report: Callable[[float], None]) -> bytes:
+def _fetch_and_build(recipe: _Recipe, report: Callable[[float], None]) -> bytes:
     from safetensors.numpy import load
 
-    from neatviz.networks.resnet import build_resnet18
-
-    synonyms = json.loads(_fetch(_CLASS_NAMES, lambda fraction: None))["id2label"]
+    synonyms = json.loads(_fetch(recipe.class_names, lambda fraction: None))["id2label"]
     labels = [synonyms[str(index)].partition(",")[0] for index in range(len(synonyms))]
-    weights = load(_fetch(_WEIGHTS, lambda fraction: report(fraction * _FETCH_SHARE)))
-    return build_resnet18(lambda name, shape: weights[name].reshape(shape), labels)
+    weights = load(_fetch(recipe.weights, lambda fraction: report(fraction * _FETCH_SHARE)))
+    return recipe.build(lambda name, shape: weights.pop(name).reshape(shape), labels)  # popped, to free it
 
 
 def _fetch(file: _HubFile, report: Callable[[float], None]) -> bytes:

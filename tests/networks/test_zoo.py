@@ -13,12 +13,12 @@ import skimage.data
 from safetensors.numpy import save
 
 from neatviz.base.errors import InputError
-from neatviz.networks import resnet, zoo
+from neatviz.networks import zoo
 from neatviz.networks.reading import read_network
 from neatviz.networks.zoo import download, is_downloaded, zoo_model
 from tests.networks.models import noise, run_onnxruntime, run_whole
 
-NAME = "resnet18.onnx"
+NAME, OTHER = "resnet18.onnx", "detr_resnet50.onnx"
 
 
 @pytest.fixture(autouse=True)
@@ -49,13 +49,17 @@ def hub(monkeypatch):
             self.end_headers()
             self.wfile.write(data or b"")
 
-    for key in ("_WEIGHTS", "_CLASS_NAMES"):
-        data = hub.files[getattr(zoo, key).name]
-        pinned = getattr(zoo, key)._replace(size_bytes=len(data), sha256=sha256(data).hexdigest())
-        monkeypatch.setattr(zoo, key, pinned)
-    monkeypatch.setattr(zoo, "_MODEL_SHA256", sha256(b"model").hexdigest())
-    monkeypatch.setattr(resnet, "build_resnet18", lambda *_: b"model")
-    monkeypatch.setattr(zoo, "_weightless", lambda: b"weightless")
+    def pinned(file):
+        data = hub.files[file.name]
+        return file._replace(size_bytes=len(data), sha256=sha256(data).hexdigest())
+
+    def tiny(recipe, model):
+        files = pinned(recipe.weights), pinned(recipe.class_names)
+        return zoo._Recipe(lambda *_: model, *files, sha256(model).hexdigest())
+
+    for name, model in [(NAME, b"model"), (OTHER, b"other model")]:
+        monkeypatch.setitem(zoo._RECIPES, name, tiny(zoo._RECIPES[name], model))
+    monkeypatch.setattr(zoo, "_weightless", lambda name: b"weightless")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(huggingface_hub, "hf_hub_url", partial(huggingface_hub.hf_hub_url, endpoint=url))
@@ -87,6 +91,14 @@ def test_a_damaged_file_blocks_nothing_and_a_download_repairs_it(hub, tmp_path, 
     assert (is_downloaded(NAME), zoo_model(NAME)) == (False, b"weightless")
     download(NAME)
     assert (is_downloaded(NAME), zoo_model(NAME)) == (True, b"model")
+
+
+def test_each_model_has_its_own_download_and_checksum(hub, tmp_path):
+    download(OTHER)
+    assert (zoo_model(NAME), zoo_model(OTHER)) == (b"weightless", b"other model")
+    assert all("/facebook/detr-resnet-50/" in path for path in hub.paths)
+    (tmp_path / OTHER).rename(tmp_path / NAME)
+    assert not is_downloaded(NAME)
 
 
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):

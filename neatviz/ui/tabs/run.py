@@ -11,6 +11,7 @@ from neatviz.base.units import counted, format_bytes, format_ms
 from neatviz.executor.runner import source_stages
 from neatviz.graph.edits import update_stage
 from neatviz.loading import missing_weights
+from neatviz.networks.zoo import download_bytes
 from neatviz.ops.base import Op
 from neatviz.ui.jobs.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
 from neatviz.ui.jobs.waiting import forget
@@ -107,7 +108,8 @@ def _offer_weights(view: View) -> None:
         if st.button("Download weights", key="download_weights", type="primary"):
             forget(_DOWNLOADING)
             st.session_state["run_downloading"] = True
-        st.caption(plain(f"{missing[0]} needs its weights to run. They come from Hugging Face, once."))
+        size = format_bytes(download_bytes(missing[0]))
+        st.caption(plain(f"{missing[0]} needs its weights to run: {size} from Hugging Face, once."))
     if st.session_state.get("run_downloading") and outcome(
         _DOWNLOADING, fetch_weights, missing[0], time_limit_s=_DOWNLOAD_LIMIT_S
     ):
