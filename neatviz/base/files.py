@@ -82,6 +82,16 @@ def open_file(files: Resolver, path: str, key: str) -> bytes:
     return bytes(data)
 
 
+def find_file(files: Resolver, path: str, key: str) -> Path | bytes:
+    """As `open_file`, but a file on disk stays there, to be read piece by piece."""
+    own = getattr(files, "own", files)  # of a resolver that adds the bundled files to another
+    if isinstance(own, FolderFiles):
+        with suppress(OSError, ValueError):  # `open_file` says what is wrong
+            if (place := own.folder / path).is_file() and os.access(place, os.R_OK):
+                return place
+    return open_file(files, path, key)
+
+
 def decode_text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")

@@ -13,4 +13,7 @@ MAX_PICTURE_PIXELS = 80_000_000
 MAX_TENSOR_BYTES = 2**40  # planning only counts bytes; running has the lower limit below
 MAX_RUN_BYTES = 2**31
 MAX_FILE_BYTES = 512_000_000
+MAX_CLIP_BYTES = 16_000_000_000  # on disk, where it is read piece by piece
+MAX_CLIP_FRAMES = 216_000  # an hour at 60 frames a second
+MAX_CLIP_PIXELS = 8192 * 4320
 MAX_TIME_MS = 1e8

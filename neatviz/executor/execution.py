@@ -2,22 +2,26 @@
 
 A source's array stands in for its buffer, as the memory that a camera or the application has already filled.
 No step writes to its inputs, so the caller's array is safe.
+
+The plan's counts and shares are averages, and a run ignores them: the frame's own boxes say how many crops
+there are, and its own pixels whether a gate opens.
 """
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from neatviz.base.errors import InputError
+from neatviz.executor.operations import run_leading
 from neatviz.executor.results import Results
-from neatviz.graph.rate import runs_on
 from neatviz.graph.tensor import TensorType, numpy_dtype
 from neatviz.kernels.arrays import Array
-from neatviz.ops.base import Call, NotComputableError, Tensor
-from neatviz.ops.shortcuts import run_shortcut
+from neatviz.ops.base import Call, GateClosedError, NotComputableError, SourceData, Tensor
+from neatviz.ops.stack import Stack
 from neatviz.route.operation import Operation
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
@@ -28,21 +32,27 @@ class StreamState:
 
     frame: int = 0
     of_operations: dict[str, dict[str, Any]] = field(default_factory=dict)  # by id
-    last_results: dict[str, Tensor] = field(default_factory=dict)  # of steps that skip frames, by buffer
+    # Of steps that skip frames, by buffer: the last result and its frame, or else the gate that was closed.
+    last_results: dict[str, tuple[Tensor, int] | str] = field(default_factory=dict)
+    last_read: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by step: the frames of its inputs
 
 
 class FrameRun:
     def __init__(
         self,
         route: RouteGraph,
-        given: Mapping[str, Array | bytes],
+        given: Mapping[str, SourceData],
         segments: dict[tuple[str, str], Array],
         state: StreamState,
         inspect: bool,
+        watched: Collection[str] = (),
     ) -> None:
         self.route, self.given, self.state, self.inspect = route, given, state, inspect
+        self.watched = watched  # buffers to keep, even without `inspect`
         self.segments, self.segment_sizes = segments, route.segment_sizes()
         self.held: dict[str, Tensor] = {}
+        self.made_on: dict[str, int] = {}  # for each held buffer, the newest frame that it tells of
+        self.closed: dict[str, str] = {}  # the buffers that a gate has left empty, and that gate
         self.outputs: dict[str, Tensor] = {}
         self.taps: dict[str, Array] = {}
         self.kept_buffers: dict[str, Tensor] = {}
@@ -51,103 +61,128 @@ class FrameRun:
         self.measured_ms: dict[str, float] = {}
         self.notes: list[str] = []
         self.stopped: dict[str, str] = {}
+        self.gated: dict[str, str] = {}
 
     def take(self, step: Step) -> None:
-        if not runs_on(step.every, self.state.frame):
-            self._offer_last_results(step)
-            return
-        if step.role == "output":
+        is_due = self.state.frame % self._own_every(step) == 0
+        if step.role == "output" and is_due:
             self._hand_over(step)
-        if any(name not in self.held for name in step.inputs):
-            return  # it follows a step that could not be computed
+        if gate := next((self.closed[name] for name in step.inputs if name in self.closed), None):
+            self._close(step, gate)
+        elif not is_due:
+            self._offer_last_results(step)
+        elif all(name in self.held for name in step.inputs):  # or else it follows one that was not computed
+            try:
+                self._compute(step)
+            except NotComputableError as reason:
+                self.stopped[step.id] = str(reason)
+            except GateClosedError:
+                self._close(step, step.owner)
+
+    def _own_every(self, step: Step) -> int:
+        """The step's `every`, without the share of frames that the plan expects gates to pass."""
+        if step.operations:
+            return step.operations[-1].stage.every
+        return max(1, round(step.every * self.route.buffer[step.outputs[0]].type.rate.share))
+
+    def _compute(self, step: Step) -> None:
         began = time.perf_counter()
         tensors = {self.route.buffer[name].tensor: self.held[name] for name in step.inputs}
+        read = tuple(self.made_on[name] for name in step.inputs)
         try:
-            self._run_operations(step, tensors)
-        except NotComputableError as reason:
-            self.stopped[step.id] = str(reason)
-            return
+            if step.role != "output":
+                self._run_operations(step, tensors, bool(read) and self.state.last_read.get(step.id) == read)
+        except GateClosedError:
+            self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
+            raise
+        self.state.last_read[step.id], made_on = read, max(read, default=self.state.frame)
         for buffer in map(self.route.buffer.__getitem__, step.outputs):
             tensor = tensors[buffer.tensor]
             self.held[buffer.id] = (
                 tensor if buffer.view_of or not step.inputs else self._store(tensor, buffer)
             )
-            # A stage that repeats is computed once, and its result stands for each of its runs.
-            self.transfer_bytes += round(tensor.array.nbytes * step.cost.repeat) if step.is_transfer else 0
-            if step.every != 1:
-                self.state.last_results[buffer.id] = Tensor(tensor.array.copy(), tensor.type)
+            self.made_on[buffer.id] = made_on
+            if step.is_transfer:
+                # A stage that repeats is computed once, and its result stands for each of its runs.
+                self.transfer_bytes += round(tensor.array.nbytes * step.cost.repeat / buffer.type.rate.items)
+            if self._own_every(step) != 1:
+                self.state.last_results[buffer.id] = _copied(tensor), made_on
         self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
         if step.role == "tap":
             self.taps[step.id] = _for_the_caller(self.held[step.outputs[0]]).array
-        if self.inspect:
-            self._keep(step, tensors)
+        self._keep(step, tensors)
+
+    def _close(self, step: Step, gate: str) -> None:
+        """What it made before the gate closed is never offered again."""
+        self.gated[step.id] = gate
+        self.closed.update(dict.fromkeys(step.outputs, gate))
+        self.state.last_results.update(dict.fromkeys(step.outputs, gate))
 
     def _offer_last_results(self, step: Step) -> None:
-        last = {
-            name: self.state.last_results[name] for name in step.outputs if name in self.state.last_results
-        }
-        self.held.update(last)
-        if self.inspect and last:
-            self._keep(step, {self.route.buffer[name].tensor: tensor for name, tensor in last.items()})
+        offered = {}
+        for name in step.outputs:
+            match self.state.last_results.get(name):
+                case str(gate):
+                    self._close(step, gate)
+                case (tensor, frame):
+                    self.held[name], self.made_on[name] = tensor, frame
+                    offered[self.route.buffer[name].tensor] = tensor
+        if offered:
+            self._keep(step, offered)
 
     def _keep(self, step: Step, tensors: Mapping[int, Tensor]) -> None:
-        for number in tensors.keys() - self.kept_tensors.keys():
-            self.kept_tensors[number] = Tensor(tensors[number].array.copy(), tensors[number].type)
-        self.kept_buffers.update(
-            {name: self.kept_tensors[self.route.buffer[name].tensor] for name in step.outputs}
-        )
+        buffers = {name: self.route.buffer[name].tensor for name in step.outputs}
+        buffers = {name: number for name, number in buffers.items() if self.inspect or name in self.watched}
+        for number in {*(tensors if self.inspect else buffers.values())} - self.kept_tensors.keys():
+            self.kept_tensors[number] = _copied(tensors[number])
+        self.kept_buffers.update({name: self.kept_tensors[number] for name, number in buffers.items()})
 
-    def _run_operations(self, step: Step, tensors: dict[int, Tensor]) -> None:
-        pending = list(step.operations)
+    def _run_operations(self, step: Step, tensors: dict[int, Tensor], is_repeat: bool) -> None:
+        pending, make_call = list(step.operations), partial(self._call, is_repeat)
         while pending:
-            ran, notes = pending[:1], list[str]()
-            inputs = [tensors[number] for number in ran[0].inputs]
-            if (
-                len(pending) > 1
-                and _is_chain(pending)
-                and (shortcut := run_shortcut(pending, inputs[0], notes))
-            ):
-                ran, results = pending[: shortcut[0]], [shortcut[1]]
-            else:
-                results = self._run_one(ran[0], inputs, notes)
-            tensors.update(zip(ran[-1].outputs.values(), results, strict=True))
-            self.notes += [f"Stage '{ran[-1].owner}': {note}" for note in notes]
-            del pending[: len(ran)]
+            inputs, notes = [tensors[number] for number in pending[0].inputs], list[str]()
+            try:
+                count, results = run_leading(pending, inputs, make_call, notes)
+            except InputError as error:
+                error.stage = pending[0].owner
+                raise self.route.graph.origin.locate(error) from None
+            tensors.update(zip(pending[count - 1].outputs.values(), results, strict=True))
+            self.notes += [f"Stage '{pending[count - 1].owner}': {note}" for note in notes]
+            del pending[:count]
             if pending and not self.inspect:  # what lies between fused operations goes once it has been read
                 wanted = {number for operation in pending for number in operation.inputs}
                 wanted.update(self.route.buffer[name].tensor for name in step.outputs)
                 for number in tensors.keys() - wanted:
                     del tensors[number]
 
-    def _run_one(self, operation: Operation, inputs: list[Tensor], notes: list[str]) -> list[Tensor]:
+    def _call(
+        self,
+        is_repeat: bool,
+        operation: Operation,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[TensorType],
+        notes: list[str],
+    ) -> Call:
         given, state = self.given.get(operation.owner), self.state.of_operations.setdefault(operation.id, {})
-        try:
-            results = operation.op.run(Call(inputs, operation.output_types, given, notes, state))
-        except InputError as error:
-            error.stage = operation.owner
-            raise self.route.graph.origin.locate(error) from None
-        return [
-            result if isinstance(result, Tensor) else Tensor(np.asarray(result), planned)
-            for result, planned in zip(results, operation.output_types, strict=True)
-        ]
+        return Call(inputs, outputs, given, notes, state, self.state.frame, is_repeat)
 
     def _store(self, tensor: Tensor, buffer: Buffer) -> Tensor:
         key = (buffer.memory, buffer.segment)
         if key not in self.segments:
             self.segments[key] = np.empty(self.segment_sizes[key], np.uint8)
         data = self.segments[key][buffer.offset_bytes :][: buffer.size_bytes]
-        view = data.view(numpy_dtype(buffer.dtype)).reshape(buffer.shape)
-        np.copyto(view, tensor.array.reshape(buffer.shape), casting="same_kind")
-        return Tensor(view, tensor.type)
+        slots = data.view(numpy_dtype(buffer.dtype)).reshape(buffer.type.rate.most, *buffer.type.shape)
+        view = slots[: len(tensor.array)] if isinstance(tensor, Stack) else slots[0, ...]
+        np.copyto(view, tensor.array.reshape(view.shape), casting="same_kind")
+        return replace(tensor, array=view)
 
     def _hand_over(self, step: Step) -> None:
-        by_tensor = {self.route.buffer[name].tensor: self.held.get(name) for name in step.inputs}
-        numbers = step.operations[0].inputs
-        for index, number in enumerate(numbers):
-            if tensor := by_tensor[number]:
-                self.outputs[f"{step.id}.{index}" if len(numbers) > 1 else step.id] = _for_the_caller(tensor)
+        for name, buffer in handed_buffers(self.route, step).items():
+            if buffer in self.held:
+                self.outputs[name] = _for_the_caller(self.held[buffer])
 
     def results(self) -> Results:
+        stage_outputs = self.route.tensors.items() if self.inspect else ()
         return Results(
             {name: tensor.array for name, tensor in self.outputs.items()},
             {name: tensor.type for name, tensor in self.outputs.items()},
@@ -157,24 +192,39 @@ class FrameRun:
             tuple(dict.fromkeys(self.notes)),
             self.stopped,
             self.kept_buffers,
-            {port: self.kept_tensors[n] for port, n in self.route.tensors.items() if n in self.kept_tensors},
+            {
+                port: self.kept_tensors[number]
+                for port, number in stage_outputs
+                if number in self.kept_tensors
+            },
+            gated=self.gated,
+            crops={name: each.boxes for name, each in self.outputs.items() if isinstance(each, Stack)},
         )
 
 
-def _is_chain(operations: list[Operation]) -> bool:
-    """A step that took in a pack holds several chains, one after another."""
-    return all(len(operation.inputs) == 1 for operation in operations)
+def handed_buffers(route: RouteGraph, output: Step) -> dict[str, str]:
+    """The buffers that an output step hands over, under the results' names."""
+    by_tensor = {route.buffer[name].tensor: name for name in output.inputs}
+    numbers = output.operations[0].inputs
+    return {
+        f"{output.id}.{index}" if len(numbers) > 1 else output.id: by_tensor[number]
+        for index, number in enumerate(numbers)
+    }
+
+
+def _copied(tensor: Tensor) -> Tensor:
+    return replace(tensor, array=tensor.array.copy())
 
 
 def _for_the_caller(tensor: Tensor) -> Tensor:
-    """A copy that outlives the segment. Tiles are plain bytes, and a list of boxes loses its unused rows."""
+    """A copy that outlives the segment. Tiles are plain bytes, and a frame's boxes lose their unused rows."""
     array = tensor.array
     if tensor.type.tiling and array.itemsize > 1:
         array = array.view(np.uint8)
-    elif _is_box_list(tensor.type):
-        array = array[array[:, 4] > 0]
-    return Tensor(array.copy(), tensor.type)
+    if isinstance(tensor, Stack):
+        return replace(tensor, array=array.copy(), boxes=_copied(tensor.boxes))
+    return Tensor(array[array[:, 4] > 0] if is_box_list(tensor.type) else array.copy(), tensor.type)
 
 
-def _is_box_list(given: TensorType) -> bool:
-    return given.format == "boxes" and given.dtype == "float32" and given.shape[1:] == (6,)
+def is_box_list(given: TensorType) -> bool:
+    return given.format == "boxes" and given.dtype == "float32" and given.shape[1:] == (given.columns.count,)

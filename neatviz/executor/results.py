@@ -39,6 +39,10 @@ class Results:
     buffers: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
     stage_outputs: Mapping[tuple[str, str], Tensor] = field(default_factory=dict, repr=False)
     boundary_errors: tuple[BoundaryLoss, ...] = ()
+    # The steps that a closed gate held up, each with that gate's stage. An output still hands over the rest.
+    gated: Mapping[str, str] = field(default_factory=dict)
+    # For each output that is stacked by crop, the box that each crop was cut from.
+    crops: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
 
     def to_npz(self) -> bytes:
         """The outputs as an .npz file. It cannot hold bfloat16, which is widened to float32 without loss."""

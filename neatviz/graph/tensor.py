@@ -67,6 +67,19 @@ class Framing:
     scale_y: float = 1.0
     left: float = 0.0
     top: float = 0.0
+    is_in_crop: bool = False  # it starts from a crop, and only a run knows where in the source each one lies
+
+    def then(self, later: "Framing") -> "Framing":
+        """This way, followed by one that starts where it ends."""
+        return replace(
+            self,
+            width=later.width,
+            height=later.height,
+            scale_x=self.scale_x * later.scale_x,
+            scale_y=self.scale_y * later.scale_y,
+            left=self.left * later.scale_x + later.left,
+            top=self.top * later.scale_y + later.top,
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A generated picture with known objects in it, for sources that have been given no pixels.
 
 Balls, crates and gems lie on a cutting mat, seen from above. Each has a cell of a coarse grid to itself,
-so none touches another.
+so none touches another. From frame to frame they roam their cells, and now and then they all rest.
 """
 
 import numpy as np
@@ -14,21 +14,24 @@ _MAT_TOP, _MAT_BOTTOM = (226, 229, 233), (203, 203, 200)
 _MAT_SQUARES = 24  # along the longer side
 _SIZES = (0.11, 0.18)  # of the longer side
 _MARGIN = 0.12  # of a cell, kept clear on each side
+_MOVING_FRAMES, _RESTING_FRAMES = 70, 20
 _SIN_60 = 0.75**0.5
 
 _Field = NDArray[np.floating]
 
 
-def generate_scene(width: int, height: int, seed: int = 0) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+def generate_scene(
+    width: int, height: int, seed: int = 0, frame: int = 0
+) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
     """An RGB picture, and a row of x1, y1, x2, y2 and class for each of its four to six objects."""
-    objects = _arrange(width, height, np.random.default_rng(seed))
+    objects = _arrange(width, height, np.random.default_rng(seed), frame)
     picture = _mat(width, height)
     for *box, kind in objects.tolist():
         _draw(picture, box, int(kind))
     return picture, objects
 
 
-def _arrange(width: int, height: int, random: np.random.Generator) -> NDArray[np.float32]:
+def _arrange(width: int, height: int, random: np.random.Generator, frame: int) -> NDArray[np.float32]:
     columns = max((3, 2, 6, 1), key=lambda count: min(width / count, height / (6 // count)))
     cell = np.array([width / columns, height / (6 // columns)])
     room = cell * (1 - 2 * _MARGIN)
@@ -39,9 +42,19 @@ def _arrange(width: int, height: int, random: np.random.Generator) -> NDArray[np
         side = random.uniform(*_SIZES) * min(max(width, height), room.min() / _SIZES[1])
         size = side * np.array([1, (1, random.uniform(0.8, 1), _SIN_60)[kind]])
         corner = cell * (np.array([place % columns, place // columns]) + _MARGIN)
-        corner += random.random(2) * (room - size)
+        corner += _roam(random.random(2), place, frame) * (room - size)
         objects.append([*corner, *(corner + size), kind])
     return np.array(objects, np.float32)
+
+
+def _roam(start: _Field, place: int, frame: int) -> _Field:
+    """Where an object is in its room, from 0 to 1 each way. It bounces off the walls, at a speed of its own."""
+    if frame == 0:
+        return start
+    rounds, within = divmod(frame, _MOVING_FRAMES + _RESTING_FRAMES)
+    moved = rounds * _MOVING_FRAMES + min(within, _MOVING_FRAMES)
+    speed = np.array([(-1) ** place / (28 + 3 * place), (-1) ** (place // 2) / (47 - 3 * place)])
+    return np.asarray(1 - np.abs((start + speed * moved) % 2 - 1))
 
 
 def _mat(width: int, height: int) -> NDArray[np.uint8]:

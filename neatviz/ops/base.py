@@ -15,6 +15,7 @@ from neatviz.base.validation import Settings
 from neatviz.graph.rate import Rate, joined
 from neatviz.graph.tensor import Fields, TensorType
 from neatviz.kernels.arrays import Array
+from neatviz.ops.clips import Clip, ClipFrame
 from neatviz.ops.work import Work
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Types = Sequence[TensorType]
 Ports = dict[str, TensorType]
+SourceData = Array | bytes | ClipFrame  # the user's array or file, or a frame of their clip
 Strides = tuple[int, ...]  # in bytes, for each axis
 Role = Literal[
     "source",  # it starts a frame, and a run may give it data
@@ -65,16 +67,22 @@ class NotComputableError(Exception):
     """The op is timed, but has nothing to compute with, such as a model without weights."""
 
 
+class GateClosedError(Exception):
+    """The op passes nothing on in this frame, so the stages after it do not run."""
+
+
 @dataclass
 class Call:
     """One run of an op."""
 
     inputs: Sequence[Tensor]
     outputs: Types
-    given: Array | bytes | None = None  # the user's array or file, for a source
+    given: SourceData | None = None
     notes: list[str] = field(default_factory=list)
     # Kept from frame to frame, for this stage and stream. An input's array is reused, so keep a copy of it.
     state: dict[str, Any] = field(default_factory=dict)
+    frame: int = 0  # of its stream
+    is_repeat: bool = False  # its inputs are those of its last run, as the stages before it skipped the frame
 
     @property
     def array(self) -> Array:
@@ -150,7 +158,12 @@ class Op(Settings):
     @property
     def takes(self) -> str:
         """What the user may give it in a run, in words, if it is a source."""
-        return "your picture or .npy"
+        return "your picture, clip or .npy"
+
+    @property
+    def clip(self) -> Clip | None:
+        """The video file that a source plays when it is given nothing."""
+        return None
 
     def with_files(self, files: Resolver) -> Self:
         """This op with the files that it names read in."""

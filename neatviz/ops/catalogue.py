@@ -7,22 +7,26 @@ from neatviz.graph.graph import Stage
 from neatviz.ops import (
     application,
     boundary,
+    crop,
     detection,
     model,
     pictures,
     sound,
     sources,
     streaming,
+    temporal,
+    video,
     views,
     workloads,
 )
 from neatviz.ops.base import Mark, Op
 
 _OPS: tuple[type[Op], ...] = (
-    *(sources.Camera, streaming.Rtsp, sources.ImageFile, sources.WavFile, sources.Input),
+    *(sources.Camera, streaming.Rtsp, video.VideoFile, sources.ImageFile, sources.WavFile, sources.Input),
     *(pictures.ColorConvert, pictures.Resize, pictures.Normalize, pictures.Layout),
+    *(crop.Crop, temporal.Motion),
     model.Model,
-    *(detection.BoxDecode, detection.TopK, detection.Overlay),
+    *(detection.BoxDecode, detection.TopK, temporal.Tracker, detection.Overlay),
     *(application.Output, application.Tap, application.Task),
     *(boundary.Quantize, boundary.Dequantize, boundary.Cast, boundary.Tessellate, boundary.Detessellate),
     *(views.Reshape, views.Slice, views.Unpack, views.Pack),

@@ -110,14 +110,8 @@ class Resize(PictureOp):
         fit = resize.fit_picture(width, height, self.width, self.height, self.mode)
         scale_x, scale_y = fit.width / width, fit.height / height
         before = given.framing or Framing(width, height, width, height)
-        framing = replace(
-            before,
-            width=self.width,
-            height=self.height,
-            scale_x=before.scale_x * scale_x,
-            scale_y=before.scale_y * scale_y,
-            left=before.left * scale_x + fit.left,
-            top=before.top * scale_y + fit.top,
+        framing = before.then(
+            Framing(width, height, self.width, self.height, scale_x, scale_y, fit.left, fit.top)
         )
         shape = picture_type(self.width, self.height, given.format or "rgb").shape
         return {"out": replace(given, shape=shape, framing=framing)}

@@ -23,6 +23,7 @@ from neatviz.kernels import audio, colour, resize, scene
 from neatviz.kernels.arrays import Array
 from neatviz.ops import media
 from neatviz.ops.base import Call, FilePath, Op, Ports, Types
+from neatviz.ops.clips import ClipFrame
 from neatviz.ops.pictures import Side, check_even
 
 
@@ -37,7 +38,7 @@ def _given_array(call: Call) -> Array | None:
     """What the user gave as an array, in Python or in a .npy file."""
     if isinstance(call.given, bytes):
         return media.read_array(call.given) if call.given.startswith(media.NPY_MAGIC) else None
-    return call.given
+    return None if isinstance(call.given, ClipFrame) else call.given
 
 
 def _exactly(array: Array, wanted: TensorType) -> Array:
@@ -56,11 +57,13 @@ def _exactly(array: Array, wanted: TensorType) -> Array:
 def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
     """A picture of the wanted type, from `rgb`, the user's file or a generated scene."""
     width, height = wanted.picture_size
-    if isinstance(call.given, bytes):
+    if isinstance(call.given, ClipFrame):
+        rgb = call.given.rgb
+    elif isinstance(call.given, bytes):
         rgb = media.read_picture(call.given)
     if rgb is None:
         call.notes.append("No picture was given, so it shows a generated scene.")
-        rgb = scene.generate_scene(width, height)[0]
+        rgb = scene.generate_scene(width, height, frame=call.frame)[0]
     if rgb.shape[:2] != (height, width):
         call.notes.append(f"The {rgb.shape[1]}×{rgb.shape[0]} picture was letterboxed to {width}×{height}.")
         rgb = resize.resize(rgb, width, height, "letterbox", 114)
@@ -81,6 +84,13 @@ def fitted_frame(call: Call, wanted: TensorType, default: Array | None = None) -
         call.given = None
         return _picture(call, wanted, array[..., ::-1] if wanted.format == "bgr" else array)
     return _exactly(array, wanted)
+
+
+def stated_size(own: tuple[int, int], width: int | None, height: int | None) -> tuple[int, int]:
+    """A file's size under a stage's `width` and `height`. One of them alone scales the other side."""
+    scale = (width or 0) / own[0] + (height or 0) / own[1] or 1
+    scaled = [min(MAX_PICTURE_SIDE, max(1, round(side * scale))) for side in own]
+    return width or scaled[0], height or scaled[1]
 
 
 class Input(Source):
@@ -209,9 +219,8 @@ class ImageFile(FileSource):
 
     def infer(self, inputs: Types) -> Ports:
         height, width = (480, 640) if self._data is None else media.read_picture(self._data).shape[:2]
-        if self._data is not None and bool(self.width) != bool(self.height):  # one side scales the other
-            scale = (self.width or 0) / width + (self.height or 0) / height
-            width, height = (min(MAX_PICTURE_SIDE, max(1, round(side * scale))) for side in (width, height))
+        if self._data is not None:
+            width, height = stated_size((width, height), self.width, self.height)
         return {"out": picture_type(self.width or width, self.height or height, self.format)}
 
     def run(self, call: Call) -> list[Array]:
@@ -245,6 +254,8 @@ class WavFile(FileSource):
         (samples, channels), rate = wanted.shape, wanted.sample_rate or self.sample_rate
         if (array := _given_array(call)) is not None:
             return [_exactly(array, wanted)]
+        if isinstance(call.given, ClipFrame):
+            raise InputError("It needs a sound, but is given a video clip.", "Give it a WAV file.")
         data = call.given if isinstance(call.given, bytes) else self._data
         if data is None:
             call.notes.append("No sound was given, so it holds a generated chirp.")

@@ -1,0 +1,42 @@
+"""Tell whether a picture differs from those before, by comparing coarse cells of brightness as Frigate does.
+
+Averaging over a cell removes sensor noise. The reference is the last picture that differed, so a slow object
+adds up until it counts, and one that has stopped counts no more. The reference follows slow changes of light.
+"""
+
+import numpy as np
+
+from neatviz.kernels.arrays import Array
+
+CELLS_ACROSS = 100  # the shorter side, as in Frigate's default
+_SMALLEST_CELL = 4  # pixels; noise shows through fewer
+_FEWEST_CELLS = 2  # that must change, where the picture has as many
+_LIGHT_STEP = 4  # the levels by which the whole picture may change from one frame to the next
+_FORGETTING = 0.05  # the share of each still frame that goes into the reference
+
+
+def cell_means(levels: Array) -> Array:
+    """An [h, w] or [h, w, c] picture as the mean of each cell. The last row and column take what is left over."""
+    side = max(_SMALLEST_CELL, min(levels.shape[:2]) // CELLS_ACROSS)
+    for axis, size in enumerate(levels.shape[:2]):
+        starts = np.arange(max(1, size // side)) * side
+        lengths = np.diff(starts, append=size).reshape(-1, *(1,) * (levels.ndim - axis - 1))
+        levels = np.add.reduceat(levels, starts, axis, np.float32) / lengths.astype(np.float32)
+    return levels
+
+
+def _change_of_light(cells: Array, reference: Array) -> Array:
+    """Light scales and shifts all levels together: a straight line, fitted to the cells that changed little."""
+    change, levels = cells - reference, reference - reference.mean()
+    change = np.where(np.abs(change) > 3 * _LIGHT_STEP, np.median(change), change)
+    slope = (change * levels).mean() / (levels.var() + 1)
+    return np.asarray(change.mean() + slope * levels).clip(-_LIGHT_STEP, _LIGHT_STEP)
+
+
+def compare(cells: Array, reference: Array, threshold: float, min_area: float) -> tuple[bool, Array]:
+    """Whether the cells differ from the reference, and the reference for the next frame."""
+    reference = reference + _change_of_light(cells, reference)
+    changed = np.count_nonzero(np.abs(cells - reference) > threshold)
+    if changed >= max(min(_FEWEST_CELLS, cells.size), min_area * cells.size):
+        return True, cells
+    return False, reference + _FORGETTING * (cells - reference)
