@@ -1,14 +1,16 @@
 """Simulations, sweeps, comparisons and runs as plain text, for the terminal."""
 
+import math
 from collections.abc import Sequence
 
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint
 from neatviz.analysis.verdict import STATUS_WORDS
-from neatviz.base.units import aligned, format_bytes, format_fps, format_ms
+from neatviz.base.units import aligned, counted, format_bytes, format_fps, format_ms
 from neatviz.executor.results import Results
-from neatviz.graph.tensor import TensorType
+from neatviz.graph.tensor import TensorType, class_name
 from neatviz.kernels.arrays import Array
+from neatviz.ops.overlay import identity
 from neatviz.route.describe import provenance
 from neatviz.simulator.timeline import Timeline
 
@@ -49,18 +51,22 @@ def comparison_text(comparison: Comparison) -> str:
     return "\n".join([comparison.summary, "", *(aligned(changes) or ["No step changed."])])
 
 
-def class_name(labels: Sequence[str], index: float) -> str:
-    return labels[int(index)] if 0 <= index < len(labels) else f"class {index:.0f}"
+def _box_line(row: Array, given: TensorType) -> str:
+    (x1, y1, x2, y2, score), columns = row[:5].tolist(), given.columns
+    line = f"{score:.3f}  {identity(row, columns, given.labels)[0]} from ({x1:.0f}, {y1:.0f}) to ({x2:.0f}, {y2:.0f})"
+    if columns.has_angle:
+        line += f", turned by {math.degrees(row[columns.first_key_point - 1]):.0f} degrees"
+    return f"{line}, with {counted(columns.key_points, 'key point')}" if columns.key_points else line
 
 
 def _contents(array: Array, given: TensorType) -> list[str]:
     if given.format == "classes" and array.dtype.kind == "f":
         return [f"{score:.3f}  {class_name(given.labels, index)}" for index, score in array.tolist()]
     if given.format == "boxes" and array.dtype.kind == "f":
-        return [
-            f"{score:.3f}  {class_name(given.labels, index)} from ({x1:.0f}, {y1:.0f}) to ({x2:.0f}, {y2:.0f})"
-            for x1, y1, x2, y2, score, index in array.tolist()
-        ] or ["no boxes"]
+        if array.ndim == 3:
+            lists = (_contents(rows[rows[:, 4] > 0], given) for rows in array)
+            return [f"picture {item}: {line}" for item, lines in enumerate(lists) for line in lines]
+        return [_box_line(row, given) for row in array] or ["no boxes"]
     return []
 
 

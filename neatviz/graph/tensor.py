@@ -1,6 +1,7 @@
 """What flows along an edge: a shape and element type, and what later stages must know to read it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -173,6 +174,10 @@ class TensorType:
         if self.tiling:
             return f"{shape} {self.dtype} tiled"
         return f"{shape} {self.format if self.is_picture and self.dtype == 'uint8' else self.dtype}"
+
+
+def class_name(labels: Sequence[str], index: float) -> str:
+    return labels[int(index)] if 0 <= index < len(labels) else f"class {index:.0f}"
 
 
 def looks_channels_first(shape: tuple[int, ...]) -> bool:

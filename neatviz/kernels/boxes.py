@@ -1,14 +1,39 @@
-"""Turn the heads of an anchor-free YOLO detector into boxes, and suppress those that overlap."""
+"""Turn a YOLO detector's raw heads, which are [h, w, c] for each grid, into boxes.
+
+A result has at most `top_k` rows of x1, y1, x2, y2, score and class, in the network's input pixels, best first.
+What else the detector gives for a box follows those. Boxes that are not finite are dropped.
+"""
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array, unbuffered
+from neatviz.kernels.arrays import Array
+from neatviz.kernels.suppression import best_boxes
+from neatviz.kernels.turned import rotate
 
-# Candidates are judged this many at a time, against each other and against the boxes kept so far.
-_BLOCK = 256
+
+@dataclass(frozen=True)
+class ExtraHeads:
+    """A third head on each grid. Mask coefficients are passed on as they are."""
+
+    heads: Sequence[Array]
+    holds: Literal["angle", "key_points", "coefficients"]
+    is_yolo26: bool = False  # which writes angles and key points in another way than YOLOv8 and 11
+    point_values: int = 3  # x and y, and then a visibility
+
+
+def sigmoid(logits: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-logits)))
+
+
+def corners(centred: Array) -> Array:
+    """[4, n] corners from the centre's x and y, the width and the height."""
+    return np.concatenate([centred[:2] - centred[2:4] / 2, centred[:2] + centred[2:4] / 2])
 
 
 def decode_yolo(
@@ -18,73 +43,102 @@ def decode_yolo(
     input_width: int,
     input_height: int,
     score_threshold: float,
+    iou_threshold: float | None,
+    top_k: int,
+    logits: bool,
+    extra: ExtraHeads | None = None,
+) -> Array:
+    """For the anchor-free heads of YOLOv8, 11 and 26.
+
+    A box head holds each cell's distances to the left, top, right and bottom, in cells: as 4 numbers, or as 4
+    runs of logits over whole distances (DFL). A cell proposes its best class if that scores above the
+    threshold. Without an `iou_threshold` it proposes every such class, and nothing is suppressed.
+    """
+    found = []
+    with np.errstate(over="ignore", invalid="ignore"):
+        for level, (box_head, class_head) in enumerate(zip(box_heads, class_heads, strict=True)):
+            rows, columns, channels = box_head.shape
+            if class_head.shape[:2] != (rows, columns) or channels % 4:
+                raise ValueError(
+                    "A box head needs its class head's grid and a multiple of 4 channels, "
+                    f"not {box_head.shape} beside {class_head.shape}."
+                )
+            y, x, classes, scores = _proposals(class_head, score_threshold, logits, iou_threshold is None)
+            cells = np.array([x, y], np.float32)
+            strides = np.array([[input_width / columns], [input_height / rows]], np.float32)
+            distances = _distances(box_head[y, x]).T
+            further = _further(extra, extra.heads[level][y, x].T, cells, strides) if extra else cells[:0]
+            centres = cells + 0.5
+            if extra and extra.holds == "angle":  # the box turns about its cell, and so its own centre moves
+                off_centre = (distances[2:] - distances[:2]) / 2
+                centres += rotate(off_centre, further[0]) - off_centre
+            ends = (centres - distances[:2]) * strides, (centres + distances[2:]) * strides
+            own = np.concatenate([*ends, scores[None], classes[None], further], dtype=np.float32)
+            found.append(own.compress(scores > score_threshold, axis=1))
+        turned = extra is not None and extra.holds == "angle"
+        return best_boxes(np.concatenate(found, axis=1), iou_threshold, top_k, turned=turned)
+
+
+def decode_anchored(
+    heads: Sequence[Array],
+    anchors: Sequence[Array],
+    *,
+    classes: int,
+    input_width: int,
+    input_height: int,
+    score_threshold: float,
     iou_threshold: float,
     top_k: int,
     logits: bool,
 ) -> Array:
-    """At most `top_k` rows of x1, y1, x2, y2, score, class, in the network's input pixels, best first.
+    """For YOLOv5's heads, as [h, w, anchor, c]: x, y, width, height, objectness, classes, and any coefficients.
 
-    Heads are [h, w, c]. A box head holds each cell's distances to the left, top, right and bottom, in
-    cells: as 4 numbers, or as 4 runs of logits over whole distances (DFL). A cell proposes its best
-    class if that scores above the threshold, and only a box of the same class can suppress it.
+    An anchor is a usual width and height in pixels, which a box scales.
     """
-    with np.errstate(over="ignore", invalid="ignore"):  # boxes that are not finite are dropped
-        found = np.concatenate(
-            [
-                _candidates(box_head, class_head, input_width, input_height, score_threshold, logits)
-                for box_head, class_head in zip(box_heads, class_heads, strict=True)
-            ],
-            axis=1,
-        )
-        return _best(found, iou_threshold, top_k)
-
-
-def decode_predictions(
-    predictions: Array, *, score_threshold: float, iou_threshold: float, top_k: int, logits: bool
-) -> Array:
-    """The same rows from one [4 + classes, n] tensor: centre x and y, width and height in pixels, then scores."""
+    found = []
     with np.errstate(over="ignore", invalid="ignore"):
-        best = predictions[4:].max(axis=0)
-        scores = 1 / (1 + np.exp(-best)) if logits else best
-        kept = predictions[:, scores > score_threshold]
-        corners = kept[:2] - kept[2:4] / 2, kept[:2] + kept[2:4] / 2
-        found = np.vstack(
-            [*corners, scores[scores > score_threshold], kept[4:].argmax(axis=0)], dtype=np.float32
-        )
-        return _best(found, iou_threshold, top_k)
+        for head, sizes in zip(heads, anchors, strict=True):
+            y, x, anchor = np.nonzero(
+                head[..., 4] > (_logit_below(score_threshold) if logits else score_threshold)
+            )
+            raw = head[y, x, anchor].T
+            values = sigmoid(raw[: 5 + classes]) if logits else raw[: 5 + classes]
+            strides = [[input_width / head.shape[1]], [input_height / head.shape[0]]]
+            centred = np.vstack(
+                [(2 * values[:2] - 0.5 + [x, y]) * strides, (2 * values[2:4]) ** 2 * sizes[anchor].T]
+            )
+            scores = values[4] * values[5:].max(axis=0)
+            fields = [corners(centred), scores, values[5:].argmax(axis=0), raw[5 + classes :]]
+            found.append(np.vstack(fields, dtype=np.float32)[:, scores > score_threshold])
+        return best_boxes(np.concatenate(found, axis=1), iou_threshold, top_k)
 
 
-def _best(found: Array, iou_threshold: float, top_k: int) -> Array:
-    usable = np.flatnonzero(np.isfinite(found[:4]).all(axis=0))
-    found = found.take(usable[np.argsort(-found[4, usable], kind="stable")], axis=1)
-    return np.ascontiguousarray(_suppress(found, iou_threshold, top_k).T)
-
-
-def _candidates(
-    box_head: Array, class_head: Array, input_width: int, input_height: int, threshold: float, logits: bool
-) -> Array:
-    """One level's boxes as [6, n]: a row for each field keeps the later arithmetic contiguous."""
-    rows, columns, channels = box_head.shape
-    if class_head.shape[:2] != (rows, columns) or channels % 4:
-        raise ValueError(
-            "A box head needs its class head's grid and a multiple of 4 channels, "
-            f"not {box_head.shape} beside {class_head.shape}."
-        )
-    y, x = np.divmod(_promising_cells(class_head, _logit_below(threshold) if logits else threshold), columns)
+def _proposals(
+    class_head: Array, threshold: float, logits: bool, every_class: bool
+) -> tuple[Array, Array, Array, Array]:
+    """The row, column, class and score of whatever may be above the threshold."""
+    floor = _logit_below(threshold) if logits else threshold
+    y, x = np.divmod(_promising_cells(class_head, floor), class_head.shape[1])
     values = class_head[y, x]
-    classes = values.argmax(axis=1)
-    best = values[np.arange(len(values)), classes]
-    scores = 1 / (1 + np.exp(-best)) if logits else best
+    if every_class:
+        cells, classes = np.nonzero(values > floor)
+        y, x, best = y[cells], x[cells], values[cells, classes]
+    else:
+        classes = values.argmax(axis=1)
+        best = values[np.arange(len(values)), classes]
+    return y, x, classes, sigmoid(best) if logits else best
 
-    found = np.empty((6, len(scores)), np.float32)
-    found[:4] = _distances(box_head[y, x]).T
-    found[:2] *= -1
-    found[0:4:2] += x + 0.5
-    found[1:4:2] += y + 0.5
-    found[0:4:2] *= input_width / columns
-    found[1:4:2] *= input_height / rows
-    found[4], found[5] = scores, classes
-    return found.compress(scores > threshold, axis=1)
+
+def _further(extra: ExtraHeads, values: Array, cells: Array, strides: Array) -> Array:
+    """The [c, n] values of a third head as radians, or as key points in pixels."""
+    if extra.holds == "angle":
+        return values if extra.is_yolo26 else (sigmoid(values) - 0.25) * math.pi
+    if extra.holds == "coefficients":
+        return values
+    points = values.reshape(len(values) // extra.point_values, extra.point_values, values.shape[1]).copy()
+    points[:, :2] = (points[:, :2] + cells + 0.5 if extra.is_yolo26 else 2 * points[:, :2] + cells) * strides
+    points[:, 2:] = sigmoid(points[:, 2:])
+    return points.reshape(values.shape)
 
 
 def _logit_below(probability: float) -> float:
@@ -115,62 +169,3 @@ def _distances(values: Array) -> Array:
     np.exp(weights, out=weights)
     means: Array = np.arange(bins, dtype=np.float32) @ weights / weights.sum(axis=0)
     return means.reshape(-1, 4)
-
-
-def _suppress(found: Array, iou_threshold: float, limit: int) -> Array:
-    """Greedy non-maximum suppression of [6, n] boxes that are sorted best first."""
-    kept = found[:, :0]
-    for start in range(0, found.shape[1], _BLOCK):
-        if kept.shape[1] >= limit:
-            break
-        block = found[:, start : start + _BLOCK]
-        if start:
-            block = np.delete(block, _clashes(block, kept, iou_threshold)[0], axis=1)
-        first, second = _clashes(block, block, iou_threshold)
-        in_order = first < second
-        survives = _survivors(block.shape[1], first[in_order], second[in_order])
-        kept = np.concatenate([kept, block.compress(survives, axis=1)], axis=1)
-    return kept[:, :limit]
-
-
-def _survivors(count: int, better: Array, worse: Array) -> Array:
-    """Which boxes clash with no better box that itself survives. Each round settles at least one more."""
-    survives = np.ones(count, bool)
-    while True:
-        revised = np.ones(count, bool)
-        revised[worse[survives[better]]] = False
-        if np.array_equal(revised, survives):
-            return survives
-        survives = revised
-
-
-def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, Array]:
-    """The index pairs of boxes that share a class and overlap by more than the threshold."""
-    (low, high), (other_low, other_high) = _cores(these, iou_threshold), _cores(those, iou_threshold)
-    with unbuffered():
-        near = these[5, :, None] == those[5]
-        for axis in range(2):
-            near &= low[axis, :, None] <= other_high[axis]
-            near &= high[axis, :, None] >= other_low[axis]
-    first, second = np.divmod(np.flatnonzero(near), those.shape[1])
-
-    a, b = these[:4].astype(np.float64).take(first, axis=1), those[:4].astype(np.float64).take(second, axis=1)
-    shared = _area(np.maximum(a[:2], b[:2]), np.minimum(a[2:], b[2:]))
-    clash = shared > iou_threshold * (_area(a[:2], a[2:]) + _area(b[:2], b[2:]) - shared)
-    return first[clash], second[clash]
-
-
-def _cores(boxes: Array, iou_threshold: float) -> tuple[Array, Array]:
-    """The corners of each box's middle part. Two boxes can clash only if their cores meet.
-
-    An IoU above t needs an overlap of more than t times either width, so each side can give up t / 2 of
-    the width. Giving up a little less leaves room for rounding.
-    """
-    margin = (boxes[2:4] - boxes[:2]) * (0.49 * iou_threshold)
-    return boxes[:2] + margin, boxes[2:4] - margin
-
-
-def _area(low: Array, high: Array) -> Array:
-    sides = np.maximum(high - low, 0)
-    area: Array = sides[0] * sides[1]
-    return area

@@ -1,39 +1,30 @@
-"""After the model: boxes from YOLO heads, the best classes, and boxes drawn on the frame.
+"""After the model: boxes from a detector's heads, and a classifier's best classes.
 
 A buffer's size is planned before its contents are known, so a list has a fixed number of rows, and the
 unused rows are zeros.
 """
 
-from dataclasses import replace
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from neatviz.base.errors import InputError
-from neatviz.base.validation import AnyCase, Count
-from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
-from neatviz.kernels import boxes, colour, overlay, ranking
+from neatviz.base.validation import AnyCase, Count, OneOrMore, OneOrMoreLists
+from neatviz.graph.tensor import BoxColumns, Fields, Framing, TensorType
+from neatviz.kernels import masks, ranking
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, require
-from neatviz.ops.pictures import Side, plain_picture
+from neatviz.ops.heads.choice import read_heads
+from neatviz.ops.heads.framing import mask_axes, mask_shape, to_source
+from neatviz.ops.heads.reading import TASKS, Decoding, Head, Hints, Reading, Task, UnsettledError
+from neatviz.ops.pictures import Side
 from neatviz.ops.work import Work
 
-_HEADS = (
-    "YOLO heads: a box tensor (4 or 64 channels) and a class tensor for each grid, or one [1, 4 + classes, n]"
-)
+# On a Modalix board a mask from 160×160×32 prototypes takes as long as looking through a sixth as many values.
+_MASK_OPERATIONS_PER_PROTOTYPE_VALUE = 1 / 6
 
-
-def _is_decoded(inputs: Types) -> bool:
-    """Whether the network has already turned its heads into candidate boxes."""
-    shape = inputs[0].shape
-    return (
-        len(inputs) == 1
-        and inputs[0].dtype == "float32"
-        and len(shape) == 3
-        and shape[0] == 1
-        and 4 < shape[1] < shape[2]
-    )
+Pixels = Annotated[float, Field(gt=0, le=1e5)]
 
 
 class ResultOp(Op):
@@ -44,12 +35,12 @@ class ResultOp(Op):
 class BoxDecode(ResultOp):
     """Turns a detector's heads into boxes, with non-maximum suppression.
 
-    Each row is x1, y1, x2, y2, score and class, in the source's pixels: any letterbox is undone. On each grid
-    the first head holds boxes, as 4 distances or 4 times 16 bins, and the second holds classes. Further
-    heads (masks, key points) are read but not decoded.
+    Each row is x1, y1, x2, y2, score and class, in the source's pixels: any letterbox is undone. An oriented
+    box's angle follows those, or the x, y and visibility of each key point.
 
-    A single [1, 4 + classes, n] input is read as a YOLOv8 detector's usual ONNX export: each column is a
-    centre, a width and a height, then a score for each class.
+    It reads YOLOv5, v8, 11 and 26, and DETR. The model's metadata say which it is, or else its shapes do. Where
+    neither settles it, the graph is still timed, and a run asks for `head` or `task`. See
+    [Detectors](detectors.md).
     """
 
     keyword = "box_decode"
@@ -58,82 +49,133 @@ class BoxDecode(ResultOp):
     score_threshold: float = Field(0.25, gt=0, le=1, description="Weaker boxes are dropped.")
     nms_iou_threshold: float = Field(0.45, ge=0, le=1, description="More overlap than this is one object.")
     top_k: Annotated[Count, Field(le=10_000, description="The most boxes to keep.")] = 100
-    scores: Annotated[Literal["probabilities", "logits"], AnyCase] = "probabilities"
+    masks: bool = Field(
+        False, description="Adds the port `masks`, with a segmentation model's mask for each box."
+    )
+    head: Annotated[Head, AnyCase] | None = Field(
+        None, description="How the outputs are laid out, if it asks."
+    )
+    task: Annotated[Task, AnyCase] | None = Field(
+        None, description="What the model finds; obb is oriented boxes."
+    )
+    scores: Annotated[Literal["probabilities", "logits"], AnyCase] | None = Field(
+        None, description="What the class values are. Unless given, negative values mean logits."
+    )
+    key_points: Annotated[tuple[Count, ...], OneOrMore] = Field(
+        (), max_length=2, description="How many a pose has; [17, 2] if they have no visibility."
+    )
+    anchors: Annotated[tuple[tuple[Pixels, ...], ...], OneOrMoreLists] = Field(
+        (),
+        max_length=8,
+        description="Of YOLOv5's raw heads: [width, height, ...] for each grid, finest first.",
+    )
     input_width: Side | None = Field(None, description="The model's input, where no picture tells it.")
     input_height: Side | None = Field(None, description="The model's input, where no picture tells it.")
     labels: tuple[str, ...] = Field((), description="Class names; the model's own unless given.")
 
-    def _pairs(self, inputs: Types) -> tuple[list[tuple[int, int]], bool]:
-        """The inputs that are each grid's box and class heads, and whether their channels come first."""
-        plain = all(
-            head.dtype == "float32" and len(head.shape) >= 3 and head.shape[:-3] in ((), (1,))
-            for head in inputs
+    def _hints(self, given: TensorType) -> Hints:
+        facts, framing = given.facts, given.framing
+        implied: Task | None = "pose" if self.key_points else "segment" if self.masks else None
+        stated = next((task for task in TASKS if task == facts.task), None)
+        points = (*self.key_points, 3) if self.key_points else facts.key_points
+        return Hints(
+            head=self.head or ("rt_detr" if "detr" in (facts.head or "").lower() else None),
+            task=self.task or stated or implied or ("pose" if points else None),
+            key_points=(points[0], points[1]) if points else None,
+            classes=len(given.labels),
+            facts=facts,
+            width=self.input_width or (framing.width if framing else None),
+            height=self.input_height or (framing.height if framing else None),
+            anchors=self.anchors,
         )
-        for first in (inputs[0].channels_first, not inputs[0].channels_first):
-            grids: dict[tuple[int, ...], list[int]] = {}
-            for index, head in enumerate(inputs):
-                grids.setdefault(head.shape[-2:] if first else head.shape[-3:-1], []).append(index)
-            pairs = [(heads[0], heads[1]) for heads in grids.values() if len(heads) > 1]
-            if plain and pairs and all(inputs[box].shape[-3 if first else -1] % 4 == 0 for box, _ in pairs):
-                return pairs, first
-        problem = f"It needs float32 {_HEADS}, but is given {', '.join(map(str, inputs[:12]))}."
-        raise InputError(
-            problem,
-            "Connect a detector's outputs, with the box heads first, or remove this stage.",
-            key="inputs",
-        )
+
+    def _reading(self, inputs: Types) -> Reading:
+        reading = read_heads(inputs, self._hints(inputs[0]))
+        if self.masks:
+            needed = "a segmentation model's coefficients and prototypes to make masks"
+            fix = "Connect all of such a model's outputs, or remove 'masks'."
+            fits = reading.extra.task == "segment" and reading.prototypes is not None
+            require(fits, needed, ", ".join(map(str, inputs[:12])), fix)
+        return reading
+
+    def _planned(self, inputs: Types) -> Reading | None:
+        """None where only a run needs to know. An answer that the user has given must fit, though."""
+        try:
+            return self._reading(inputs)
+        except UnsettledError:
+            if self.head or self.task or self.masks or self.key_points or self.anchors:
+                raise
+            return None
+
+    def _canvas(self, inputs: Types, reading: Reading) -> Framing:
+        """The picture that the masks' prototypes cover. They have a cell for every 4 pixels."""
+        assert reading.prototypes
+        rows, columns, _ = reading.prototypes.shape
+        width, height = self.input_width or columns * 4, self.input_height or rows * 4
+        return inputs[0].framing or Framing(width, height, width, height)
 
     def infer(self, inputs: Types) -> Ports:
-        if not _is_decoded(inputs):
-            self._pairs(inputs)
-        labels = self.labels or inputs[0].labels
-        return {
-            "out": TensorType((self.top_k, 6), "float32", "boxes", framing=inputs[0].framing, labels=labels)
-        }
+        reading, labels = self._planned(inputs), self.labels or inputs[0].labels
+        columns = reading.extra.columns if reading else BoxColumns()
+        rows = (reading.batch, self.top_k) if reading and reading.batch > 1 else (self.top_k,)
+        listed = TensorType(
+            (*rows, columns.count),
+            "float32",
+            "boxes",
+            framing=inputs[0].framing,
+            labels=labels,
+            columns=columns,
+        )
+        if not (self.masks and reading and reading.prototypes):
+            return {"out": listed}
+        shape = mask_shape(reading.prototypes.shape, self._canvas(inputs, reading))
+        return {"out": listed, "masks": TensorType((*rows, *shape), "uint8", "masks", framing=listed.framing)}
 
     def work(self, inputs: Types, outputs: Types) -> Work:
-        values = sum(head.elements for head in inputs)
-        return Work(self.kind, values, threads=values)
+        values = operations = sum(head.elements for head in inputs)
+        if self.masks and (prototypes := self._reading(inputs).prototypes):
+            operations += round(
+                self.top_k * inputs[prototypes.index].elements * _MASK_OPERATIONS_PER_PROTOTYPE_VALUE
+            )
+        return Work(self.kind, operations, threads=values)
 
     def fused_share(self, inputs: Types, outputs: Types) -> float:
         """Fused, it looks through the raw heads, and converts only the few values that pass its threshold."""
         return 0
 
-    def _decode(self, call: Call) -> Array:
-        choices: dict[str, Any] = {
-            "score_threshold": self.score_threshold,
-            "iou_threshold": self.nms_iou_threshold,
-            "top_k": self.top_k,
-            "logits": self.scores == "logits",
-        }
-        types, framing = [head.type for head in call.inputs], call.type.framing
-        if _is_decoded(types):
-            return boxes.decode_predictions(call.array[0], **choices)
-        pairs, channels_first = self._pairs(types)
-        heads = [head.array.reshape(head.array.shape[-3:]) for head in call.inputs]
-        heads = [np.moveaxis(head, 0, -1) if channels_first else head for head in heads]
-        grid = slice(-2, None) if channels_first else slice(-3, -1)
-        rows, columns = max(types[box].shape[grid] for box, _ in pairs)
-        return boxes.decode_yolo(
-            [heads[box] for box, _ in pairs],
-            [heads[classes] for _, classes in pairs],
-            input_width=self.input_width or (framing.width if framing else columns * 8),
-            input_height=self.input_height or (framing.height if framing else rows * 8),
-            **choices,
-        )
+    def mixed_units(self, inputs: Types) -> Mapping[int, Fields]:
+        reading = self._planned(inputs)
+        return reading.mixed_units() if reading else {}
 
     def run(self, call: Call) -> list[Array]:
-        found, framing = self._decode(call), call.type.framing
-        if framing:
-            found[:, 0:4:2] = ((found[:, 0:4:2] - framing.left) / framing.scale_x).clip(
-                0, framing.source_width
-            )
-            found[:, 1:4:2] = ((found[:, 1:4:2] - framing.top) / framing.scale_y).clip(
-                0, framing.source_height
-            )
-        listed = np.zeros((self.top_k, 6), np.float32)
-        listed[: len(found)] = found
-        return [listed]
+        types = [head.type for head in call.inputs]
+        reading, columns = self._reading(types), call.outputs[0].columns
+        how = Decoding(
+            self.score_threshold,
+            self.nms_iou_threshold,
+            "nms_iou_threshold" in self.model_fields_set,
+            self.top_k,
+            self.scores,
+            call.notes,
+        )
+        heads = [head.array.astype(np.float32, copy=False) for head in call.inputs]
+        results = [
+            np.zeros((reading.batch, *own.shape[reading.batch > 1 :]), own.dtype) for own in call.outputs
+        ]
+        for item in range(reading.batch):
+            arrays = [head[item : item + 1] for head in heads] if reading.batch > 1 else heads
+            found = reading.decode(arrays, how)
+            how.check_found(found)
+            listed = results[0][item, : len(found)]
+            listed[:] = to_source(reading.extra.as_columns(found), columns, call.type.framing, call.notes)
+            if self.masks and reading.prototypes:
+                canvas, made = self._canvas(types, reading), results[1][item]
+                axes = mask_axes(made.shape[1:], reading.prototypes.shape, canvas)
+                boxes = listed[:, :4] / ([canvas.source_width, canvas.source_height] * 2)
+                made[: len(found)] = masks.make_masks(
+                    reading.prototypes.of(arrays), found[:, 6:], boxes, *axes
+                )
+        return [result.reshape(own.shape) for result, own in zip(results, call.outputs, strict=True)]
 
 
 class TopK(ResultOp):
@@ -156,46 +198,3 @@ class TopK(ResultOp):
 
     def run(self, call: Call) -> list[Array]:
         return [ranking.top_k(call.array.reshape(-1), call.outputs[0].shape[0], self.softmax)]
-
-
-class Overlay(ResultOp):
-    """Draws boxes on a picture. Its inputs are the picture and the boxes."""
-
-    keyword = "overlay"
-    min_inputs = 2
-    max_inputs = 2
-    operations_per_value = 0.05  # outlines touch few pixels; copying the frame is the main cost
-    thickness: int = Field(4, ge=1, le=100, description="Of the outlines, in pixels.")
-
-    @staticmethod
-    def _picture_index(inputs: Types) -> int:
-        return int(inputs[0].format == "boxes")
-
-    @classmethod
-    def starting_params(cls, inputs: Types) -> dict[str, Any]:
-        return (
-            {"thickness": max(1, inputs[0].picture_size[1] // 240)} if inputs and inputs[0].is_picture else {}
-        )
-
-    def infer(self, inputs: Types) -> Ports:
-        index = self._picture_index(inputs)
-        picture, found = plain_picture(inputs[index]), inputs[1 - index]
-        require(found.format == "boxes", "a picture and boxes", found, "Connect a box_decode stage.")
-        require(
-            picture.dtype == "uint8", "uint8 pixels", picture, "Take the picture before it is normalised."
-        )
-        return {"out": replace(picture, labels=found.labels)}
-
-    def run(self, call: Call) -> list[Array]:
-        index = self._picture_index([tensor.type for tensor in call.inputs])
-        drawn = call.outputs[0]
-        picture, found = call.inputs[index].array.reshape(drawn.shape), call.inputs[1 - index].array.copy()
-        framing = drawn.framing or Framing(*drawn.picture_size, *drawn.picture_size)
-        found[:, 0:4:2] = found[:, 0:4:2] * framing.scale_x + framing.left
-        found[:, 1:4:2] = found[:, 1:4:2] * framing.scale_y + framing.top
-        if drawn.format in (*YUV_FORMATS, "bgr"):
-            rgb = overlay.draw_boxes(
-                colour.convert_colour(picture, drawn.format, "rgb"), found, self.thickness
-            )
-            return [colour.convert_colour(rgb, "rgb", drawn.format)]
-        return [overlay.draw_boxes(picture, found, self.thickness)]

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neatviz.analysis.summaries import class_name
-from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, TensorType
+from neatviz.base.units import counted
+from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, BoxColumns, Framing, TensorType, class_name
 from neatviz.kernels import audio, colour
 from neatviz.kernels.arrays import Array
+from neatviz.kernels.overlay import CLASS_COLOURS
+from neatviz.kernels.turned import outlines
 from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import as_bytes, logical_array
+from neatviz.ops.overlay import draw_detections, identity
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -37,8 +40,9 @@ class Score:
 
     name: str
     score: float
-    number: int
+    number: int  # of its class, or of its track; it picks the colour
     box: tuple[float, ...] = ()
+    is_turned: bool = False  # the preview's layer has its outline, and `box` is only its highest corner
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,21 @@ class Preview:
     scores: tuple[Score, ...] = ()
     text: str = ""
     wav: bytes = b""
+    layer: EncodedImage | None = None  # masks, key points and turned boxes, to lay over the source picture
 
 
-def preview(tensor: Tensor, side: int, *, with_sound: bool = False) -> Preview:
-    """The values that a tensor stands for. A picture is at most `side` pixels wide and high."""
+def preview(tensor: Tensor, side: int, *, with_sound: bool = False, masks: Array | None = None) -> Preview:
+    """The values that a tensor stands for; boxes may come with `masks`. No picture's side exceeds `side`."""
     given = tensor.type.untiled()
     if given.format == "opaque" or not given.elements:
         return Preview("Opaque bytes, which are only counted.", text=str(tensor.type))
     values = logical_array(tensor)
-    if given.format in ("boxes", "classes") and values.dtype.kind == "f" and values.ndim == 2:
-        return _scores(values, given)
+    if given.format == "classes" and values.dtype.kind == "f" and values.ndim == 2:
+        return _classes(values, given)
+    if given.format == "boxes" and values.dtype.kind == "f":
+        return _boxes(values, given, side, masks)
+    if given.format == "masks":
+        return _masks(values, side)
     if given.sample_rate and values.ndim == 2:
         return _sound(values, given, side, with_sound)
     if given.is_picture:
@@ -90,23 +99,66 @@ def stored_preview(tensor: Tensor, side: int) -> Preview | None:
     return None
 
 
-def _scores(values: Array, given: TensorType) -> Preview:
-    rows = np.nan_to_num(values, posinf=0, neginf=0)
-    if given.format == "classes":
-        scores = (
-            Score(class_name(given.labels, n), score, int(n)) for n, score in rows[:_MOST_ROWS].tolist()
-        )
-        return Preview("The best classes.", scores=tuple(scores))
-    found = rows[rows[:, 4] > 0]
-    size = (given.framing.source_width, given.framing.source_height) * 2 if given.framing else ()
-    scores = (
-        Score(
-            class_name(given.labels, n), score, int(n), tuple(a / b for a, b in zip(box, size, strict=False))
-        )
-        for *box, score, n in found[:_MOST_ROWS].tolist()
+def _classes(values: Array, given: TensorType) -> Preview:
+    rows = np.nan_to_num(values[:_MOST_ROWS], posinf=0, neginf=0).tolist()
+    return Preview(
+        "The best classes.",
+        scores=tuple(Score(class_name(given.labels, n), score, int(n)) for n, score in rows),
     )
-    caption = f"{len(found):,} found, in a buffer with room for {len(rows):,} boxes."
-    return Preview(caption, scores=tuple(scores), text="" if len(found) else "No boxes")
+
+
+def _boxes(values: Array, given: TensorType, side: int, masks: Array | None) -> Preview:
+    first = (0,) * (values.ndim - 2)  # of a batch
+    rows, columns, framing = np.nan_to_num(values[first], posinf=0, neginf=0), given.columns, given.framing
+    used = np.flatnonzero(rows[:, 4] > 0)
+    where = " in the first picture" if first else ""
+    caption = f"{len(used):,} found{where}, in a buffer with room for {len(rows):,} boxes."
+    if not used.size:
+        return Preview(caption, text="No boxes")
+    shown, layer = used[:_MOST_ROWS], None
+    if framing and (masks is not None or columns.has_angle or columns.key_points):
+        layer = _layer(rows[shown], columns, None if masks is None else masks[first][shown], framing, side)
+    return Preview(caption, scores=tuple(_detection(row, given) for row in rows[shown]), layer=layer)
+
+
+def _detection(row: Array, given: TensorType) -> Score:
+    columns, box = given.columns, row[:4].tolist()
+    if columns.has_angle:
+        around = outlines(row[:4, None], row[columns.first_key_point - 1, None])[..., 0]
+        box = around[:, around[1].argmin()].clip(0).tolist() * 2
+    size = (given.framing.source_width, given.framing.source_height) * 2 if given.framing else ()
+    name, number = identity(row, columns, given.labels)
+    return Score(
+        name, float(row[4]), number, tuple(a / b for a, b in zip(box, size, strict=False)), columns.has_angle
+    )
+
+
+def _layer(
+    rows: Array, columns: BoxColumns, masks: Array | None, framing: Framing, side: int
+) -> EncodedImage:
+    """Upright boxes and captions are left to the page, which draws them sharper."""
+    from PIL import Image
+
+    source = framing.source_width, framing.source_height
+    width, height = (max(1, round(length * side / max(source))) for length in source)
+    drawn = draw_detections(
+        np.zeros((height, width, 4), np.uint8),
+        rows,
+        columns,
+        masks=masks,
+        framing=Framing(*source, width, height, width / source[0], height / source[1]),
+        thickness=max(1, side // 250),
+        captions=False,
+        upright_boxes=False,
+    )
+    return _saved(Image.fromarray(drawn), "PNG")
+
+
+def _masks(values: Array, side: int) -> Preview:
+    masks = values[(0,) * (values.ndim - 3)] != 0
+    colours = np.array(CLASS_COLOURS, np.uint8)[masks.argmax(axis=0) % len(CLASS_COLOURS)]
+    caption = f"{counted(int(masks.any(axis=(1, 2)).sum()), 'mask')} over the source picture, each in its own colour."
+    return Preview(caption, _encode(colours * masks.any(axis=0)[..., None], side))
 
 
 def _sound(values: Array, given: TensorType, side: int, with_sound: bool) -> Preview:

@@ -1,7 +1,7 @@
 """The Run tab's jobs: run one frame and report on it, save its outputs, and fetch weights."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
@@ -119,12 +119,20 @@ def _final_buffers(route: RouteGraph) -> Iterator[tuple[str, str]]:
 
 def _result(route: RouteGraph, results: Results, name: str, buffer: str) -> Result:
     tensor = results.buffers[buffer]
-    shown = preview(tensor, _RESULT_SIDE, with_sound=True)
+    beside = (results.buffers[other] for other in _made_with(route, buffer) if other in results.buffers)
+    masks = next((other.array for other in beside if other.type.format == "masks"), None)
+    shown = preview(tensor, _RESULT_SIDE, with_sound=True, masks=masks)
     origin = _origin(route, results, buffer)
     if origin and (shown.wav or tensor.type.format in ("boxes", "classes")):
         source = preview(origin, _RESULT_SIDE, with_sound=True)
         return Result(name, buffer, shown, replace(source, picture=None) if shown.wav else source)
     return Result(name, buffer, shown, None)
+
+
+def _made_with(route: RouteGraph, buffer: str) -> Sequence[str]:
+    """The outputs of the step that computed a buffer, before any transfers."""
+    step = route.step[route.buffer[buffer].producer]
+    return _made_with(route, step.inputs[0]) if step.is_transfer else step.outputs
 
 
 def _origin(route: RouteGraph, results: Results, buffer: str) -> Tensor | None:

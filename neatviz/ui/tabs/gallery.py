@@ -45,6 +45,7 @@ def _frame(picture: EncodedImage, shown: Preview) -> str:
     width = min(_RESULT_WIDTH, round(_RESULT_HEIGHT * picture.width / picture.height))
     boxes = "".join(_box(score) for score in reversed(shown.scores) if score.box)  # the best lies on top
     image = image_tag(picture.data, picture.mime, shown.caption)
+    image += image_tag(shown.layer.data, shown.layer.mime, "") if shown.layer else ""
     return f'<div class="tab-frame" style="width:{width}px">{image}{boxes}</div>'
 
 
@@ -55,6 +56,7 @@ def _colour(score: Score) -> str:
 def _box(score: Score) -> str:
     left, top, right, bottom = score.box
     place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
+    place += ";border-color:transparent" if score.is_turned else ""
     return (
         f'<div class="tab-box{" tab-at-top" if top < 0.06 else ""}" style="{place};--box:{_colour(score)}">'
         f"<span>{escape(score.name)} {score.score:.2f}</span></div>"

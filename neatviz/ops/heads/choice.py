@@ -1,0 +1,137 @@
+"""Which layout a stage's inputs are in: by its settings, then by the model's metadata, then by their shapes."""
+
+from neatviz.base.errors import InputError
+from neatviz.ops.base import Types
+from neatviz.ops.heads.grids import read_grids
+from neatviz.ops.heads.lists import candidate_list, chosen_rows
+from neatviz.ops.heads.queries import MOST_QUERIES, query_pair, query_rows
+from neatviz.ops.heads.reading import Hints, Plane, Reading, UnsettledError, plane
+
+_USUAL_ROWS = 300  # of an end-to-end export, and RT-DETR's queries
+_END_TO_END_WIDTHS = (6, 7, 38, 57)  # detection, oriented boxes, segmentation and pose
+_COCO_WITH_OBJECTNESS = 85
+_LARGEST_BATCH = 16  # that a first axis is taken for, where it could also be a grid's rows
+
+
+def read_heads(inputs: Types, hints: Hints) -> Reading:
+    """InputError if they are no detector's outputs, and UnsettledError if it is open which detector's."""
+    if all("float" in head.dtype and not head.tiling for head in inputs):
+        for read in (_read_pair, _read_list, read_grids):
+            if reading := read(inputs, hints):
+                return reading
+    raise InputError(
+        "It needs a detector's float outputs: YOLO heads on grids, one list such as [1, 84, 8400] or [1, 300, 6], "
+        f"or DETR's logits and boxes. It is given {', '.join(map(str, inputs[:12]))}.",
+        "Connect a detector's outputs, or remove this stage.",
+        key="inputs",
+    )
+
+
+def _read_pair(inputs: Types, hints: Hints) -> Reading | None:
+    """The boxes in one input, and their classes in another."""
+    shapes = [head.shape for head in inputs]
+    if [len(shape) for shape in shapes] != [3, 3] or shapes[0][0] != shapes[1][0]:
+        return None
+    batch, is_detr = shapes[0][0], hints.head in ("detr", "detr_focal", "rt_detr")
+    if batch > 1 and not (is_detr or (shapes[0][1] in (100, _USUAL_ROWS) and batch <= _LARGEST_BATCH)):
+        return None  # one grid's heads, without a batch axis
+    for axis in (2, 1):
+        count, widths = shapes[0][3 - axis], [shape[axis] for shape in shapes]
+        if 4 not in widths or count != shapes[1][3 - axis]:
+            continue
+        boxes = widths.index(4)
+        is_yolo = hints.head in ("yolov5", "yolov8", "yolo26") or (
+            count > MOST_QUERIES and hints.is_cell_count(count)
+        )
+        if is_yolo and not is_detr:
+            return candidate_list(
+                (boxes, 1 - boxes), batch, axis, sum(widths), hints.head == "yolov5", None, hints
+            )
+        if axis == 2:
+            return query_pair(batch, count, widths[1 - boxes], hints)
+    return None
+
+
+def _read_list(inputs: Types, hints: Hints) -> Reading | None:
+    """One [batch, a, b] input. Beside it there may be prototypes, or the raw heads that it was made from."""
+    lists = [index for index, head in enumerate(inputs) if len(head.shape) == 3]
+    if len(lists) != 1:
+        return None
+    [index] = lists
+    batch, first, second = shape = inputs[index].shape
+    prototypes = _prototypes(inputs)
+    if any(head.shape[:1] != (batch,) for head in inputs if len(head.shape) > 3) or _is_grid(shape, inputs):
+        return None
+    cell_axes = [
+        axis
+        for axis in sorted((1, 2), key=lambda axis: -shape[axis])
+        if hints.is_cell_count(shape[axis]) or hints.is_cell_count(shape[axis], 3)
+    ]
+    may_be_rows = (
+        not cell_axes or shape[cell_axes[0]] <= _USUAL_ROWS or hints.head in ("end_to_end", "rt_detr")
+    )
+    if may_be_rows and second > 4 and (reading := _read_rows(index, shape, prototypes, hints)):
+        return reading
+    if min(first, second) <= 4 or (batch > 1 and not (cell_axes or hints.head or hints.task)):
+        return None
+    axis = (
+        3 - cell_axes[0]
+        if len(cell_axes) == 1 and max(first, second) <= _USUAL_ROWS
+        else 1 + (first > second)
+    )
+    has_objectness = _has_objectness(shape[3 - axis], shape[axis], axis, prototypes, hints)
+    return candidate_list((index,), batch, axis, shape[axis], has_objectness, prototypes, hints)
+
+
+def _is_grid(shape: tuple[int, ...], inputs: Types) -> bool:
+    """Whether it is a raw head that lacks the others' batch axis."""
+    others = [head.shape for head in inputs if len(head.shape) == 4]
+    return any(shape[:2] == other[1:3] or shape[1:] == other[2:] for other in others)
+
+
+def _read_rows(index: int, shape: tuple[int, ...], prototypes: Plane | None, hints: Hints) -> Reading | None:
+    batch, rows, width = shape
+    if hints.head in ("rt_detr", "detr_focal"):
+        return query_rows(index, shape, hints)
+    if hints.head == "detr":
+        problem = "DETR has two outputs, logits and boxes, but there is one."
+        raise UnsettledError(problem, "Connect both, or set 'head: rt_detr'.", key="head")
+    is_short = (
+        width < rows <= MOST_QUERIES and hints.head in (None, "yolo26") and hints.facts.is_final is not False
+    )
+    is_usual = is_short and (rows == _USUAL_ROWS or (batch == 1 and not hints.is_cell_count(rows)))
+    if hints.head == "end_to_end" or hints.facts.is_final or (is_usual and width in _END_TO_END_WIDTHS):
+        return chosen_rows(index, shape, prototypes, hints)
+    if is_usual and (hints.task not in (None, "detect") or prototypes):
+        return chosen_rows(index, shape, prototypes, hints)
+    return query_rows(index, shape, hints) if is_usual and rows == _USUAL_ROWS else None
+
+
+def _prototypes(inputs: Types) -> Plane | None:
+    pictures = [index for index, head in enumerate(inputs) if len(head.shape) == 4]
+    if len(pictures) != 1:
+        return None
+    shape = inputs[pictures[0]].shape
+    return plane(pictures[0], shape, shape[1] == 32 or (shape[3] != 32 and shape[1] <= shape[3]))
+
+
+def _has_objectness(count: int, width: int, axis: int, prototypes: Plane | None, hints: Hints) -> bool:
+    """YOLOv5 gives one value more than its successors, and three candidates for each cell."""
+    if hints.head or hints.facts.task:  # only its successors' exporter writes the task
+        return hints.head == "yolov5"
+    beside_classes = (
+        width - hints.classes - (prototypes.channels if prototypes else 0) if hints.classes else None
+    )
+    if beside_classes == 4 or hints.task in ("pose", "obb"):
+        return False
+    if hints.is_cell_count(count, 3) and width > 5:
+        return True
+    may_have = width == _COCO_WITH_OBJECTNESS or beside_classes == 5 or not hints.is_cell_count(count)
+    if axis == 1 or width == 5 or not may_have:
+        return False
+    raise UnsettledError(
+        f"It cannot tell what the {width} values of each of these {count:,} rows are.",
+        f"Set 'head: yolov8' for a box and {width - 4} class scores, 'head: yolov5' for a box, an objectness and "
+        f"{width - 5} class scores, 'head: end_to_end' for corners, a score and a class, or 'head: rt_detr'.",
+        key="head",
+    )
