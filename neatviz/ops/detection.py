@@ -23,6 +23,7 @@ from neatviz.ops.work import Work
 
 # On a Modalix board a mask from 160×160×32 prototypes takes as long as looking through a sixth as many values.
 _MASK_OPERATIONS_PER_PROTOTYPE_VALUE = 1 / 6
+_HEADS_IN_METADATA: dict[str, Head] = {"detr": "detr", "rtdetrdecoder": "rt_detr"}
 
 Pixels = Annotated[float, Field(gt=0, le=1e5)]
 
@@ -79,7 +80,7 @@ class BoxDecode(ResultOp):
         stated = next((task for task in TASKS if task == facts.task), None)
         points = (*self.key_points, 3) if self.key_points else facts.key_points
         return Hints(
-            head=self.head or ("rt_detr" if "detr" in (facts.head or "").lower() else None),
+            head=self.head or _HEADS_IN_METADATA.get((facts.head or "").lower()),
             task=self.task or stated or implied or ("pose" if points else None),
             key_points=(points[0], points[1]) if points else None,
             classes=len(given.labels),

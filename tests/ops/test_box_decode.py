@@ -157,6 +157,7 @@ def test_detr_reports_no_background_and_suppresses_nothing(classes):
         found, notes = decode(inputs)
         same(found, expected)
         assert not notes
+    same(decode([logits, boxes], head="DETR", task="detect", names=classes - 1)[0], expected)
     assert "'head: detr'" in decode([logits, boxes], names=classes)[1]
 
 
