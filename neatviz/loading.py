@@ -147,7 +147,7 @@ def read_bytes(name: str, data: bytes, files: Resolver, settings: Changes | None
 
 def _read(name: str, stream: BinaryIO, size_bytes: int, files: Resolver, settings: Changes | None) -> Graph:
     try:
-        return replace(read_format(name, stream, size_bytes, settings or {}), files=WithBundled(files))
+        return replace(read_format(name, stream, size_bytes, settings or {}, files), files=WithBundled(files))
     except InputError as error:
         error.file = error.file or name
         raise

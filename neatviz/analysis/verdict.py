@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from neatviz.analysis.fallbacks import fallback_line
 from neatviz.base.units import counted, format_bytes, format_ms, format_number
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
@@ -35,7 +36,9 @@ def word_verdict(capacity: Capacity) -> Verdict:
     if capacity.miss:
         line = f"Does not fit: {_asked(capacity)}. {_why(capacity, capacity.miss)} {_room_left(capacity)}"
     elif untimed := capacity.route.untimed:
-        line = f"Cannot tell yet: the work of '{untimed[0]}' is unknown. Give it a 'preset', 'gmacs' or 'time_ms'."
+        line = (
+            f"Cannot tell yet: the work of '{untimed[0]}' is unknown. Give it {_timing_keys(capacity.route)}."
+        )
     elif capacity.status is None:
         line = f"{_unpaced_facts(capacity)}. No rate is asked for."
     elif capacity.status == "unknown":
@@ -45,7 +48,16 @@ def word_verdict(capacity: Capacity) -> Verdict:
         )
     else:
         line = _fit(capacity)
-    return Verdict(capacity.status, capacity.fits, capacity.room_for, line.strip())
+    line = f"{line.strip()} {fallback_line(capacity.route)}".strip()
+    return Verdict(capacity.status, capacity.fits, capacity.room_for, line)
+
+
+def _timing_keys(route: RouteGraph) -> str:
+    """A model whose layers are known, though not all are counted, cannot be described again."""
+    works = (each.work for step in route.steps for each in step.operations if each.owner == route.untimed[0])
+    return (
+        "a measured 'time_ms'" if any(work.layers for work in works) else "a 'preset', 'gmacs' or 'time_ms'"
+    )
 
 
 def limit_name(route: RouteGraph, limit: Limit) -> str:

@@ -22,6 +22,12 @@ Resolver = Callable[[str], bytes]
 _inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
 
 
+class _NamedByFile(str):
+    """A path that comes from the file `naming`, and not from the user. Any resolver can take it as plain text."""
+
+    naming: str
+
+
 @dataclass(frozen=True)
 class FolderFiles:
     """Paths on disk, relative to a folder."""
@@ -29,6 +35,13 @@ class FolderFiles:
     folder: Path
 
     def __call__(self, path: str) -> bytes:
+        if isinstance(path, _NamedByFile):
+            naming, own = self.folder / path.naming, Path(os.path.realpath(self.folder / path))
+            # A model hub's cache links both files into one other folder.
+            folders = (Path(os.path.realpath(naming.parent)), Path(os.path.realpath(naming)).parent)
+            if not any(map(own.is_relative_to, folders)):
+                problem = f"'{path}' is a link that leaves the folder of '{path.naming}'."
+                raise InputError(problem, "Put a copy of the file there instead.")
         return read_file(self.folder / path)
 
 
@@ -64,14 +77,14 @@ def check_size(name: str, size_bytes: int, limit_bytes: int) -> None:
         raise InputError(f"{name} is {format_bytes(size_bytes)}; the limit is {format_bytes(limit_bytes)}.")
 
 
-def open_file(files: Resolver, path: str, key: str) -> bytes:
+def open_file(files: Resolver, path: str, key: str, fix: str = "") -> bytes:
     """The bytes of the file that a graph names under `key`."""
     try:
         data: object = files(path)
     except InputError:
         raise
     except (FileNotFoundError, KeyError):
-        fix = "Put it beside the graph file, or upload it in the page."
+        fix = fix or "Put it beside the graph file, or upload it in the page."
         raise InputError(f"The file '{path}' was not found.", fix, key=key) from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -90,6 +103,15 @@ def find_file(files: Resolver, path: str, key: str) -> Path | bytes:
             if (place := own.folder / path).is_file() and os.access(place, os.R_OK):
                 return place
     return open_file(files, path, key)
+
+
+def open_beside(files: Resolver, path: str, naming: str) -> bytes:
+    """A file that the file `naming` names. It may not lie outside that one's folder."""
+    named = _NamedByFile(path)
+    named.naming = naming
+    return open_file(
+        files, named, "", f"'{naming}' needs it. Put it beside that file, or upload the two together."
+    )
 
 
 def decode_text(data: bytes) -> str:

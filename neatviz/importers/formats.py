@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from neatviz.base.files import check_size, decode_text
+from neatviz.base.files import Resolver, check_size, decode_text
 from neatviz.base.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
@@ -19,7 +19,7 @@ Changes = Mapping[str, Any]  # new values, by dotted path
 @dataclass(frozen=True)
 class Format:
     endings: tuple[str, ...]  # of the file's name
-    read: Callable[[str, BinaryIO, Changes], Graph]
+    read: Callable[[str, BinaryIO, Changes, Resolver], Graph]
     most_bytes: int | None = MAX_FILE_BYTES  # None where it is read as a stream, within limits of its own
     suits: Callable[[bytes], bool] | None = None  # where the ending alone does not tell
 
@@ -30,27 +30,33 @@ def _changed(graph: Graph, changes: Changes) -> Graph:
     return graph
 
 
-def _read_onnx(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+def _read_onnx(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     from neatviz.importers.onnx import import_onnx
 
-    sizes = {path.removeprefix("dims."): size for path, size in changes.items() if path.startswith("dims.")}
-    others = {path: value for path, value in changes.items() if not path.startswith("dims.")}
-    return _changed(import_onnx(name, stream.read(), sizes), others)
+    settings: dict[str, dict[str, Any]] = {"dims": {}, "fixed_inputs": {}}  # these shape the imported graph
+    others = {}
+    for path, value in changes.items():
+        key, _, entry = path.partition(".")
+        if key in settings and entry:
+            settings[key][entry] = value
+        else:
+            others[path] = value
+    return _changed(import_onnx(name, stream.read(), settings, files), others)
 
 
-def _read_mpk(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+def _read_mpk(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     from neatviz.importers.mpk.reading import import_mpk
 
     return _changed(import_mpk(name, stream), changes)
 
 
-def _read_figure(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+def _read_figure(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     from neatviz.importers.embedded import embedded_text
 
     return parse_graph(embedded_text(stream.read()), name, changes)
 
 
-def _read_graph(name: str, stream: BinaryIO, changes: Changes) -> Graph:
+def _read_graph(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     return parse_graph(decode_text(stream.read()), name, changes)
 
 
@@ -64,7 +70,7 @@ _FORMATS = (
 )
 
 
-def read_format(name: str, stream: BinaryIO, size_bytes: int, changes: Changes) -> Graph:
+def read_format(name: str, stream: BinaryIO, size_bytes: int, changes: Changes, files: Resolver) -> Graph:
     """An unchecked graph, by the first format that the file is of."""
 
     def is_of(format: Format) -> bool:
@@ -76,4 +82,4 @@ def read_format(name: str, stream: BinaryIO, size_bytes: int, changes: Changes) 
         stream.seek(0)
         return suits
 
-    return next(filter(is_of, _FORMATS)).read(name, stream, changes)
+    return next(filter(is_of, _FORMATS)).read(name, stream, changes, files)

@@ -42,6 +42,15 @@ class TensorInfo:
         return "float" in self.dtype
 
 
+@dataclass(frozen=True)
+class DataSpan:
+    """Where a tensor's values lie in a data file beside the model."""
+
+    location: str
+    offset: int
+    length: int | None
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     """One node of the model.
@@ -56,6 +65,7 @@ class Node:
     attributes: Mapping[str, Any]
     opsets: Mapping[str, int]
     proto: bytes = field(repr=False)
+    branch_macs: int = 0  # of an If: those of its longer branch
 
     @property
     def opset(self) -> int:
@@ -80,6 +90,8 @@ class Network:
     # Tensors whose shape depends on the data: the one given is an upper bound, and `warnings` say why.
     bounded: frozenset[str]
     warnings: tuple[str, ...]
+    uncounted: tuple[str, ...]  # the operators whose work is missing from `macs`
+    rewrites: tuple[str, ...]  # how it differs from its file, in sentences
     # The operations that run for every frame, in order.
     steps: tuple[Node, ...] = field(compare=False, repr=False)
     tensors: Mapping[str, TensorInfo] = field(compare=False, repr=False)
@@ -87,3 +99,6 @@ class Network:
     # Operations that make further constants, too large to be worth making before a run.
     deferred: tuple[Node, ...] = field(compare=False, repr=False)
     constant_names: frozenset[str] = field(compare=False, repr=False)
+    external: Mapping[str, DataSpan] = field(compare=False, repr=False)  # constants that have not been read
+    # The least and greatest values that the file's own quantisation allows.
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False, repr=False)

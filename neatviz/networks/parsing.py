@@ -1,6 +1,6 @@
-"""Bytes to a ModelProto that is safe to walk: whole, within the limits, and naming no other file."""
+"""Bytes to a ModelProto that is safe to walk: whole, and within the limits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -40,7 +40,9 @@ def parse_model(data: bytes) -> onnx.ModelProto:
         raise _unreadable(data) from error
     if not (model.ir_version and model.graph.output and model.opset_import):
         raise _unreadable(data)
-    _check_contents(model)
+    # Only the main graph's own constants may be external: elsewhere, onnx would open the file itself.
+    movable = list(stored_tensors(model.graph))
+    _check_contents(model, {id(stored) for stored in movable})
     if _inlined_size(model) > MAX_NODES:
         raise InputError(
             f"The model has more than {MAX_NODES:,} nodes, which is the limit.",
@@ -66,6 +68,20 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         yield from attribute.graphs
 
 
+def constant_tensor(node: onnx.NodeProto) -> onnx.TensorProto | None:
+    is_plain = node.op_type == "Constant" and node.output and [a.name for a in node.attribute] == ["value"]
+    return node.attribute[0].t if is_plain else None
+
+
+def stored_tensors(graph: onnx.GraphProto) -> Iterator[onnx.TensorProto]:
+    yield from graph.initializer
+    yield from (stored for stored in map(constant_tensor, graph.node) if stored is not None)
+
+
+def is_external(stored: onnx.TensorProto) -> bool:
+    return stored.data_location == onnx.TensorProto.EXTERNAL or bool(stored.external_data)
+
+
 def _unreadable(data: bytes) -> InputError:
     fix = "Choose a model that was exported as an .onnx file."
     if not data:
@@ -81,13 +97,13 @@ def _unreadable(data: bytes) -> InputError:
     return InputError("The file is not an ONNX model.", fix)
 
 
-def _check_contents(message: Message) -> None:
+def _check_contents(message: Message, movable: Container[int]) -> None:
     """Visit every field, so that no place where a tensor can lie is forgotten."""
     fields: Iterable[tuple[Any, Any]]
     if isinstance(message, onnx.TensorProto):
-        if message.data_location == onnx.TensorProto.EXTERNAL or message.external_data:
+        if is_external(message) and id(message) not in movable:
             raise InputError(
-                f"The tensor {message.name!r} is kept as external data, and other files are never read.",
+                f"The tensor {message.name!r} is kept as external data in a node or a subgraph, where none is read.",
                 "Save the model as one file: onnx.save(onnx.load(PATH), NEW_PATH).",
             )
         fields = [(message.DESCRIPTOR.fields_by_name["name"], message.name)]  # listing would copy the data
@@ -98,7 +114,7 @@ def _check_contents(message: Message) -> None:
             continue
         for item in [value] if isinstance(value, Message | str | bytes) else value:
             if isinstance(item, Message):
-                _check_contents(item)
+                _check_contents(item, movable)
             elif isinstance(item, bytes):  # how protobuf hands over a string that is not UTF-8
                 raise InputError("The ONNX model is damaged: a name in it is not text.", EXPORT_AGAIN)
 

@@ -162,7 +162,7 @@ def _chain(
             not follower
             or follower.op_type not in kinds
             or follower in absorbed
-            or not has_own_kernel(follower)
+            or not has_own_kernel(follower, network.tensors)
         ):
             continue
         others = [name for name in follower.inputs if name != chain[-1].outputs[0]]

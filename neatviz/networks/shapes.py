@@ -1,4 +1,4 @@
-"""Give every tensor a static shape: the inputs from the user's sizes, the rest one node at a time."""
+"""Give every tensor a static shape: as the file declares it, or inferred one node at a time."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,9 +7,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from neatviz.base.errors import InputError, suggest
+from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import DynamicDimensionsError, Node, TensorInfo
+from neatviz.networks.network import Node, TensorInfo
 from neatviz.networks.parsing import EXPORT_AGAIN, brief
 
 MAX_TENSOR_ELEMENTS = 2**29
@@ -20,6 +20,7 @@ _CHECK_SIZES = "Check the sizes in 'dims', or export the model again."
 _POOL_OPSET = 22
 
 PartialShape = tuple[int | None, ...]
+NamedShape = tuple[int | str, ...]  # a dynamic dimension is given by its name
 
 # These select from their first input, so an axis that is left open is no longer than it was there.
 _SELECTORS = frozenset({"Slice", "TopK", "Compress", "Unique", "Split"})
@@ -43,38 +44,9 @@ def tensor_info(name: str, shape: Sequence[int], element_type: int) -> TensorInf
     return TensorInfo(name, tuple(shape), helper.tensor_dtype_to_np_dtype(element_type).name)
 
 
-def resolve_sizes(inputs: Sequence[onnx.ValueInfoProto], dims: Mapping[str, int]) -> dict[str, int]:
-    """A size for each dynamic dimension of the inputs, by its name."""
-    names: list[str] = []
-    batches: dict[str, int] = {}
-    for value in inputs:
-        shape = _named_shape(value)
-        names += [size for size in shape if isinstance(size, str)]
-        if len(shape) > 1 and isinstance(shape[0], str):
-            batches[shape[0]] = 1
-    sizes = batches | dict(dims)
-    if missing := tuple(dict.fromkeys(name for name in names if name not in sizes)):
-        example = ", ".join(f"{name}: N" for name in missing)
-        raise DynamicDimensionsError(
-            f"The model has dynamic dimensions that need a size: {', '.join(missing)}.",
-            f"Set 'dims: {{{example}}}' on the stage.",
-            missing,
-        )
-    for name, size in dims.items():
-        if name not in names:
-            raise InputError(
-                f"The model has no dynamic dimension {name!r}.", suggest(name, names) or "Remove 'dims'."
-            )
-        if size < 1:
-            raise InputError(
-                f"The dimension {name!r} must be at least 1, but is {size}.", "Raise it in 'dims'."
-            )
-    return sizes
-
-
 def declared_tensor(value: onnx.ValueInfoProto, sizes: Mapping[str, int]) -> TensorInfo | None:
     """The tensor as the file declares it, unless that leaves its shape open."""
-    shape = [sizes.get(size) if isinstance(size, str) else size for size in _named_shape(value)]
+    shape = [sizes.get(size) if isinstance(size, str) else size for size in named_shape(value)]
     if None in shape or (holds_tensor(value.type) and not value.type.tensor_type.HasField("shape")):
         return None
     return tensor_info(value.name, [size or 0 for size in shape], value.type.tensor_type.elem_type)
@@ -179,13 +151,13 @@ def describe(operation: Node) -> str:
     return f"The {operation.op_type} that makes {next(filter(None, operation.outputs), '')!r}"
 
 
-def _named_shape(value: onnx.ValueInfoProto) -> list[int | str]:
-    return [
+def named_shape(value: onnx.ValueInfoProto) -> NamedShape:
+    return tuple(
         dim.dim_value
         if dim.HasField("dim_value") and dim.dim_value >= 0
         else dim.dim_param.strip("?") or f"{value.name}_{axis}"
         for axis, dim in enumerate(value.type.tensor_type.shape.dim)
-    ]
+    )
 
 
 def _value_info(tensor: TensorInfo) -> onnx.ValueInfoProto:

@@ -1,7 +1,7 @@
 """Cut a network into as few pieces as possible, each for the accelerator or for its fallback.
 
 Every operation that computes, and that the operator table accepts, runs on the accelerator. One that only
-relabels a tensor joins a neighbour on either side. Pieces alternate, since two neighbours of one kind
+relabels or rounds a tensor joins a neighbour on either side. Pieces alternate, since two neighbours of one kind
 could merge; so once the first piece's kind is chosen, putting each operation in the earliest piece that
 can hold it is optimal. Both choices are tried.
 
@@ -16,9 +16,23 @@ import numpy as np
 
 from neatviz.networks.limits import OperatorRule, Precision, broken_limit
 from neatviz.networks.network import Network, Node, TensorInfo
-from neatviz.networks.work import RELABELS, Layer, count_parameters, measure_layer
+from neatviz.networks.work import NO_WORK, QUANTIZERS, Layer, count_parameters, measure_layer
 
 __all__ = ["OperatorRule", "Piece", "split_network", "whole_network"]
+
+_FOLLOWS = "has a shape that depends on the data"
+# These only move or choose values, so a quantised network gives them its 8-bit tensors as they are.
+_MOVING = (
+    "Concat",
+    "DepthToSpace",
+    "MaxPool",
+    "Pad",
+    "Resize",
+    "Slice",
+    "SpaceToDepth",
+    "Split",
+    "Transpose",
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,12 @@ class Piece:
     parameters: int  # weights that several layers read count once
     forced_by: tuple[str, ...]
     nodes: tuple[int, ...]
+
+    @property
+    def refused_operators(self) -> tuple[str, ...]:
+        """Those that fall back only because they follow one of these are left out."""
+        causes = [cause for cause in self.forced_by if not cause.endswith(_FOLLOWS)] or self.forced_by
+        return tuple(dict.fromkeys(cause.partition(" ")[0] for cause in causes))
 
     @property
     def macs(self) -> int:
@@ -53,7 +73,7 @@ def split_network(
     """The pieces in the order that they run."""
     refusals = [_refusal(step, network, operators, dtype) for step in network.steps]
     sides = [
-        False if refusal else None if step.op_type in RELABELS else True
+        False if refusal else None if step.op_type in NO_WORK else True
         for step, refusal in zip(network.steps, refusals, strict=True)
     ]
     places = min((_place(network.steps, sides, first) for first in (True, False)), key=lambda p: len(set(p)))
@@ -81,6 +101,8 @@ def _refusal(
     kind = step.op_type
     if kind == "Identity" or (kind == "Dropout" and not _is_training(step, network)):
         return None
+    if kind in QUANTIZERS and network.bounded.isdisjoint(step.outputs) and _has_constant_scale(step, network):
+        return None
     if kind not in operators:
         return f"{kind} is not in the operator table"
     rule = operators[kind]
@@ -89,12 +111,19 @@ def _refusal(
     if limit := broken_limit(rule, step, network):
         return f"{kind} {limit}"
     if network.bounded.intersection(step.outputs):
-        return f"{kind} has a shape that depends on the data"
+        return f"{kind} {_FOLLOWS}"
     # Only real numbers survive the conversion to the accelerator's precision.
     variables = [network.tensors[name] for name in step.inputs if name and name not in network.constant_names]
-    if kind not in RELABELS and (whole := next((t for t in variables if not t.is_float), None)):
+    wholes = (
+        t for t in variables if not t.is_float and not (kind in _MOVING and t.dtype in ("int8", "uint8"))
+    )
+    if kind not in NO_WORK and (whole := next(wholes, None)):
         return f"{kind} reads {whole.dtype} values"
     return None
+
+
+def _has_constant_scale(quantizer: Node, network: Network) -> bool:
+    return network.constant_names.issuperset(filter(None, quantizer.inputs[1:]))
 
 
 def _is_training(dropout: Node, network: Network) -> bool:

@@ -3,18 +3,25 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 from neatviz.networks.network import Network, Node, TensorInfo
 
 # These only give their input another name or shape.
 RELABELS = frozenset({"Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze"})
 
+ROUNDING = "Rounding"  # our own operator: a QuantizeLinear, and the DequantizeLinear that undoes it
+# These say how a quantised network holds a tensor, and are no work for a processor that computes in whole numbers.
+QUANTIZERS = frozenset({ROUNDING, "QuantizeLinear", "DequantizeLinear"})
+NO_WORK = RELABELS | QUANTIZERS
+
 # After the first, these operators' inputs are settings rather than weights.
-_CONFIGURED = RELABELS | {"Clip", "NonMaxSuppression", "Pad", "Pow", "Resize", "Upsample"}
+_CONFIGURED = NO_WORK | {"Clip", "NonMaxSuppression", "Pad", "Pow", "Resize", "Upsample"}
 
 # The position of the second factor, for convolutions and for matrix products.
 _CONVOLUTIONS = {"Conv": 1, "ConvInteger": 1, "DeformConv": 1, "QLinearConv": 3}
 _PRODUCTS = frozenset({"MatMul", "MatMulInteger", "QLinearMatMul"})
+_MOST_OPERANDS_WEIGHED = 8  # of an Einsum, at each turn
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ def measure_layer(operation: Node, network: Network) -> Layer:
         count_macs(operation, tensors),
         count_other_operations(operation, tensors),
         count_parameters([operation], tensors, network.constant_names),
-        0 if operation.op_type in RELABELS else sum(tensors[name].size_bytes for name in made),
+        0 if operation.op_type in NO_WORK else sum(tensors[name].size_bytes for name in made),
     )
 
 
@@ -59,13 +66,21 @@ def count_macs(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
     if kind in ("RNN", "GRU", "LSTM"):  # each time step of each sequence meets every weight once
         return math.prod(shapes[0][:2]) * (math.prod(shapes[1]) + math.prod(shapes[2]))
     if kind == "Attention":  # each query, then each result, meets every key position
-        return (math.prod(shapes[0]) + made) * math.prod(shapes[1][-2:-1])
-    return 0
+        positions = sum(shape[-2] for shape in (shapes[1], *shapes[4:5]) if len(shape) > 1)  # new and past
+        return (math.prod(shapes[0]) + made) * positions
+    return operation.branch_macs
+
+
+def is_countable(operation: Node) -> bool:
+    """Not a loop, whose turns only a run knows, nor an operator that ONNX does not define."""
+    from onnx import defs
+
+    return operation.op_type not in ("Loop", "Scan", "SequenceMap") and defs.has(operation.op_type)
 
 
 def count_other_operations(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
     """One for each element of the largest tensor that the operation touches, or of each pooling window."""
-    if operation.op_type in RELABELS or count_macs(operation, tensors):
+    if operation.op_type in NO_WORK or count_macs(operation, tensors):
         return 0
     made = sum(tensors[name].size for name in operation.outputs if name)
     if "kernel_shape" in operation.attributes and operation.op_type.endswith("Pool"):
@@ -89,11 +104,25 @@ def count_parameters(
 
 
 def _einsum_macs(equation: str, shapes: list[tuple[int, ...]]) -> int:
-    """One for each combination of the indices."""
+    """Operands are multiplied two at a time, the cheapest pair first. A pair has a MAC for each choice of indices."""
+    operands, arrow, result = equation.replace(" ", "").partition("->")
+    terms: list[set[str | int]] = []
     sizes: dict[str | int, int] = {}
-    for term, shape in zip(equation.replace(" ", "").partition("->")[0].split(","), shapes, strict=False):
+    for term, shape in zip(operands.split(","), shapes, strict=False):
         before, _, after = term.partition("...")
         indices: list[str | int] = [*before, *range(len(before) + len(after) - len(shape), 0), *after]
+        terms.append(set(indices))
         for index, size in zip(indices, shape, strict=False):
             sizes[index] = max(size, sizes.get(index, 0))
-    return math.prod(sizes.values())
+    kept = {i for i in sizes if isinstance(i, int) or (i in result if arrow else operands.count(i) == 1)}
+
+    def cost(pair: tuple[set[str | int], ...]) -> int:
+        return math.prod(sizes.get(index, 1) for index in pair[0] | pair[1])
+
+    macs = 0
+    while len(terms) > 1:
+        first, second = pair = min(combinations(terms[:_MOST_OPERANDS_WEIGHED], 2), key=cost)
+        macs += cost(pair)
+        terms = [term for term in terms if term is not first and term is not second]
+        terms.insert(0, (first | second) & kept.union(*terms))
+    return macs

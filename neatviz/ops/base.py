@@ -169,6 +169,18 @@ class Op(Settings):
         """This op with the files that it names read in."""
         return self
 
+    def fitted_to(self, inputs: Types) -> Self:
+        """This op with the sizes that it leaves open taken from its inputs."""
+        return self
+
+    def shapes_asked(self) -> list[tuple[int, ...]]:
+        """The shape of each input, where its own parameters set them."""
+        return []
+
+    def resized(self, shape: tuple[int, ...]) -> Self:
+        """For a source whose only reader asks for this shape. Most keep their own."""
+        return self
+
     def infer(self, inputs: Types) -> Ports:
         """The output types, or InputError where the inputs do not fit."""
         raise NotImplementedError

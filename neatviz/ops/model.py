@@ -1,56 +1,43 @@
 """The model op as the user sees it: logical float32 in and out. The planner turns it into ModelParts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from neatviz.base.errors import InputError, suggest
-from neatviz.base.files import Resolver, open_file
+from neatviz.base.files import NamedFiles, Resolver, open_file
 from neatviz.base.limits import MAX_PORTS
-from neatviz.base.validation import AnyCase, Count, OneOrMoreLists, Shape, fold_case
+from neatviz.base.validation import AnyCase, Count, OneOrMore, OneOrMoreLists, Shape, fold_case
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import safe_name
-from neatviz.graph.tensor import (
-    ITEM_BYTES,
-    YUV_FORMATS,
-    Framing,
-    TensorType,
-    looks_channels_first,
-    looks_channels_last,
-)
-from neatviz.networks.network import DynamicDimensionsError, Network, TensorInfo
+from neatviz.graph.tensor import YUV_FORMATS, TensorType
+from neatviz.networks.network import DynamicDimensionsError, Network
 from neatviz.ops.base import FilePath, Lowering, Op, Ports, ProcessorName, Types, require
+from neatviz.ops.model_inputs import framing_of, needs_channels_first, shape_fix, squeezed, tensor_type
 from neatviz.ops.model_presets import PRESETS
 from neatviz.ops.views import RawTensor, numbered_ports
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
 Range = tuple[Bound, Bound]
 _DESCRIPTION = ("preset", "gmacs", "params_m", "output_shapes")
+_OF_THE_FILE = ("dims", "fixed_inputs", "cut")
 
 
 def _short_dtype(dtype: Any) -> Any:
     return "bf16" if fold_case(dtype) == "bfloat16" else fold_case(dtype)
 
 
+def _cut_word(cut: Any) -> Any:
+    """YAML's older form reads `off` as false."""
+    if isinstance(cut, bool):
+        return "auto" if cut else "off"
+    return fold_case(cut) if isinstance(cut, str) and fold_case(cut) in ("auto", "off") else cut
+
+
 Ranges = Annotated[tuple[Range, ...], OneOrMoreLists]
-
-
-def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """The shape without its leading axes of 1."""
-    while shape[:1] == (1,):
-        shape = shape[1:]
-    return shape
-
-
-def needs_channels_first(given: TensorType, wanted: TensorInfo) -> bool:
-    """Whether `given` is a channels-last picture that fits the network once its layout is changed."""
-    shape = given.untiled().shape
-    if len(shape) < 3 or given.channels_first or squeezed(shape) == squeezed(wanted.shape):
-        return False
-    height, width, channels = shape[-3:]
-    return not squeezed(shape[:-3]) and squeezed((channels, height, width)) == squeezed(wanted.shape)
 
 
 class Model(Op):
@@ -84,7 +71,20 @@ class Model(Op):
     output_ranges: Ranges = Field((), description="[low, high] for each output, or one for all.")
     pre_on: ProcessorName = Field(None, description="Pins the conversions inserted before it.")
     post_on: ProcessorName = Field(None, description="Pins the conversions inserted after it.")
-    dims: dict[str, Count] = Field(default_factory=dict, description="Sizes of ONNX's dynamic dimensions.")
+    dims: dict[str, Count] = Field(
+        default_factory=dict,
+        description="Sizes of ONNX's dynamic dimensions, where its inputs do not give them.",
+    )
+    fixed_inputs: dict[str, Bound] = Field(
+        default_factory=dict, description="A constant for ONNX inputs of one value, such as a sample rate."
+    )
+    cut: Annotated[tuple[str, ...], OneOrMore, BeforeValidator(_cut_word)] = Field(
+        ("auto",),
+        min_length=1,
+        max_length=MAX_PORTS,
+        description="Where the accelerator stops: auto (at a detector's raw heads), off, or names of tensors or nodes.",
+    )
+    split: bool = Field(True, description="False plans as if the accelerator had every operator.")
     boundary: Annotated[Literal["auto", "explicit"], AnyCase] = Field(
         "auto", description="explicit takes and gives raw buffers, and nothing is inserted."
     )
@@ -93,6 +93,8 @@ class Model(Op):
     )
     input_bytes: tuple[int, ...] = Field((), description="With an explicit boundary: each input's size.")
     fallback: bool = Field(False, description="It was compiled for the CPU, so the MLA never runs it.")
+    _data: bytes | None = PrivateAttr(None)
+    _files: Resolver = PrivateAttr(NamedFiles())
     _network: Network | None = PrivateAttr(None)
 
     @model_validator(mode="after")
@@ -135,20 +137,50 @@ class Model(Op):
     @classmethod
     def displaced_by(cls, key: str) -> tuple[str, ...]:
         """A model has an ONNX file or a description, and never both."""
-        return (*_DESCRIPTION, "dims") if key == "onnx" else ("onnx", "dims") if key in _DESCRIPTION else ()
+        return (
+            (*_DESCRIPTION, *_OF_THE_FILE)
+            if key == "onnx"
+            else ("onnx", *_OF_THE_FILE)
+            if key in _DESCRIPTION
+            else ()
+        )
 
     def with_files(self, files: Resolver) -> Self:
+        """A network with dynamic dimensions is read only by `fitted_to`, once its inputs are known."""
         if self.onnx is None:
             return self
-        from neatviz.networks.reading import read_network
+        from neatviz.networks.dimensions import read_interface
 
         opened = self.model_copy()
-        try:
-            opened._network = read_network(open_file(files, self.onnx, "onnx"), self.dims)
-        except InputError as error:
-            error.key = "dims" if isinstance(error, DynamicDimensionsError) else "onnx"
-            raise
-        return opened
+        with _blamed_on("onnx"):
+            opened._data, opened._files = open_file(files, self.onnx, "onnx"), files
+            is_dynamic = read_interface(opened._data).dynamic
+        return opened if is_dynamic else opened.fitted_to(())
+
+    def fitted_to(self, inputs: Types) -> Self:
+        if self.onnx is None or self._data is None or self._network:
+            return self
+        from neatviz.networks.dimensions import read_interface
+        from neatviz.networks.external import files_with_settings
+        from neatviz.networks.reading import read_network
+        from neatviz.networks.tidy import tidy
+
+        with _blamed_on("fixed_inputs"):
+            interface = read_interface(self._data).without(self.fixed_inputs)
+        fitted, dims = self.model_copy(), interface.sizes_fed(inputs) | self.dims
+        with _blamed_on("onnx"):
+            settings = files_with_settings(self._files, self.onnx, self._data)
+            fitted._network = tidy(read_network(self._data, dims, self.fixed_inputs, settings))
+        return fitted
+
+    def shapes_asked(self) -> list[tuple[int, ...]]:
+        return [wanted.shape for wanted in self._network.inputs] if self._network and self.dims else []
+
+    def with_weights(self, network: Network) -> Network:
+        """Its network, or a part of it, with any external data read in."""
+        from neatviz.networks.external import with_weights
+
+        return with_weights(network, self._files, self.onnx or "")
 
     @property
     def network(self) -> Network | None:
@@ -178,7 +210,7 @@ class Model(Op):
         preset = PRESETS.get(self.preset or "")
         gmacs, params_m = self.gmacs, self.params_m
         if preset:
-            framing = _framing(inputs[0])
+            framing = framing_of(inputs[0])
             area = framing.width * framing.height / preset.side**2 if framing else 1
             gmacs = preset.gmacs * area if gmacs is None else gmacs
             params_m = preset.params_m if params_m is None else params_m
@@ -207,7 +239,7 @@ class Model(Op):
     def _described_ports(self, inputs: Types) -> Ports:
         for given in inputs:
             self._check_elements(given)
-        framing, shapes = _framing(inputs[0]), list(self.output_shapes)
+        framing, shapes = framing_of(inputs[0]), list(self.output_shapes)
         if not shapes:
             preset = PRESETS[self.preset or ""]
             shapes = preset.output_shapes(
@@ -226,8 +258,8 @@ class Model(Op):
                 self._check_elements(given)
             fits = squeezed(given.untiled().shape) == squeezed(wanted.shape)
             needed = f"{'×'.join(map(str, wanted.shape))} for '{wanted.name}'"
-            require(fits or needs_channels_first(given, wanted), needed, given, _shape_fix(given, wanted))
-        framing = _framing(inputs[0])
+            require(fits or needs_channels_first(given, wanted), needed, given, shape_fix(given, wanted))
+        framing = framing_of(inputs[0])
         ports: Ports = {}
         for output in network.outputs:
             port = unused_name(ports, safe_name(output.name)) if len(network.outputs) > 1 else "out"
@@ -252,31 +284,10 @@ class Model(Op):
         require(not (given.tiling and self.mla_tess), "an untiled tensor, as it has mla_tess", given, fix)
 
 
-def tensor_type(info: TensorInfo) -> TensorType:
-    """By ONNX's convention four axes have their channels first, unless only the last is short enough."""
-    if info.dtype not in ITEM_BYTES:
-        problem = f"The tensor {info.name!r} is {info.dtype}, which cannot pass between steps."
-        raise InputError(problem, "Export the model with float32 there.")
-    return TensorType(
-        info.shape,
-        info.dtype,
-        channels_first=len(info.shape) == 4 and not looks_channels_last(info.shape),
-    )
-
-
-def _framing(given: TensorType) -> Framing | None:
-    """Where the picture went; for a bare tensor shaped like a picture, its own size."""
-    shape = given.untiled().shape
-    if given.framing or len(shape) < 3:
-        return given.framing
-    height, width = shape[-2:] if looks_channels_first(shape) else shape[-3:-1]
-    return Framing(width, height, width, height)
-
-
-def _shape_fix(given: TensorType, wanted: TensorInfo) -> str:
-    if given.framing and len(wanted.shape) == 4:
-        height, width = wanted.shape[2:] if wanted.shape[1] <= 4 else wanted.shape[1:3]
-        if (width, height) != (given.framing.width, given.framing.height):
-            return f"Resize the picture to width {width} and height {height} first."
-        return "Convert the picture to the colour format that the network takes."
-    return "Change the stage that feeds it."
+@contextmanager
+def _blamed_on(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.key = "dims" if isinstance(error, DynamicDimensionsError) else key
+        raise

@@ -102,6 +102,10 @@ class Input(Source):
     dtype: DType = "float32"
     format: PictureFormat | None = Field(None, description="Marks it as a picture.")
     seed: int = Field(0, ge=0, le=2**31, description="Seeds the values used when none are given.")
+    resizable: bool = Field(False, description="The `dims` of the model that reads it may change its shape.")
+
+    def resized(self, shape: tuple[int, ...]) -> Self:
+        return self.model_copy(update={"shape": shape}) if self.resizable else self
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:

@@ -5,7 +5,7 @@ are left untyped, and the rest are typed as usual.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import networkx as nx
 
@@ -80,7 +80,7 @@ def read_op(stage: Stage) -> Op:
     return declared.read(stage.params)
 
 
-def _type_stage(graph: Graph, name: str, typed: Mapping[str, TypedStage]) -> TypedStage | None:
+def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedStage | None:
     stage = graph.stages[name]
     op = read_op(stage)
     for source in stage.sources:
@@ -94,7 +94,14 @@ def _type_stage(graph: Graph, name: str, typed: Mapping[str, TypedStage]) -> Typ
     _check_count(op, inputs)
     if not op.is_modelled and stage.time_ms in (None, {}) and name not in graph.set_aside:
         raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
-    op = op.with_files(graph.files)
+    op = op.with_files(graph.files).fitted_to([typed[source].outputs[port] for source, port in inputs])
+    for (source, _), shape in zip(inputs, op.shapes_asked(), strict=False):
+        resized = typed[source].op.resized(shape)
+        if (
+            resized is not typed[source].op
+            and sum(source in each.sources for each in graph.stages.values()) == 1
+        ):
+            typed[source] = replace(typed[source], op=resized, outputs=resized.infer(()))
     input_types = tuple(typed[source].outputs[port] for source, port in inputs)
     outputs = with_rates(op, input_types, op.infer(input_types))
     for output in outputs.values():

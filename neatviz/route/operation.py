@@ -34,6 +34,7 @@ class Operation:
     compiled_for: tuple[
         str, ...
     ] = ()  # for a piece of a network: the accelerators whose tensors and operators it has
+    falls_back_for: tuple[str, ...] = ()  # for one that no accelerator runs: the operators that are the cause
     is_absorbed: bool = False  # the accelerator that reads its output does its work
     purpose: str = ""  # why the planner made it
     fused_id: str = ""  # the id of a step made only of such inserted operations

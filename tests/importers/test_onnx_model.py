@@ -43,7 +43,7 @@ def test_dynamic_dimensions_are_asked_for():
     assert caught.value.names == ("height", "width")
     graph = imported(DYNAMIC, "m.onnx", **{"dims.height": 4, "dims.width": "6"})
     assert graph.stages["x"].params["shape"] == [1, 3, 4, 6]
-    assert graph.stages["net"].params["dims"] == {"height": 4, "width": 6}
+    assert neatviz.plan(graph).buffer["x.out"].shape == (1, 3, 4, 6)
 
 
 @pytest.mark.parametrize("size", [0, -1, 2.5, "wide", True, None, [4], float("nan"), 10**30])

@@ -189,8 +189,8 @@ def test_functions_that_multiply_or_recurse_are_refused_before_inlining():
         read_network(nested("local.F0"))
 
 
-@pytest.mark.parametrize("place", ["initializer", "attribute", "subgraph", "function", "sparse"])
-def test_external_data_is_refused_wherever_it_lies(place, tmp_path, monkeypatch):
+@pytest.mark.parametrize("place", ["attribute", "subgraph", "function", "sparse"])
+def test_external_data_is_refused_where_onnx_would_open_it_itself(place, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "weights.bin").write_bytes(bytes(4))
     tensor = onnx.TensorProto(name="w", dims=[1], data_type=1, data_location=onnx.TensorProto.EXTERNAL)
@@ -199,8 +199,7 @@ def test_external_data_is_refused_wherever_it_lies(place, tmp_path, monkeypatch)
     model = parse(RELU)
     branch = helper.make_graph([], "branch", [], [], [tensor])
     target, item = {
-        "initializer": (model.graph.initializer, tensor),
-        "attribute": (model.graph.node, constant),
+        "attribute": (model.graph.node, helper.make_node("ConstantOfShape", ["x"], ["z"], value=tensor)),
         "subgraph": (model.graph.node, helper.make_node("If", ["x"], ["z"], then_branch=branch)),
         "function": (model.functions, helper.make_function("local", "F", [], ["w"], [constant], [])),
         "sparse": (model.graph.sparse_initializer, onnx.SparseTensorProto(values=tensor)),

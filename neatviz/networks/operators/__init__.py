@@ -15,7 +15,16 @@ import numpy as np
 from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node, TensorInfo
-from neatviz.networks.operators import convolution, elementwise, movement, normalization, pooling, resizing
+from neatviz.networks.operators import (
+    convolution,
+    elementwise,
+    movement,
+    normalization,
+    pooling,
+    quantizing,
+    resizing,
+    selection,
+)
 from neatviz.networks.operators.reference import reference_kernel
 from neatviz.networks.parsing import brief
 from neatviz.networks.shapes import describe
@@ -28,11 +37,13 @@ OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
     **movement.KERNELS,
     **normalization.KERNELS,
     **pooling.KERNELS,
+    **quantizing.KERNELS,
     **resizing.KERNELS,
+    **selection.KERNELS,
 }
 
 
-def has_own_kernel(operation: Node) -> bool:
+def has_own_kernel(operation: Node, tensors: Mapping[str, TensorInfo]) -> bool:
     """False also for the rare forms of our operators that are left to the reference."""
     match operation.op_type:
         case "Resize":
@@ -41,6 +52,10 @@ def has_own_kernel(operation: Node) -> bool:
             return not operation.input(2)
         case "MaxPool" | "LayerNormalization" | "BatchNormalization":  # indices, statistics and training
             return not any(operation.outputs[1:]) and not operation.attributes.get("training_mode")
+        case "QuantizeLinear":
+            return quantizing.is_plain(operation, tensors[operation.outputs[0]].dtype)
+        case "DequantizeLinear":
+            return quantizing.is_plain(operation, tensors[operation.inputs[0]].dtype)
         case "Cast":
             return operation.attributes["to"] in elementwise.PLAIN_TYPES
     return operation.op_type in OWN_KERNELS
@@ -53,16 +68,16 @@ def guarded(operation: Node) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except Exception as error:  # a model can make numpy or the reference raise anything
-        raise InputError(
-            f"{describe(operation)} cannot be computed: {brief(error)}.",
-            "Check the model with onnx.checker, or export it without that operator.",
-        ) from error
+        fix = "Check the model with onnx.checker, or export it without that operator."
+        if isinstance(error, IndexError) and operation.op_type.startswith(("Gather", "Scatter")):
+            fix = "Its indices do not fit. Generated ones may not, so give the model real input (--input NAME=FILE)."
+        raise InputError(f"{describe(operation)} cannot be computed: {brief(error)}.", fix) from error
 
 
 def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo]) -> Kernel:
     """A function from the operation's inputs, with None for an omitted one, to its outputs."""
     with guarded(operation):
-        own = has_own_kernel(operation)
+        own = has_own_kernel(operation, tensors)
         compute = partial(OWN_KERNELS[operation.op_type], operation) if own else reference_kernel(operation)
     dtypes = [tensors[name].dtype if name else None for name in operation.outputs]
 

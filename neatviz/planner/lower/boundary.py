@@ -18,7 +18,8 @@ from neatviz.kernels.numeric import range_to_quantization
 from neatviz.networks.network import TensorInfo
 from neatviz.ops.base import Op
 from neatviz.ops.boundary import Cast, Dequantize, Detessellate, Quantize, Tessellate, tiled_type
-from neatviz.ops.model import Model, Range, needs_channels_first, tensor_type
+from neatviz.ops.model import Model, Range
+from neatviz.ops.model_inputs import needs_channels_first, tensor_type
 from neatviz.ops.pictures import Layout
 from neatviz.ops.views import Slice
 from neatviz.ops.work import Work
@@ -67,7 +68,8 @@ class Boundary:
 
     def as_network_has_it(self, tensor: int, wanted: TensorInfo, suffix: str) -> int:
         given = self.builder.types[tensor]
-        if given.dtype == wanted.dtype and not given.tiling and needs_channels_first(given, wanted):
+        is_logical = given.dtype in (wanted.dtype, tensor_type(wanted).dtype)
+        if is_logical and not given.tiling and needs_channels_first(given, wanted):
             return self._insert(Layout(), tensor, "", "pre", suffix, "the network takes channels first")
         return tensor
 
@@ -80,7 +82,10 @@ class Boundary:
         if self.reads_channels_last and _has_channels_first(given, wanted):
             turn = Layout(to="nhwc")
             tensor = self._insert(turn, tensor, prefix, "pre", suffix, "it reads channels last", "_last")
-        if given.dtype == "float32":
+        if "float" in given.dtype and given.dtype != self.model.narrow_dtype:
+            if given.dtype != "float32" and self.model.dtype == "int8":
+                why = "only float32 is quantised"
+                tensor = self._insert(Cast(dtype="float32"), tensor, prefix, "pre", suffix, why)
             scale, zero_point = range_to_quantization(*span) if span else (None, 0)
             narrow = (
                 Quantize.model_construct(scale=scale, zero_point=zero_point)
@@ -90,7 +95,11 @@ class Boundary:
             tensor = self._insert(
                 narrow, tensor, prefix, "pre", suffix, f"the model computes in {self.model.dtype}"
             )
-        if self.contract.input_layout == "tiles" and given.shape and ITEM_BYTES[given.dtype] <= 4:
+        if (
+            self.contract.input_layout == "tiles"
+            and given.shape
+            and ITEM_BYTES[self.builder.types[tensor].dtype] <= 4
+        ):
             tiles = self.contract.input_tiles
             tile = (tiles.height, tiles.width, given.shape[-1])
             cut = Tessellate(tile=tile, align_c16=tiles.align_c16, cblock=tiles.cblock)
@@ -99,7 +108,7 @@ class Boundary:
 
     def raw_type(self, logical: TensorType, span: Range | None) -> TensorType:
         """An output as the accelerator writes it. Indices and other whole numbers are left as they are."""
-        if logical.dtype != "float32":
+        if "float" not in logical.dtype:
             return logical
         quantization = range_to_quantization(*span) if span and self.model.dtype == "int8" else None
         raw = replace(self._in_own_order(logical), dtype=self.model.narrow_dtype, quantization=quantization)
@@ -125,6 +134,11 @@ class Boundary:
         if raw.dtype != logical.dtype:
             widen, tag = (Dequantize(), "") if raw.dtype == "int8" else (Cast(dtype="float32"), "_back")
             tensor = self._insert(widen, tensor, prefix, "post", suffix, "its readers take float32", tag)
+        if self.builder.types[tensor].dtype != logical.dtype:
+            widen = Cast.read({"dtype": logical.dtype})
+            tensor = self._insert(
+                widen, tensor, prefix, "post", suffix, f"the file gives {logical.dtype}", "_wide"
+            )
         if unpadded is not logical:
             tensor = self._insert(
                 Layout(), tensor, prefix, "post", suffix, "it writes channels last", "_back"

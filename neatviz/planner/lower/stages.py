@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from statistics import fmean
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.units import counted
 from neatviz.graph.graph import Graph, Stage
+from neatviz.graph.tensor import Fields
 from neatviz.ops.base import Op, Ports
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import Port, TypedStage
@@ -24,6 +26,17 @@ class GraphLowering:
     def __init__(self, graph: Graph, stages: Mapping[str, TypedStage], platform: Platform) -> None:
         self.graph, self.stages, self.platform = graph, stages, platform
         self.targets: dict[str, list[Target]] = {}  # for each model, the usual one first
+
+    @cached_property
+    def mixed_units(self) -> dict[Port, Fields]:
+        """The outputs that some reader knows to hold several units, such as pixels beside scores."""
+        mixed: dict[Port, Fields] = {}
+        for typed in reversed(list(self.stages.values())):
+            own = dict(typed.op.mixed_units(typed.input_types))
+            if typed.op.role == "tap" and (typed.name, "out") in mixed:
+                own[0] = mixed[typed.name, "out"]
+            mixed |= {typed.inputs[position]: fields for position, fields in own.items()}
+        return mixed
 
     def record_types(self) -> PassRecord:
         types = tuple(
@@ -43,7 +56,7 @@ class GraphLowering:
         for name, typed in self.stages.items():
             builder.owner = name
             try:
-                stage = _StageLowering(builder, typed, self.targets, chosen.get(name))
+                stage = _StageLowering(self, builder, typed, chosen.get(name))
                 outputs = typed.op.lower(stage, [tensors[port] for port in typed.inputs], typed.outputs)
             except InputError as error:
                 error.stage = name
@@ -58,13 +71,9 @@ class _StageLowering:
     """The planner's side of `ops.base.Lowering`."""
 
     def __init__(
-        self,
-        builder: ProgramBuilder,
-        typed: TypedStage,
-        targets: dict[str, list[Target]],
-        target: Target | None,
+        self, whole: GraphLowering, builder: ProgramBuilder, typed: TypedStage, target: Target | None
     ) -> None:
-        self.builder, self.typed, self.targets, self.target = builder, typed, targets, target
+        self.whole, self.builder, self.typed, self.target = whole, builder, typed, target
         for key, value in builder.graph.set_aside.get(typed.name, {}).items():
             named = ", ".join(value) if isinstance(value, Mapping) else value
             builder.warn(
@@ -83,11 +92,25 @@ class _StageLowering:
         return self.builder.add(op, inputs, op.keyword, ports, pin=pin, pin_key=pin_key, purpose=purpose)
 
     def add_model(self, model: Model, inputs: Sequence[int]) -> list[int]:
-        name, platform = self.typed.name, self.builder.platform
-        if name not in self.targets:
-            self.targets[name] = find_targets(platform, self.typed, model, self.pin, self.time_ms)
-        target = self.target or self.targets[name][0]
-        return ModelLowering(self.builder, self.typed, model, target, self.pin, self.time_ms).add(inputs)
+        name, targets, mixed = self.typed.name, self.whole.targets, self._mixed_outputs(model)
+        if name not in targets:
+            targets[name] = find_targets(
+                self.builder.platform, self.typed, model, self.pin, self.time_ms, mixed
+            )
+        target = self.target or targets[name][0]
+        return ModelLowering(self.builder, self.typed, model, target, self.pin, self.time_ms, mixed).add(
+            inputs
+        )
+
+    def _mixed_outputs(self, model: Model) -> dict[str, Fields]:
+        """By their names in the network."""
+        outputs = zip(self.typed.outputs, model.network.outputs if model.network else (), strict=False)
+        ports = {(self.typed.name, port): output.name for port, output in outputs}
+        return {
+            name: self.whole.mixed_units[port]
+            for port, name in ports.items()
+            if port in self.whole.mixed_units
+        }
 
     def _own_time(self) -> GivenTime:
         """The stage's own time, with processors spelt as the platform spells them."""

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from neatviz.base.errors import NoRouteError
-from neatviz.graph.tensor import ITEM_BYTES
+from neatviz.graph.tensor import ITEM_BYTES, Fields
+from neatviz.networks.network import Network
 from neatviz.networks.splitting import Piece, split_network, whole_network
+from neatviz.networks.tails import Cut, cut_at, cut_tail
 from neatviz.networks.work import Layer
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import TypedStage
@@ -27,22 +29,34 @@ class Target:
     pieces: tuple[Piece, ...]  # none for a model that is only described
     works: tuple[Work, ...]  # of each piece, or of the whole description
     instead_of: tuple[str, ...] = ()  # the accelerators that a whole fallback passes over
+    refused: tuple[str, ...] = ()  # the operators that those lack
+    cut: Cut | None = None  # where there is one, the pieces are those of its body
 
 
 def find_targets(
-    platform: Platform, typed: TypedStage, model: Model, pin: str | None, time_ms: GivenTime
+    platform: Platform,
+    typed: TypedStage,
+    model: Model,
+    pin: str | None,
+    time_ms: GivenTime,
+    mixed: Mapping[str, Fields],
 ) -> list[Target]:
-    """The platform's preferred accelerator first, and the whole fallback last."""
+    """The platform's preferred accelerator first, and the whole fallback last.
+
+    `mixed` gives the network's outputs that their readers know to hold several units, by name.
+    """
     kind = network_kind(model.dtype)
     able = [] if model.fallback else [name for name in platform.able(kind) if pin in (None, name)]
     able.sort(key=lambda name: name not in platform.preferred(kind))
     alike: dict[tuple[Contract | None, tuple[Piece, ...]], list[str]] = {}
+    cut = _cut(model, mixed) if able else None
+    network = cut.body if cut else model.network
     for name in able:
         contract = None if model.is_compiled else contract_of(platform, name, tiles_itself=model.mla_tess)
         shared = contract and contract.model_copy(update={"precisions": (model.dtype,)})
-        alike.setdefault((shared, _pieces(platform, name, model)), []).append(name)
+        alike.setdefault((shared, _pieces(platform, name, model, network, time_ms)), []).append(name)
     targets = [
-        Target(tuple(names), contract, pieces, _works(typed, model, pieces, accelerated=True))
+        Target(tuple(names), contract, pieces, _works(typed, model, pieces, accelerated=True), cut=cut)
         for (contract, pieces), names in alike.items()
     ]
     if pin and targets and (forced_by := [cause for piece in targets[0].pieces for cause in piece.forced_by]):
@@ -50,7 +64,9 @@ def find_targets(
         raise NoRouteError(problem, "Remove the pin, so that those parts fall back.", stage=typed.name)
     if not targets or (pin is None and _may_fall_back_whole(platform, typed, model, targets, time_ms)):
         pieces = (whole_network(model.network),) if model.network else ()
-        targets.append(Target((), None, pieces, _works(typed, model, pieces, accelerated=False), tuple(able)))
+        refused = (name for target in targets for piece in target.pieces for name in piece.refused_operators)
+        works = _works(typed, model, pieces, accelerated=False)
+        targets.append(Target((), None, pieces, works, tuple(able), tuple(dict.fromkeys(refused))))
     return targets
 
 
@@ -68,15 +84,33 @@ def _may_fall_back_whole(
         return False
     is_split = any(len(target.pieces) > 1 for target in targets)
     holds_for_the_whole = time_ms is None or (isinstance(time_ms, Mapping) and not is_split)
-    return holds_for_the_whole and targets[0].works[0].is_counted
+    return holds_for_the_whole and (bool(model.network) or targets[0].works[0].is_counted)
 
 
-def _pieces(platform: Platform, accelerator: str, model: Model) -> tuple[Piece, ...]:
-    if model.network is None:
+def _cut(model: Model, mixed: Mapping[str, Fields]) -> Cut | None:
+    if model.network is None or model.cut == ("off",):
+        return None
+    if model.cut != ("auto",):
+        return cut_at(model.network, model.cut)
+    return cut_tail(model.network, mixed if model.dtype == "int8" else {})
+
+
+def _pieces(
+    platform: Platform, accelerator: str, model: Model, network: Network | None, time_ms: GivenTime
+) -> tuple[Piece, ...]:
+    if network is None:
         return ()
-    if (operators := platform.processors[accelerator].operators) is None:
-        return (replace(whole_network(model.network), accelerated=True),)
-    return split_network(model.network, operators, model.dtype)
+    operators = platform.processors[accelerator].operators
+    if operators is None or not model.split or _times_the_whole(platform, accelerator, time_ms):
+        return (replace(whole_network(network), accelerated=True),)
+    return split_network(network, operators, model.dtype)
+
+
+def _times_the_whole(platform: Platform, accelerator: str, time_ms: GivenTime) -> bool:
+    """A time that was measured for the model covers its fallbacks too, unless they are given one of their own."""
+    if not isinstance(time_ms, Mapping):
+        return time_ms is not None
+    return accelerator in time_ms and not any(name in time_ms for name in platform.able(FLOAT_NETWORK))
 
 
 def _works(
@@ -85,17 +119,15 @@ def _works(
     if not pieces:
         macs, parameters = model.described_size(typed.input_types)
         return (replace(_work(model, accelerated, 2 * (macs or 0), parameters), is_counted=macs is not None),)
+    return tuple(piece_work(model, piece) for piece in pieces)
+
+
+def piece_work(model: Model, piece: Piece) -> Work:
     # An accelerator's fitted rate already covers the work between its multiply-adds.
-    return tuple(
-        _work(
-            model,
-            piece.accelerated,
-            2 * piece.macs + (0 if piece.accelerated else piece.other_operations),
-            piece.parameters,
-            piece.layers,
-        )
-        for piece in pieces
-    )
+    operations = 2 * piece.macs + (0 if piece.accelerated else piece.other_operations)
+    uncounted = model.network.uncounted if model.network else ()
+    work = _work(model, piece.accelerated, operations, piece.parameters, piece.layers)
+    return replace(work, is_counted=not any(layer.op in uncounted for layer in piece.layers))
 
 
 def _work(

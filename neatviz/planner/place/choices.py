@@ -65,9 +65,13 @@ def _fused_works(group: FusedGroup) -> tuple[Work, ...]:
     """Each member's work, less what fusing saves."""
     works: list[Work] = []
     for member in group.members:
+        own = member.work
         if works and (share := member.op.fused_share(member.input_types, member.output_types)) != 1:
+            # Work of its own kind is not saved but taken over, as a detector's tail is by box decoding.
+            taken_over = [work.operations for work in works if work.kind == own.kind and not share]
+            own = replace(own, operations=max([own.operations, *taken_over]))
             works = [replace(work, operations=work.operations * share) for work in works]
-        works.append(member.work)
+        works.append(own)
     return tuple(works)
 
 

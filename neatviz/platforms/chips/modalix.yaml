@@ -100,14 +100,14 @@ processors:
       Erf: {}
       Softmax: {channels_only: true}
       Conv: {max_stride: 31, max_dilation: 63}
-      ConvTranspose: {max_stride: 16, power_of_two_stride: true, max_dilation: 1, one_group_or_depthwise: true}
+      ConvTranspose: {max_stride: 16, power_of_two_stride: true, max_dilation: 1, one_group_or_depthwise: true, max_depthwise_stride: 2}
       MatMul: {}
-      Einsum: {}
-      AveragePool: {max_dilation: 1, max_window: 127}
+      Einsum: {max_inputs: 2}
+      AveragePool: {max_dilation: 1, max_window: 127, counts_padding: true}
       MaxPool: {max_dilation: 1, max_window: 127}
       GlobalAveragePool: {}
       GlobalMaxPool: {}
-      Resize: {modes: [linear, nearest], nearest_by_power_of_two: true}
+      Resize: {modes: [linear, nearest], nearest_by_power_of_two: true, nearest_by_whole_factor: true}
       Pad: {modes: [constant], zero_fill: true}
       Concat: {keeps_batch_axis: true}
       Split: {}
@@ -131,22 +131,24 @@ processors:
       HardSwish: {dtypes: [int8]}
       LeakyRelu: {dtypes: [int8]}
       Reciprocal: {dtypes: [int8]}
-      ReduceMean: {dtypes: [int8]}
+      ReduceMean: {dtypes: [int8], max_lone_axis: 127}
       Tanh: {dtypes: [int8]}
       # One precision only.
-      Gelu: {dtypes: [int8]}
+      Gelu: {dtypes: [int8], exact: true}
       Log: {dtypes: [int8]}
       LRN: {dtypes: [int8]}
       Softplus: {dtypes: [int8]}
       Sqrt: {dtypes: [int8]}
       Gather: {dtypes: [bf16], constant_indices: true}
-      GridSample: {dtypes: [bf16]}
+      GridSample: {dtypes: [bf16], modes: [linear, nearest], padding_modes: [zeros, border]}
       # The compiler rewrites these first: into Conv, and into Reshape.
       BatchNormalization: {}
       Flatten: {}
       Squeeze: {}
       Unsqueeze: {}
-      # Assumed: Gemm is MatMul plus Add, and Sum is a chain of Adds.
+      # Assumed: each of these is made of operators above, or is an old name for one.
+      Attention: {}
+      Upsample: {modes: [linear, nearest], nearest_by_power_of_two: true}
       Gemm: {}
       Sum: {}
   APU:

@@ -1,0 +1,86 @@
+"""Operators of networks that are already quantised."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from neatviz.kernels.arrays import Array
+from neatviz.networks.network import Node
+from neatviz.networks.work import ROUNDING
+
+WHOLE_TYPES = ("uint8", "int8", "uint16", "int16")
+_EXACT_BELOW = 2**24  # float32 holds every whole number up to here
+
+
+def is_plain(operation: Node, held_as: str) -> bool:
+    """Not in blocks, nor in the types of under eight bits or the 8-bit floats."""
+    return held_as in (*WHOLE_TYPES, "int32") and not operation.attributes.get("block_size")
+
+
+def _along_axis(operation: Node, values: Array, x: Array) -> Array:
+    if values.size == 1:
+        return values.reshape(())
+    return values.reshape(-1, *[1] * (x.ndim - 1 - operation.attributes.get("axis", 1) % x.ndim))
+
+
+def _levels(x: Array, scale: Array | np.float32, zero_point: Array | int, held_as: str) -> Array:
+    """Less the zero point, and still as real numbers."""
+    levels: Array = np.divide(x, scale, out=np.empty_like(x))
+    ends = np.iinfo(held_as)
+    return np.clip(np.rint(levels, out=levels), ends.min - zero_point, ends.max - zero_point, out=levels)
+
+
+def _quantize(operation: Node, x: Array, scale: Array, zero_point: Array | None = None) -> Array:
+    if zero_point is None:
+        element_type = operation.attributes.get("output_dtype") or TensorProto.UINT8
+        zero_point = np.zeros((), helper.tensor_dtype_to_np_dtype(element_type))
+    shift = _along_axis(operation, zero_point, x).astype(np.float32)
+    real = x.astype(np.float32, copy=False)
+    return np.asarray(_levels(real, _along_axis(operation, scale, x), shift, zero_point.dtype.name) + shift)
+
+
+def _dequantize(operation: Node, x: Array, scale: Array, zero_point: Array | None = None) -> Array:
+    result = x.astype(np.float32)
+    if zero_point is not None:
+        result -= _along_axis(operation, zero_point, x).astype(np.float32)
+    result *= _along_axis(operation, scale, x)
+    return result
+
+
+def _round(operation: Node, x: Array) -> Array:
+    """With no scale of its own it takes the tensor's range, as DynamicQuantizeLinear does."""
+    if "scale" in operation.attributes:
+        scale, zero_point = np.float32(operation.attributes["scale"]), operation.attributes["zero_point"]
+    else:
+        low, high = x.min(initial=0), x.max(initial=0)
+        scale = np.float32((high - low) / np.float32(255) or 1)
+        zero_point = int(np.rint(-low / scale))
+    levels = _levels(x.astype(np.float32, copy=False), scale, zero_point, operation.attributes["held_as"])
+    levels *= scale
+    return levels
+
+
+def _integer_product(
+    _: Node, a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None
+) -> Array:
+    """numpy multiplies whole numbers slowly, so this goes through float32, in parts short enough to be exact."""
+    left, right = a.astype(np.float32), b.astype(np.float32)
+    if a_zero is not None:
+        left -= a_zero[:, None] if a_zero.ndim == 1 and a.ndim > 1 else a_zero
+    if b_zero is not None:
+        right -= b_zero
+    largest = np.abs(left).max(initial=1) * max(right.max(initial=1), -right.min(initial=0))
+    terms = int(_EXACT_BELOW // largest)
+    parts = [slice(start, start + terms) for start in range(0, max(1, a.shape[-1]), terms)]
+    products = (left[..., part] @ (right[..., part, :] if b.ndim > 1 else right[part]) for part in parts)
+    return reduce(np.add, (np.asarray(product, np.int32) for product in products))
+
+
+KERNELS: dict[str, Callable[..., Array]] = {
+    "DequantizeLinear": _dequantize,
+    "MatMulInteger": _integer_product,
+    "QuantizeLinear": _quantize,
+    ROUNDING: _round,
+}
