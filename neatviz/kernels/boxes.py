@@ -108,7 +108,7 @@ def decode_anchored(
                 [(2 * values[:2] - 0.5 + [x, y]) * strides, (2 * values[2:4]) ** 2 * sizes[anchor].T]
             )
             scores = values[4] * values[5:].max(axis=0)
-            fields = [corners(centred), scores, values[5:].argmax(axis=0), raw[5 + classes :]]
+            fields = [corners(centred), scores, raw[5 : 5 + classes].argmax(axis=0), raw[5 + classes :]]
             found.append(np.vstack(fields, dtype=np.float32)[:, scores > score_threshold])
         return best_boxes(np.concatenate(found, axis=1), iou_threshold, top_k)
 

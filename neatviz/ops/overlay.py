@@ -12,6 +12,7 @@ from neatviz.kernels import colour
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.overlay import Annotation, draw_boxes, draw_marks
 from neatviz.ops.base import Call, Ports, Types, require
+from neatviz.ops.box_lists import box_list
 from neatviz.ops.detection import ResultOp
 from neatviz.ops.heads.framing import to_picture
 from neatviz.ops.pictures import plain_picture
@@ -98,7 +99,7 @@ class Overlay(ResultOp):
     def _order(inputs: Types) -> list[int]:
         """The positions of the picture, the boxes and any masks."""
         return sorted(
-            range(len(inputs)), key=lambda at: {"boxes": 1, "masks": 2}.get(inputs[at].format or "", 0)
+            range(len(inputs)), key=lambda at: (not inputs[at].is_picture, inputs[at].format == "masks")
         )
 
     @classmethod
@@ -112,10 +113,9 @@ class Overlay(ResultOp):
     def infer(self, inputs: Types) -> Ports:
         picture, found, *masks = (inputs[index] for index in self._order(inputs))
         picture = plain_picture(picture)
-        require(found.format == "boxes", "a picture and boxes", found, "Connect a box_decode stage.")
-        require(
-            len(found.shape) == 2, "the boxes of one picture", found, "Export the model with a batch of 1."
-        )
+        is_batch = found.format == "boxes" and len(found.shape) == 3
+        require(not is_batch, "the boxes of one picture", found, "Export the model with a batch of 1.")
+        found = box_list(found)
         require(
             picture.dtype == "uint8", "uint8 pixels", picture, "Take the picture before it is normalised."
         )
@@ -138,7 +138,7 @@ class Overlay(ResultOp):
         pixels, is_converted = picture.array.reshape(drawn.shape), drawn.format in (*YUV_FORMATS, "bgr")
         pixels = draw_detections(
             colour.convert_colour(pixels, str(drawn.format), "rgb") if is_converted else pixels,
-            found.array,
+            found.array.reshape(box_list(found.type).shape),
             found.type.columns,
             found.type.labels,
             masks=masks[0].array if masks else None,

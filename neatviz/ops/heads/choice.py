@@ -5,8 +5,9 @@ from neatviz.ops.base import Types
 from neatviz.ops.heads.grids import read_grids
 from neatviz.ops.heads.lists import candidate_list, chosen_rows
 from neatviz.ops.heads.queries import MOST_QUERIES, query_pair, query_rows
-from neatviz.ops.heads.reading import Hints, Plane, Reading, UnsettledError, plane
+from neatviz.ops.heads.reading import Hints, Plane, Reading, UnsettledError, extra_of, plane
 
+_YOLOS = ("yolov5", "yolov8", "yolo26")
 _USUAL_ROWS = 300  # of an end-to-end export, and RT-DETR's queries
 _END_TO_END_WIDTHS = (6, 7, 38, 57)  # detection, oriented boxes, segmentation and pose
 _COCO_WITH_OBJECTNESS = 85
@@ -40,9 +41,7 @@ def _read_pair(inputs: Types, hints: Hints) -> Reading | None:
         if 4 not in widths or count != shapes[1][3 - axis]:
             continue
         boxes = widths.index(4)
-        is_yolo = hints.head in ("yolov5", "yolov8", "yolo26") or (
-            count > MOST_QUERIES and hints.is_cell_count(count)
-        )
+        is_yolo = hints.head in _YOLOS or (count > MOST_QUERIES and hints.is_cell_count(count))
         if is_yolo and not is_detr:
             return candidate_list(
                 (boxes, 1 - boxes), batch, axis, sum(widths), hints.head == "yolov5", None, hints
@@ -59,28 +58,36 @@ def _read_list(inputs: Types, hints: Hints) -> Reading | None:
         return None
     [index] = lists
     batch, first, second = shape = inputs[index].shape
+    if any(head.shape[0] != batch for head in inputs if len(head.shape) > 3) or _is_grid(shape, inputs):
+        return None
     prototypes = _prototypes(inputs)
-    if any(head.shape[:1] != (batch,) for head in inputs if len(head.shape) > 3) or _is_grid(shape, inputs):
-        return None
-    cell_axes = [
-        axis
-        for axis in sorted((1, 2), key=lambda axis: -shape[axis])
-        if hints.is_cell_count(shape[axis]) or hints.is_cell_count(shape[axis], 3)
-    ]
-    may_be_rows = (
-        not cell_axes or shape[cell_axes[0]] <= _USUAL_ROWS or hints.head in ("end_to_end", "rt_detr")
-    )
-    if may_be_rows and second > 4 and (reading := _read_rows(index, shape, prototypes, hints)):
+    axis = _axis_of_values(shape, prototypes, hints)
+    if axis is None and second > 4 and (reading := _read_rows(index, shape, prototypes, hints)):
         return reading
-    if min(first, second) <= 4 or (batch > 1 and not (cell_axes or hints.head or hints.task)):
+    if axis is None and (min(first, second) <= 4 or (batch > 1 and not (hints.head or hints.task))):
         return None
-    axis = (
-        3 - cell_axes[0]
-        if len(cell_axes) == 1 and max(first, second) <= _USUAL_ROWS
-        else 1 + (first > second)
-    )
+    axis = axis or 1 + (first > second)
     has_objectness = _has_objectness(shape[3 - axis], shape[axis], axis, prototypes, hints)
     return candidate_list((index,), batch, axis, shape[axis], has_objectness, prototypes, hints)
+
+
+def _axis_of_values(shape: tuple[int, ...], prototypes: Plane | None, hints: Hints) -> int | None:
+    """Along which a YOLO candidate's values lie, if the count of cells or of class names shows it."""
+    if hints.head not in (None, *_YOLOS):
+        return None
+    extra = extra_of(hints.task or "detect", hints, None, prototypes.channels if prototypes else None)
+    for axis in sorted((1, 2), key=shape.__getitem__):
+        width, count = shape[axis], shape[3 - axis]
+        is_named = hints.classes and width - hints.classes - extra.size in (4, 5)
+        has_cells = hints.is_cell_count(count) or hints.is_cell_count(count, 3)
+        may_be_rows = axis == 2 and (
+            count == _USUAL_ROWS or width in _END_TO_END_WIDTHS or hints.facts.is_final
+        )
+        if width > 4 and has_cells and count > max(width, _USUAL_ROWS):
+            return axis
+        if width > 4 and (is_named or (has_cells and count > width)) and not may_be_rows:
+            return axis
+    return None
 
 
 def _is_grid(shape: tuple[int, ...], inputs: Types) -> bool:
@@ -96,15 +103,16 @@ def _read_rows(index: int, shape: tuple[int, ...], prototypes: Plane | None, hin
     if hints.head == "detr":
         problem = "DETR has two outputs, logits and boxes, but there is one."
         raise UnsettledError(problem, "Connect both, or set 'head: rt_detr'.", key="head")
-    is_short = (
-        width < rows <= MOST_QUERIES and hints.head in (None, "yolo26") and hints.facts.is_final is not False
-    )
-    is_usual = is_short and (rows == _USUAL_ROWS or (batch == 1 and not hints.is_cell_count(rows)))
-    if hints.head == "end_to_end" or hints.facts.is_final or (is_usual and width in _END_TO_END_WIDTHS):
+    facts, is_plain = hints.facts, hints.task in (None, "detect") and not prototypes
+    is_usual = rows == _USUAL_ROWS and (width < rows or width == hints.classes + 4)
+    has_scores = width not in _END_TO_END_WIDTHS or facts.is_final is False
+    if is_usual and is_plain and has_scores and not (hints.head or facts.head):
+        return query_rows(index, shape, hints)
+    is_short = is_usual or (batch == 1 and width < rows <= MOST_QUERIES)
+    looks_chosen = is_short and facts.is_final is None and (width in _END_TO_END_WIDTHS or not is_plain)
+    if hints.head == "end_to_end" or facts.is_final or (looks_chosen and hints.head in (None, "yolo26")):
         return chosen_rows(index, shape, prototypes, hints)
-    if is_usual and (hints.task not in (None, "detect") or prototypes):
-        return chosen_rows(index, shape, prototypes, hints)
-    return query_rows(index, shape, hints) if is_usual and rows == _USUAL_ROWS else None
+    return None
 
 
 def _prototypes(inputs: Types) -> Plane | None:
@@ -117,17 +125,17 @@ def _prototypes(inputs: Types) -> Plane | None:
 
 def _has_objectness(count: int, width: int, axis: int, prototypes: Plane | None, hints: Hints) -> bool:
     """YOLOv5 gives one value more than its successors, and three candidates for each cell."""
-    if hints.head or hints.facts.task:  # only its successors' exporter writes the task
+    if hints.head:
         return hints.head == "yolov5"
     beside_classes = (
         width - hints.classes - (prototypes.channels if prototypes else 0) if hints.classes else None
     )
-    if beside_classes == 4 or hints.task in ("pose", "obb"):
+    if beside_classes == 4 or width == 5 or hints.task in ("pose", "obb"):
         return False
-    if hints.is_cell_count(count, 3) and width > 5:
+    if hints.is_cell_count(count, 3) or (beside_classes == 5 and axis == 2):
         return True
-    may_have = width == _COCO_WITH_OBJECTNESS or beside_classes == 5 or not hints.is_cell_count(count)
-    if axis == 1 or width == 5 or not may_have:
+    # Only its successors' exporter writes the task, and puts the channels first.
+    if hints.facts.task or axis == 1 or (hints.is_cell_count(count) and width != _COCO_WITH_OBJECTNESS):
         return False
     raise UnsettledError(
         f"It cannot tell what the {width} values of each of these {count:,} rows are.",

@@ -141,7 +141,7 @@ class ChosenRows(Reading):
         found = arrays[self.index][0].T.copy()
         if how.scores == "logits":
             found[4] = np.where(found.any(axis=0), sigmoid(found[4]), 0)
-        if not are_shares(found[4]) or not are_classes(found[5]):
+        if not are_shares(found[4]) or not _are_classes(found[5]):
             raise UnsettledError(
                 "These are not end-to-end rows, whose fifth value is a probability and whose sixth is a class number.",
                 "Set 'head: rt_detr' for a box in shares of the picture and a score for each class, or 'head: yolov8' "
@@ -154,8 +154,8 @@ class ChosenRows(Reading):
         return best_boxes(found[:, found[4] > how.score_threshold], None, how.top_k)
 
 
-def are_classes(values: Array) -> bool:
-    """Whole numbers, but for what quantising does to them. Small scores are nearly whole too, but seldom 0."""
+def _are_classes(values: Array) -> bool:
+    """Whole numbers, but for what quantising does to them. It leaves 0 as it is."""
     whole = np.rint(values)
     return not ((whole < 0) | (np.abs(values - whole) > np.where(whole, 0.49, SLACK))).any()
 

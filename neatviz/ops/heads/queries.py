@@ -9,7 +9,6 @@ from neatviz.graph.tensor import Fields
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.boxes import corners, sigmoid
 from neatviz.kernels.suppression import best_boxes
-from neatviz.ops.heads.lists import are_classes
 from neatviz.ops.heads.reading import Decoding, Hints, Reading, UnsettledError, are_shares
 
 MOST_QUERIES = 1000
@@ -81,8 +80,9 @@ class QueryRows(Reading):
         boxes, values = np.split(arrays[self.index][0], [4], axis=1)
         if not are_shares(boxes):
             raise _not_shares()
-        if self.names_class or (self.names_class is None and are_classes(values[:, 1])):
-            return _best(boxes, values[:, 0], np.rint(values[:, 1]), self.size, how)
+        last = values[:, -1]
+        if self.names_class or (self.names_class is None and not (are_shares(last) and (last % 1).any())):
+            return _best(boxes, values[:, 0], np.rint(last), self.size, how)
         return _best_pairs(boxes, sigmoid(values) if how.are_logits(values) else values, self.size, how)
 
 
@@ -101,7 +101,7 @@ def _size(hints: Hints) -> tuple[int, int]:
 def _not_shares() -> UnsettledError:
     return UnsettledError(
         "These boxes are not shares of the picture, as DETR's are.",
-        "For boxes in pixels, set 'head' to end_to_end, yolov8 or yolov5.",
+        "For boxes in pixels, set 'head: yolov8', or 'head: end_to_end' if a score and a class follow each.",
         key="head",
     )
 

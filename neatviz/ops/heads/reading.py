@@ -37,9 +37,9 @@ class Hints:
     anchors: tuple[tuple[float, ...], ...]
 
     def is_cell_count(self, count: int, anchors: int = 1) -> bool:
-        """Whether YOLO's grids have so many candidates. An input of unknown size is taken to be square."""
+        """Whether YOLO's grids have so many candidates. An unknown input is taken to be square, and not tiny."""
         for strides in ((8, 16, 32), (8, 16, 32, 64), (4, 8, 16, 32), (16, 32)):
-            side = round((count / anchors / sum(stride**-2 for stride in strides)) ** 0.5 / 32) * 32
+            side = max(128, round((count / anchors / sum(stride**-2 for stride in strides)) ** 0.5 / 32) * 32)
             width, height = self.width or side, self.height or side
             if count == anchors * sum(-(-width // stride) * -(-height // stride) for stride in strides):
                 return True
