@@ -54,29 +54,36 @@ def decode_yolo(
     runs of logits over whole distances (DFL). A cell proposes its best class if that scores above the
     threshold. Without an `iou_threshold` it proposes every such class, and nothing is suppressed.
     """
-    found = []
+    levels = []
+    for level, (box_head, class_head) in enumerate(zip(box_heads, class_heads, strict=True)):
+        rows, columns, channels = box_head.shape
+        if class_head.shape[:2] != (rows, columns) or channels % 4:
+            raise ValueError(
+                "A box head needs its class head's grid and a multiple of 4 channels, "
+                f"not {box_head.shape} beside {class_head.shape}."
+            )
+        y, x, classes, best = _proposals(class_head, score_threshold, logits, iou_threshold is None)
+        fields = np.empty((6, len(x)), np.float32)
+        fields[0], fields[1], fields[4], fields[5] = x, y, best, classes
+        fields[2], fields[3] = input_width / columns, input_height / rows
+        levels.append((fields, box_head[y, x], extra.heads[level][y, x] if extra else box_head[y, x, :0]))
+    # The arithmetic is done once for all grids, as numpy's cost for each call outweighs it.
+    proposed, box_values, extra_values = zip(*levels, strict=True)
+    found = np.concatenate(proposed, axis=1)
+    cells, strides, turned = found[:2], found[2:4], extra is not None and extra.holds == "angle"
     with np.errstate(over="ignore", invalid="ignore"):
-        for level, (box_head, class_head) in enumerate(zip(box_heads, class_heads, strict=True)):
-            rows, columns, channels = box_head.shape
-            if class_head.shape[:2] != (rows, columns) or channels % 4:
-                raise ValueError(
-                    "A box head needs its class head's grid and a multiple of 4 channels, "
-                    f"not {box_head.shape} beside {class_head.shape}."
-                )
-            y, x, classes, scores = _proposals(class_head, score_threshold, logits, iou_threshold is None)
-            cells = np.array([x, y], np.float32)
-            strides = np.array([[input_width / columns], [input_height / rows]], np.float32)
-            distances = _distances(box_head[y, x]).T
-            further = _further(extra, extra.heads[level][y, x].T, cells, strides) if extra else cells[:0]
-            centres = cells + 0.5
-            if extra and extra.holds == "angle":  # the box turns about its cell, and so its own centre moves
-                off_centre = (distances[2:] - distances[:2]) / 2
-                centres += rotate(off_centre, further[0]) - off_centre
-            ends = (centres - distances[:2]) * strides, (centres + distances[2:]) * strides
-            own = np.concatenate([*ends, scores[None], classes[None], further], dtype=np.float32)
-            found.append(own.compress(scores > score_threshold, axis=1))
-        turned = extra is not None and extra.holds == "angle"
-        return best_boxes(np.concatenate(found, axis=1), iou_threshold, top_k, turned=turned)
+        distances, centres = _distances(np.concatenate(box_values)).T, cells + 0.5
+        if extra:
+            found = np.concatenate([found, _further(extra, np.concatenate(extra_values).T, cells, strides)])
+        if turned:  # the box turns about its cell, and so its own centre moves
+            off_centre = (distances[2:] - distances[:2]) / 2
+            centres += rotate(off_centre, found[6]) - off_centre
+        found[:2], found[2:4] = (centres - distances[:2]) * strides, (centres + distances[2:]) * strides
+        if logits:
+            found[4] = sigmoid(found[4])
+        return best_boxes(
+            found.compress(found[4] > score_threshold, axis=1), iou_threshold, top_k, turned=turned
+        )
 
 
 def decode_anchored(
@@ -116,7 +123,7 @@ def decode_anchored(
 def _proposals(
     class_head: Array, threshold: float, logits: bool, every_class: bool
 ) -> tuple[Array, Array, Array, Array]:
-    """The row, column, class and score of whatever may be above the threshold."""
+    """The row, column, class and class value of whatever may be above the threshold."""
     floor = _logit_below(threshold) if logits else threshold
     y, x = np.divmod(_promising_cells(class_head, floor), class_head.shape[1])
     values = class_head[y, x]
@@ -126,7 +133,7 @@ def _proposals(
     else:
         classes = values.argmax(axis=1)
         best = values[np.arange(len(values)), classes]
-    return y, x, classes, sigmoid(best) if logits else best
+    return y, x, classes, best
 
 
 def _further(extra: ExtraHeads, values: Array, cells: Array, strides: Array) -> Array:

@@ -20,7 +20,7 @@ SQUARE = Framing(640, 640, 640, 640)
 def exports(shared_data):
     with tarfile.open(shared_data / "exports.tar.xz", "r:xz") as archive:
         return {
-            member.name.removesuffix(".onnx"): onnx.load(archive.extractfile(member))
+            member.name.removesuffix(".onnx"): onnx.load_from_string(archive.extractfile(member).read())
             for member in archive
             if member.name.removesuffix(".onnx") in NAMES
         }
