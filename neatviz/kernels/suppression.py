@@ -32,8 +32,7 @@ def _suppress(found: Array, iou_threshold: float, limit: int) -> Array:
         if start:
             block = np.delete(block, _clashes(block, kept, iou_threshold)[0], axis=1)
         first, second = _clashes(block, block, iou_threshold)
-        in_order = first < second
-        survives = _survivors(block.shape[1], first[in_order], second[in_order])
+        survives = _survivors(block.shape[1], first, second)
         kept = np.concatenate([kept, block.compress(survives, axis=1)], axis=1)
     return kept
 
@@ -50,7 +49,10 @@ def _survivors(count: int, better: Array, worse: Array) -> Array:
 
 
 def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, Array]:
-    """The index pairs of boxes that share a class and overlap by more than the threshold."""
+    """The index pairs of boxes that share a class and overlap by more than the threshold.
+
+    Within one list, each pair comes once, with the better box first.
+    """
     (low, high), (other_low, other_high) = _cores(these, iou_threshold), _cores(those, iou_threshold)
     with unbuffered():
         near = these[5, :, None] == those[5]
@@ -58,6 +60,8 @@ def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, A
             near &= low[axis, :, None] <= other_high[axis]
             near &= high[axis, :, None] >= other_low[axis]
     first, second = np.divmod(np.flatnonzero(near), those.shape[1])
+    if these is those:
+        first, second = first[first < second], second[first < second]
 
     a, b = these[:4].astype(np.float64).take(first, axis=1), those[:4].astype(np.float64).take(second, axis=1)
     shared = _area(np.maximum(a[:2], b[:2]), np.minimum(a[2:], b[2:]))

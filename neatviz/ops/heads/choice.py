@@ -1,11 +1,13 @@
 """Which layout a stage's inputs are in: by its settings, then by the model's metadata, then by their shapes."""
 
+from functools import lru_cache
+
 from neatviz.base.errors import InputError
 from neatviz.ops.base import Types
 from neatviz.ops.heads.grids import read_grids
 from neatviz.ops.heads.lists import candidate_list, chosen_rows
 from neatviz.ops.heads.queries import MOST_QUERIES, query_pair, query_rows
-from neatviz.ops.heads.reading import Hints, Plane, Reading, UnsettledError, extra_of, plane
+from neatviz.ops.heads.reading import Hints, Plane, Reading, Shapes, UnsettledError, extra_of, plane
 
 _YOLOS = ("yolov5", "yolov8", "yolo26")
 _USUAL_ROWS = 300  # of an end-to-end export, and RT-DETR's queries
@@ -16,10 +18,10 @@ _LARGEST_BATCH = 16  # that a first axis is taken for, where it could also be a 
 
 def read_heads(inputs: Types, hints: Hints) -> Reading:
     """InputError if they are no detector's outputs, and UnsettledError if it is open which detector's."""
-    if all("float" in head.dtype and not head.tiling for head in inputs):
-        for read in (_read_pair, _read_list, read_grids):
-            if reading := read(inputs, hints):
-                return reading
+    are_floats = all("float" in head.dtype and not head.tiling for head in inputs)
+    shapes = tuple(head.shape for head in inputs)
+    if are_floats and (reading := _read_shapes(shapes, inputs[0].channels_first, hints)):
+        return reading
     raise InputError(
         "It needs a detector's float outputs: YOLO heads on grids, one list such as [1, 84, 8400] or [1, 300, 6], "
         f"or DETR's logits and boxes. It is given {', '.join(map(str, inputs[:12]))}.",
@@ -28,9 +30,13 @@ def read_heads(inputs: Types, hints: Hints) -> Reading:
     )
 
 
-def _read_pair(inputs: Types, hints: Hints) -> Reading | None:
+@lru_cache(maxsize=64)  # a run asks again for every frame
+def _read_shapes(shapes: Shapes, channels_first: bool, hints: Hints) -> Reading | None:
+    return _read_pair(shapes, hints) or _read_list(shapes, hints) or read_grids(shapes, channels_first, hints)
+
+
+def _read_pair(shapes: Shapes, hints: Hints) -> Reading | None:
     """The boxes in one input, and their classes in another."""
-    shapes = [head.shape for head in inputs]
     if [len(shape) for shape in shapes] != [3, 3] or shapes[0][0] != shapes[1][0]:
         return None
     batch, is_detr = shapes[0][0], hints.head in ("detr", "detr_focal", "rt_detr")
@@ -51,16 +57,16 @@ def _read_pair(inputs: Types, hints: Hints) -> Reading | None:
     return None
 
 
-def _read_list(inputs: Types, hints: Hints) -> Reading | None:
+def _read_list(shapes: Shapes, hints: Hints) -> Reading | None:
     """One [batch, a, b] input. Beside it there may be prototypes, or the raw heads that it was made from."""
-    lists = [index for index, head in enumerate(inputs) if len(head.shape) == 3]
+    lists = [index for index, own in enumerate(shapes) if len(own) == 3]
     if len(lists) != 1:
         return None
     [index] = lists
-    batch, first, second = shape = inputs[index].shape
-    if any(head.shape[0] != batch for head in inputs if len(head.shape) > 3) or _is_grid(shape, inputs):
+    batch, first, second = shape = shapes[index]
+    if any(own[0] != batch for own in shapes if len(own) > 3) or _is_grid(shape, shapes):
         return None
-    prototypes = _prototypes(inputs)
+    prototypes = _prototypes(shapes)
     axis = _axis_of_values(shape, prototypes, hints)
     if axis is None and second > 4 and (reading := _read_rows(index, shape, prototypes, hints)):
         return reading
@@ -90,9 +96,9 @@ def _axis_of_values(shape: tuple[int, ...], prototypes: Plane | None, hints: Hin
     return None
 
 
-def _is_grid(shape: tuple[int, ...], inputs: Types) -> bool:
+def _is_grid(shape: tuple[int, ...], shapes: Shapes) -> bool:
     """Whether it is a raw head that lacks the others' batch axis."""
-    others = [head.shape for head in inputs if len(head.shape) == 4]
+    others = [own for own in shapes if len(own) == 4]
     return any(shape[:2] == other[1:3] or shape[1:] == other[2:] for other in others)
 
 
@@ -105,21 +111,21 @@ def _read_rows(index: int, shape: tuple[int, ...], prototypes: Plane | None, hin
         raise UnsettledError(problem, "Connect both, or set 'head: rt_detr'.", key="head")
     facts, is_plain = hints.facts, hints.task in (None, "detect") and not prototypes
     is_usual = rows == _USUAL_ROWS and (width < rows or width == hints.classes + 4)
-    has_scores = width not in _END_TO_END_WIDTHS or facts.is_final is False
+    has_scores = width not in _END_TO_END_WIDTHS or (facts.is_final is False and width == hints.classes + 4)
     if is_usual and is_plain and has_scores and not (hints.head or facts.head):
         return query_rows(index, shape, hints)
-    is_short = is_usual or (batch == 1 and width < rows <= MOST_QUERIES)
-    looks_chosen = is_short and facts.is_final is None and (width in _END_TO_END_WIDTHS or not is_plain)
+    is_short = is_usual or (batch == 1 and width < rows <= MOST_QUERIES and facts.is_final is None)
+    looks_chosen = is_short and (width in _END_TO_END_WIDTHS or not is_plain)
     if hints.head == "end_to_end" or facts.is_final or (looks_chosen and hints.head in (None, "yolo26")):
         return chosen_rows(index, shape, prototypes, hints)
     return None
 
 
-def _prototypes(inputs: Types) -> Plane | None:
-    pictures = [index for index, head in enumerate(inputs) if len(head.shape) == 4]
+def _prototypes(shapes: Shapes) -> Plane | None:
+    pictures = [index for index, own in enumerate(shapes) if len(own) == 4]
     if len(pictures) != 1:
         return None
-    shape = inputs[pictures[0]].shape
+    shape = shapes[pictures[0]]
     return plane(pictures[0], shape, shape[1] == 32 or (shape[3] != 32 and shape[1] <= shape[3]))
 
 

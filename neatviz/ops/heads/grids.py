@@ -9,13 +9,13 @@ import numpy as np
 
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.boxes import ExtraHeads, decode_anchored, decode_yolo
-from neatviz.ops.base import Types
 from neatviz.ops.heads.reading import (
     Decoding,
     Extra,
     Hints,
     Plane,
     Reading,
+    Shapes,
     UnsettledError,
     extra_of,
     plane,
@@ -113,28 +113,29 @@ class AnchoredGrids(Reading):
         )
 
 
-def read_grids(inputs: Types, hints: Hints) -> Reading | None:
-    batches = {head.shape[0] if len(head.shape) > 3 else 1 for head in inputs}
-    if len(batches) > 1 or not all(3 <= len(head.shape) <= 5 for head in inputs):
+def read_grids(shapes: Shapes, said_first: bool, hints: Hints) -> Reading | None:
+    """`said_first` is where the types say that the channels are, which only settles a tie."""
+    batches = {shape[0] if len(shape) > 3 else 1 for shape in shapes}
+    if len(batches) > 1 or not all(3 <= len(shape) <= 5 for shape in shapes):
         return None
-    [batch], usual = batches, inputs[0].channels_first
-    layouts = [_levels(inputs, channels_first) for channels_first in (usual, not usual)]
+    [batch] = batches
+    layouts = [_levels(shapes, channels_first) for channels_first in (said_first, not said_first)]
     for levels, others in sorted(layouts, key=lambda layout: _oddness(layout[0])):
         if len(levels[0]) > 1 and any(head.channels % 4 == 0 for head in levels[0]):
             return _anchor_free(batch, levels, others, hints)
         if len(levels[0]) == 1 and _is_pyramid(levels) and (len(levels) > 1 or hints.head):
-            is_anchored = any(len(head.shape) == 5 for head in inputs)
+            is_anchored = any(len(shape) == 5 for shape in shapes)
             return _one_head_each(batch, [level[0] for level in levels], others, is_anchored, hints)
     return None
 
 
-def _levels(inputs: Types, channels_first: bool) -> tuple[list[Level], list[Plane]]:
+def _levels(shapes: Shapes, channels_first: bool) -> tuple[list[Level], list[Plane]]:
     """The heads of each grid, finest first, and the inputs that are left over."""
     grids: dict[tuple[int, int], Level] = {}
-    for index, head in enumerate(inputs):
-        own = plane(index, head.shape, channels_first)
-        if len(head.shape) == 5:  # [batch, anchor, rows, columns, values]
-            own = Plane(index, False, (head.shape[2], head.shape[3], head.shape[1] * head.shape[4]))
+    for index, shape in enumerate(shapes):
+        own = plane(index, shape, channels_first)
+        if len(shape) == 5:  # [batch, anchor, rows, columns, values]
+            own = Plane(index, False, (shape[2], shape[3], shape[1] * shape[4]))
         grids.setdefault(own.shape[:2], []).append(own)
     levels = [grids[size] for size in sorted(grids, reverse=True)]
     if paired := [level for level in levels if len(level) > 1]:

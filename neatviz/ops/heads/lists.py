@@ -44,10 +44,10 @@ class CandidateList(Reading):
     def decode(self, arrays: Sequence[Array], how: Decoding) -> Array:
         first, *others = (arrays[index][0] if self.axis == 1 else arrays[index][0].T for index in self.parts)
         boxes, rest = first[:4], others[0] if others else first[4:]
-        values, extra = np.split(rest, [self.has_objectness + self.classes])
+        values, extra = rest[: self.has_objectness + self.classes], rest[self.has_objectness + self.classes :]
         best = values[self.has_objectness :].max(axis=0)
         # A few candidates show what the values are, and looking at all would take as long as decoding.
-        sample = values[:, :: max(1, len(best) // 64)]
+        sample = values[:, :64]
         if self.is_guess and how.scores != "logits" and not (are_shares(sample) and are_shares(best)):
             raise self._question(len(values))
         logits = how.are_logits(sample)

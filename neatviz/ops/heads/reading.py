@@ -12,6 +12,7 @@ from neatviz.kernels.arrays import Array
 
 Head = Literal["yolov5", "yolov8", "yolo26", "end_to_end", "detr", "detr_focal", "rt_detr"]
 Task = Literal["detect", "segment", "pose", "obb"]
+Shapes = tuple[tuple[int, ...], ...]
 TASKS: tuple[Task, ...] = get_args(Task)
 
 COCO_POINTS = 17, 3
@@ -132,7 +133,7 @@ class Decoding:
 
     def are_logits(self, values: Array) -> bool:
         """Most of a detector's class values are of the background, so logits are never all positive."""
-        is_negative = bool((values < -SLACK).any())
+        is_negative = bool(np.fmin.reduce(values, axis=None) < -SLACK)
         if self.scores == "probabilities" and is_negative:
             self.notes.append(
                 "Some class values are negative, as logits are. Remove 'scores: probabilities'."
