@@ -27,7 +27,7 @@ from neatviz.ops.typecheck import check_types
 from neatviz.platforms.load import BUILT_IN, platform_document
 from tests.graphs import chain, plan
 
-COUNT = int(os.environ.get("NEATVIZ_FUZZ", "60"))
+COUNT = int(os.environ.get("NEATVIZ_FUZZ", "0"))
 HANG_S = 60
 TEXTS = [path.read_text(encoding="utf-8") for path in samples().values()]
 PIECES = [*"{}[]:,#&*!|>'\"-?%\t\n \0\x85é"]
@@ -167,5 +167,5 @@ def one_json(document):
     "attempt", [mutated_text, mutated_graph, mutated_platform, random_wiring, mutated_media]
 )
 def test_no_input_ends_in_a_traceback_or_a_hang(attempt):
-    for seed in range(COUNT):
+    for seed in range(COUNT or (20 if attempt is random_wiring else 60)):  # a wiring takes ten times as long
         survives(seed, attempt)

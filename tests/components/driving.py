@@ -17,8 +17,8 @@ PATIENCE_S = 60
 
 
 def chromium_path():
-    """$NEATVIZ_CHROMIUM, or the one on PATH, or None."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    """$NEATVIZ_CHROMIUM, or the one on PATH, or None. The headless shell opens a page in half the time."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("NEATVIZ_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
