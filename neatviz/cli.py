@@ -12,8 +12,9 @@ import typer
 import neatviz
 from neatviz.base.errors import InputError, NeatvizError, NoRouteError
 from neatviz.base.files import inputs_protected, write_file
+from neatviz.base.limits import MAX_CLIP_FRAMES
 from neatviz.planner.searching import before_each_search
-from neatviz.render.terminal import SearchProgress, guard_streams, plain_warnings, say, warn
+from neatviz.render.terminal import SearchProgress, frame_progress, guard_streams, plain_warnings, say, warn
 
 if TYPE_CHECKING:
     from neatviz.route.route_graph import RouteGraph
@@ -174,27 +175,43 @@ def run(
     file: File,
     inputs: Annotated[
         list[str] | None,
-        typer.Option("--input", metavar="STAGE=PATH", help="A picture, WAV or .npy file for a source."),
+        typer.Option("--input", metavar="STAGE=PATH", help="A clip, picture, WAV or .npy file for a source."),
     ] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Save the results as .npz.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Save the results as .npz, .jsonl or .mp4.")
+    ] = None,
+    frames: Annotated[
+        int | None, typer.Option(min=1, max=MAX_CLIP_FRAMES, help="How many to run, of a clip or the scene.")
+    ] = None,
     download: Annotated[bool, typer.Option(help="Fetch any weights that the graph needs.")] = False,
     platform: PlatformName = None,
     strategy: Strategy = None,
     settings: Settings = None,
 ) -> None:
-    """Run one frame along the route, in numpy."""
-    from neatviz.analysis.summaries import results_text
+    """Run one frame, or a clip frame by frame, along the route in numpy."""
+    from neatviz.analysis.playback import tally_lines
+    from neatviz.analysis.summaries import output_lines, results_text
+    from neatviz.executor.playback import Playback
+    from neatviz.render.recording import saving
 
     route = _route(file, platform, strategy, settings)
     if download:
         _download_weights(route)
         route = _route(file, platform, strategy, settings)
-    results = neatviz.execute(route, _pairs("--input", inputs, "cam=photo.jpg"))
-    if output:
-        write_file(output, results.to_npz())
-    say(results_text(results))
-    stops = [f"The run stopped at '{step}': {reason}." for step, reason in results.stopped.items()]
-    warn(*results.notes, *stops)
+    playback = Playback(route, _pairs("--input", inputs, "cam=photo.jpg"), frames)
+    if frames or playback.clips or (output and output.suffix.lower() in (saving.VIDEO, saving.LINES)):
+        with frame_progress(playback.expected_frames) as after_frame:
+            last = saving.record(playback, output, after_frame)
+        say("\n".join([*tally_lines(route, playback.tally), "", "The last frame:", *output_lines(last)]))
+        if not frames and not playback.clips:
+            warn("With no clip, it runs one frame. Give --frames for more.")
+    else:
+        results = next(playback.frames()).results
+        if output:
+            write_file(output, results.to_npz())
+        say(results_text(results))
+    stops = [f"The run stopped at '{step}': {reason}." for step, reason in playback.tally.stopped.items()]
+    warn(*route.warnings, *playback.tally.notes, *stops)
 
 
 def _download_weights(route: "RouteGraph") -> None:

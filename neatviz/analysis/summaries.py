@@ -7,9 +7,11 @@ from neatviz.analysis.compare import Comparison
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint
 from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.base.units import aligned, counted, format_bytes, format_fps, format_ms
+from neatviz.executor.execution import is_box_list
 from neatviz.executor.results import Results
 from neatviz.graph.tensor import TensorType, class_name
 from neatviz.kernels.arrays import Array
+from neatviz.ops.base import Tensor
 from neatviz.ops.overlay import identity
 from neatviz.route.describe import provenance
 from neatviz.simulator.timeline import Timeline
@@ -70,16 +72,31 @@ def _contents(array: Array, given: TensorType) -> list[str]:
     return []
 
 
-def results_text(results: Results) -> str:
+def _crop_contents(array: Array, given: TensorType, boxes: Tensor) -> list[str]:
+    lines = []
+    for item, box in zip(array, boxes.array, strict=True):
+        used = item[item[:, 4] > 0] if is_box_list(given) else item
+        lines += [f"crop of {_box_line(box, boxes.type)}", *(f"  {line}" for line in _contents(used, given))]
+    return lines or ["no crops"]
+
+
+def output_lines(results: Results) -> list[str]:
     lines = []
     for name, array in results.outputs.items():
         lines.append(f"{name}: {'×'.join(map(str, array.shape))} {array.dtype}")
-        lines += [f"  {line}" for line in _contents(array, results.output_types[name])]
+        given, boxes = results.output_types[name], results.crops.get(name)
+        contents = _crop_contents(array, given, boxes) if boxes else _contents(array, given)
+        lines += [f"  {line}" for line in contents]
     lines += [
         f"tap {name}: {'×'.join(map(str, array.shape))} {array.dtype}" for name, array in results.taps.items()
     ]
+    lines += [f"'{gate}' held this frame back." for gate in dict.fromkeys(results.gated.values())]
+    return lines or ["No results."]
+
+
+def results_text(results: Results) -> str:
     took = format_ms(sum(results.measured_ms.values()))
     copied = f"Transfers copied {format_bytes(results.transfer_bytes)}."
     return "\n".join(
-        [*(lines or ["No results."]), f"{copied} It took {took} in numpy here, which is not the chip's time."]
+        [*output_lines(results), f"{copied} It took {took} in numpy here, which is not the chip's time."]
     )

@@ -139,25 +139,43 @@ def note_input(path: Path) -> None:
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Write the whole file, or leave any old one untouched. The new one has the old one's permissions."""
+    with replacing(path) as new:
+        new.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that becomes `path`, with the old one's permissions, unless anything fails first."""
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            path.write_bytes(data)
-            return
         target = Path(os.path.realpath(path))
-        if target.exists():
+        is_special = path.exists() and not path.is_file()  # a pipe or a device must not be replaced
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        if not is_special and target.exists():
             _check_replaceable(path)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".neatviz-") as folder:
-            new = Path(folder, "new")
-            new.write_bytes(data)
+        scratch = tempfile.TemporaryDirectory(dir=None if is_special else target.parent, prefix=".neatviz-")
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise _unwritable(path, error) from None
+    try:
+        with scratch as folder:
+            yield (new := Path(folder, "new"))
+            if is_special:
+                with new.open("rb") as written, path.open("wb") as special:
+                    shutil.copyfileobj(written, special)
+                return
             if target.exists():
                 _copy_permissions(target, new)
             new.replace(target)
-    except (OSError, ValueError) as error:
-        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fix = "Free some space, or write it elsewhere." if is_full else "Check the path."
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"'{path}' cannot be written: {reason}.", fix) from None
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: Exception) -> InputError:
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = "Free some space, or write it elsewhere." if is_full else "Check the path."
+    return InputError(f"'{path}' cannot be written: {getattr(error, 'strerror', None) or error}.", fix)
 
 
 def _check_replaceable(path: Path) -> None:

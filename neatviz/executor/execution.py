@@ -62,6 +62,7 @@ class FrameRun:
         self.notes: list[str] = []
         self.stopped: dict[str, str] = {}
         self.gated: dict[str, str] = {}
+        self.crop_counts: dict[str, int] = {}
 
     def take(self, step: Step) -> None:
         is_due = self.state.frame % self._own_every(step) == 0
@@ -148,6 +149,8 @@ class FrameRun:
                 raise self.route.graph.origin.locate(error) from None
             tensors.update(zip(pending[count - 1].outputs.values(), results, strict=True))
             self.notes += [f"Stage '{pending[count - 1].owner}': {note}" for note in notes]
+            if results and isinstance(results[0], Stack):
+                self.crop_counts[pending[count - 1].owner] = len(results[0].array)
             del pending[:count]
             if pending and not self.inspect:  # what lies between fused operations goes once it has been read
                 wanted = {number for operation in pending for number in operation.inputs}
@@ -198,6 +201,7 @@ class FrameRun:
                 if number in self.kept_tensors
             },
             gated=self.gated,
+            crop_counts=self.crop_counts,
             crops={name: each.boxes for name, each in self.outputs.items() if isinstance(each, Stack)},
         )
 

@@ -43,13 +43,21 @@ class Results:
     gated: Mapping[str, str] = field(default_factory=dict)
     # For each output that is stacked by crop, the box that each crop was cut from.
     crops: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
+    crop_counts: Mapping[str, int] = field(
+        default_factory=dict, repr=False
+    )  # by each stage that gave a stack
 
     def to_npz(self) -> bytes:
-        """The outputs as an .npz file. It cannot hold bfloat16, which is widened to float32 without loss."""
+        """The outputs as an .npz file."""
         data = io.BytesIO()
         # np.savez takes names as keyword arguments, and so refuses an output called 'file'.
         with zipfile.ZipFile(data, "w") as archive:
             for name, array in self.outputs.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.save(member, array.astype(np.float32) if array.dtype.name == "bfloat16" else array)
+                    np.save(member, saveable(array))
         return data.getvalue()
+
+
+def saveable(array: Array) -> Array:
+    """Files cannot hold bfloat16, which is widened to float32 without loss."""
+    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array

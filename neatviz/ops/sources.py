@@ -26,6 +26,8 @@ from neatviz.ops.base import Call, FilePath, Op, Ports, Types
 from neatviz.ops.clips import ClipFrame
 from neatviz.ops.pictures import Side, check_even
 
+SCENE_NOTE = "No picture was given, so it shows a generated scene."
+
 
 class Source(Op):
     group = "Sources"
@@ -62,7 +64,7 @@ def _picture(call: Call, wanted: TensorType, rgb: Array | None = None) -> Array:
     elif isinstance(call.given, bytes):
         rgb = media.read_picture(call.given)
     if rgb is None:
-        call.notes.append("No picture was given, so it shows a generated scene.")
+        call.notes.append(SCENE_NOTE)
         rgb = scene.generate_scene(width, height, frame=call.frame)[0]
     if rgb.shape[:2] != (height, width):
         call.notes.append(f"The {rgb.shape[1]}×{rgb.shape[0]} picture was letterboxed to {width}×{height}.")

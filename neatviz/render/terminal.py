@@ -2,12 +2,13 @@
 
 import os
 import re
+import signal
 import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self, TextIO
 
 from neatviz.base.errors import InputError
@@ -37,6 +38,29 @@ def plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(str(message))
         yield
+
+
+@contextmanager
+def frame_progress(total: int | None) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, and the function that adds a frame to it.
+
+    Meanwhile `kill` ends the command as Ctrl-C does, so that it clears away its unfinished file.
+    """
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    _has_spoken.set()
+    columns = "Frames", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        bar = Progress(*columns, console=Console(stderr=True), transient=True)
+        task = bar.add_task("", total=total)
+        with bar:
+            yield lambda: bar.advance(task)
+            bar.update(task, total=bar.tasks[0].completed)
+            bar.live.transient = False  # only a bar that got to its end stays
 
 
 class SearchProgress:

@@ -8,7 +8,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 import numpy as np
 
 from neatviz.base.errors import InputError
-from neatviz.base.units import format_bytes
+from neatviz.base.units import counted, format_bytes
+from neatviz.executor.execution import handed_buffers, is_box_list
 from neatviz.executor.results import BoundaryLoss, Results
 from neatviz.executor.runner import execute, plain_route
 from neatviz.graph.graph import split_reference
@@ -16,18 +17,27 @@ from neatviz.networks.zoo import download
 from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import logical_array
 from neatviz.ops.model import Model
+from neatviz.ops.stack import Stack
 from neatviz.ops.work import network_kind
-from neatviz.render.previews import Preview, preview, stored_preview
+from neatviz.render.previews import EncodedImage, Preview, Score, preview, stored_preview
+from neatviz.render.recording.screen import source_frame
 from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.jobs.process import report_progress
 
 MAX_DOWNLOAD_BYTES = 256_000_000
 _SMALL_DOWNLOAD_BYTES = 8_000_000  # sent with the report; a larger one is made on request
-_MOST_RESULTS, _MOST_CARDS = 8, 60
+_MOST_RESULTS, _MOST_CARDS, _MOST_CROPS = 8, 60, 24
 _RESULT_SIDE, _CARD_SIDE = 1000, 400
 _RUN_SHARE = 0.6  # of the progress bar
 
 Ranges = dict[str, list[list[float]]]  # a model's input_range and output_ranges
+
+
+@dataclass(frozen=True)
+class CropCard:
+    box: Score  # that it was cut from
+    picture: EncodedImage | None
+    result: Preview | None  # unless the crop itself is the result
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class Result:
     buffer: str
     shown: Preview
     source: Preview | None  # the picture that boxes or classes are of, or the sound that came in
+    crops: tuple[CropCard, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,11 +77,7 @@ def run_frame(route: RouteGraph, inputs: Mapping[str, bytes]) -> RunReport:
     shown = list(results.buffers)[:_MOST_CARDS]
     with np.errstate(all="ignore"):
         for index, name in enumerate(shown):
-            cards.append(BufferCard(name, preview(results.buffers[name], _CARD_SIDE)))
-            step = route.step[route.buffer[name].producer]
-            first_made_here = name == step.outputs[0] and not step.is_transfer
-            if first_made_here and (stored := stored_preview(results.buffers[name], _CARD_SIDE)):
-                cards.append(BufferCard(name, stored, as_stored=True))
+            cards += _cards(route, name, results.buffers[name])
             report_progress(_RUN_SHARE + (1 - _RUN_SHARE) * index / len(shown))
         final = [(name, buffer) for name, buffer in _final_buffers(route) if buffer in results.buffers]
         headlines = tuple(_result(route, results, *each) for each in final[:_MOST_RESULTS])
@@ -109,16 +116,51 @@ def _final_buffers(route: RouteGraph) -> Iterator[tuple[str, str]]:
     """What the output stages hand over, under the results' names; without any, what nothing reads."""
     outputs = [step for step in route.steps if step.role == "output"]
     for step in outputs:
-        buffers = {route.buffer[name].tensor: name for name in step.inputs}
-        tensors = step.operations[0].inputs
-        for index, tensor in enumerate(tensors):
-            yield f"{step.id}.{index}" if len(tensors) > 1 else step.id, buffers[tensor]
+        yield from handed_buffers(route, step).items()
     if not outputs:
         yield from ((buffer.id, buffer.id) for buffer in route.buffers if not buffer.readers)
 
 
+def _cards(route: RouteGraph, name: str, tensor: Tensor) -> Iterator[BufferCard]:
+    which = ""
+    if isinstance(tensor, Stack):
+        if not len(tensor.array):
+            yield BufferCard(name, Preview("This frame has no boxes to crop.", text="No crops"))
+            return
+        tensor, which = tensor.item(0), f"The first of {counted(len(tensor.array), 'crop')}. "
+    shown, step = preview(tensor, _CARD_SIDE), route.step[route.buffer[name].producer]
+    yield BufferCard(name, replace(shown, caption=which + shown.caption))
+    first_made_here = name == step.outputs[0] and not step.is_transfer
+    if first_made_here and (stored := stored_preview(tensor, _CARD_SIDE)):
+        yield BufferCard(name, stored, as_stored=True)
+
+
+def _crops_result(route: RouteGraph, results: Results, name: str, buffer: str, stack: Stack) -> Result:
+    """Each crop beside what was made of it. Boxes that were found in the crops also lie on the frame."""
+    earlier = (each for each in results.stage_outputs.values() if isinstance(each, Stack))
+    same_crops = (each for each in earlier if each.type.is_picture and each.framings == stack.framings)
+    pictures = stack if stack.type.is_picture else next(same_crops, None)
+    cards = tuple(
+        CropCard(
+            box,
+            preview(pictures.item(index), _CARD_SIDE).picture if pictures else None,
+            None if pictures is stack else preview(stack.item(index), _CARD_SIDE),
+        )
+        for index, box in enumerate(preview(stack.boxes, _CARD_SIDE).scores[:_MOST_CROPS])
+    )
+    count = len(stack.array)
+    caption = f"{counted(count, 'crop')}{f', of which {len(cards)} are shown' * (count > len(cards))}."
+    if not (count and is_box_list(stack.type) and (frame := source_frame(route, buffer))):
+        return Result(name, buffer, Preview(caption), None, cards)
+    found = preview(Tensor(np.concatenate(stack.array), stack.type), _RESULT_SIDE)
+    return Result(
+        name, buffer, replace(found, caption=caption), preview(results.buffers[frame], _RESULT_SIDE), cards
+    )
+
+
 def _result(route: RouteGraph, results: Results, name: str, buffer: str) -> Result:
-    tensor = results.buffers[buffer]
+    if isinstance(tensor := results.buffers[buffer], Stack):
+        return _crops_result(route, results, name, buffer, tensor)
     beside = (results.buffers[other] for other in _made_with(route, buffer) if other in results.buffers)
     masks = next((other.array for other in beside if other.type.format == "masks"), None)
     shown = preview(tensor, _RESULT_SIDE, with_sound=True, masks=masks)

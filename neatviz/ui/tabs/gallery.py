@@ -11,15 +11,20 @@ from neatviz.kernels.overlay import CLASS_COLOURS
 from neatviz.render.diagram.content import step_title
 from neatviz.render.previews import EncodedImage, Preview, Score
 from neatviz.route.route_graph import RouteGraph
-from neatviz.ui.jobs.running import BufferCard, Result, RunReport
+from neatviz.ui.jobs.running import BufferCard, CropCard, Result, RunReport
 from neatviz.ui.tabs.parts import row, show_html
 
 _RESULT_WIDTH, _RESULT_HEIGHT = 620, 350
-_LISTED, _LISTED_IN_A_CARD = 8, 5
+_LISTED, _LISTED_IN_A_CARD, _LISTED_BY_A_CROP = 8, 5, 3
 
 
 def image_tag(data: bytes, mime: str, description: str) -> str:
     return f'<img src="data:{mime};base64,{b64encode(data).decode()}" alt="{escape(description)}">'
+
+
+def result_width(width: int, height: int) -> int:
+    """In the page, of a picture or a video of this shape."""
+    return min(_RESULT_WIDTH, round(_RESULT_HEIGHT * width / height))
 
 
 def show_result(result: Result, route: RouteGraph) -> None:
@@ -30,7 +35,8 @@ def show_result(result: Result, route: RouteGraph) -> None:
         f"<p><b>{escape(result.name)}</b> <small>{escape(str(route.buffer[result.buffer].type))}</small></p>"
     )
     beside = f"{title}{_words(shown, _LISTED)}<small>{escape(shown.caption)}</small>"
-    show_html(f'<div class="tab-result">{frame}<div class="tab-beside">{beside}</div></div>')
+    crops = f'<div class="tab-crops">{"".join(map(_crop, result.crops))}</div>' if result.crops else ""
+    show_html(f'<div class="tab-result">{frame}<div class="tab-beside">{beside}</div></div>{crops}')
     sounds = [
         (label, each.wav) for label, each in (("Result", shown), ("Input", source)) if each and each.wav
     ]
@@ -41,8 +47,20 @@ def show_result(result: Result, route: RouteGraph) -> None:
                 st.audio(wav, format="audio/wav", width=300)
 
 
+def _crop(card: CropCard) -> str:
+    name, result = card.box.name, card.result
+    picture = image_tag(card.picture.data, card.picture.mime, f"The crop of {name}") if card.picture else ""
+    made = ""
+    if result:
+        drawn = result.picture
+        made = (
+            image_tag(drawn.data, drawn.mime, result.caption) if drawn else _words(result, _LISTED_BY_A_CROP)
+        )
+    return f'<div class="tab-card">{picture}<div><small>Crop of {escape(name)}</small>{made}</div></div>'
+
+
 def _frame(picture: EncodedImage, shown: Preview) -> str:
-    width = min(_RESULT_WIDTH, round(_RESULT_HEIGHT * picture.width / picture.height))
+    width = result_width(picture.width, picture.height)
     boxes = "".join(_box(score) for score in reversed(shown.scores) if score.box)  # the best lies on top
     image = image_tag(picture.data, picture.mime, shown.caption)
     image += image_tag(shown.layer.data, shown.layer.mime, "") if shown.layer else ""

@@ -1,7 +1,7 @@
-"""The Run tab: one real frame along the route, in numpy."""
+"""The Run tab: a real frame, or a clip, along the route, in numpy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from html import escape
 
 import streamlit as st
@@ -12,37 +12,33 @@ from neatviz.executor.runner import source_stages
 from neatviz.graph.edits import update_stage
 from neatviz.loading import missing_weights
 from neatviz.networks.zoo import download_bytes
-from neatviz.ops.base import Op
+from neatviz.ops.clips import container_of
+from neatviz.ops.sources import SCENE_NOTE
+from neatviz.render.recording.screen import has_frames
+from neatviz.ui.jobs.playing import MOST_FRAMES, SCENE_FRAMES, play
 from neatviz.ui.jobs.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
 from neatviz.ui.jobs.waiting import forget
 from neatviz.ui.state.workspace import Workspace
-from neatviz.ui.tabs.gallery import show_cards, show_result
+from neatviz.ui.tabs.gallery import result_width, show_cards, show_result
 from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_html, show_stats, show_table
+from neatviz.ui.tabs.run_inputs import source_files
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 
-MAX_UPLOAD_MB = 64
 _DOWNLOAD_LIMIT_S = 600
 _RUNNING, _SAVING, _DOWNLOADING = "Running the frame", "Saving the outputs", "Downloading the weights"
-_MOST_UPLOADERS = 12
-_MOST_SPARE_UPLOADS = 4
-_UPLOAD_LABEL_WIDTH = 160
-
-
-@dataclass(frozen=True)
-class _Upload:
-    id: str
-    name: str
-    data: bytes
+_PLAYING = "Running each frame"
+_LEAST_FILM_WIDTH, _FILM_WORDS_WIDTH = 240, 420
 
 
 def run_tab(view: View) -> None:
-    uploads = _uploads(view)
+    uploads = source_files(view)
     _offer_weights(view)
     inputs = {stage: upload.data for stage, upload in uploads.items()}
     key = (view.plan_key, {stage: upload.id for stage, upload in uploads.items()})
     if (report := outcome(_RUNNING, run_frame, view.route, inputs, key=key)) is None:
         return
+    _offer_film(view, report, inputs, key)
     for result in report.results:
         show_result(result, view.route)
     _remarks(report)
@@ -57,48 +53,31 @@ def run_tab(view: View) -> None:
     _boundary_errors(report)
 
 
-def _uploads(view: View) -> dict[str, _Upload]:
-    """The file for each source. An uploader forgets its file when the tab closes, so the session keeps it."""
-    sources = source_stages(view.route)
-    ids = {name: view.stage_id(name) for name in sources}
-    held: dict[str, _Upload] = st.session_state.setdefault("run_uploads", {})
-    # A deleted source may come back with Undo, so the last few such files are kept too.
-    for stage_id in [each for each in held if each not in ids.values()][:-_MOST_SPARE_UPLOADS]:
-        del held[stage_id]
-    names = list(sources)
-    if len(names) > _MOST_UPLOADERS:
-        names = [st.selectbox("Source", names, key="run_source")]
-    columns = st.columns(2) if names else []
-    for index, name in enumerate(names):
-        with columns[index % 2]:
-            _uploader(name, ids[name], sources[name], held)
-    return {name: held[stage_id] for name, stage_id in ids.items() if stage_id in held}
-
-
-def _uploader(stage: str, stage_id: str, source: Op, held: dict[str, _Upload]) -> None:
-    key, upload = f"run_upload:{stage_id}", held.get(stage_id)
-
-    def remove() -> None:
-        held.pop(stage_id, None)
-
-    def take() -> None:
-        if file := st.session_state[key]:
-            held[stage_id] = _Upload(file.file_id, file.name, file.getvalue())
-
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        with st.container(width=_UPLOAD_LABEL_WIDTH):
-            said = f"{upload.name}, {format_bytes(len(upload.data))}" if upload else f"takes {source.takes}"
-            show_html(f"<p><b>{escape(stage)}</b></p><small>{escape(said)}</small>")
-        if upload:
-            st.button("Remove", key=f"run_remove:{stage}", on_click=remove)
-        else:
-            st.file_uploader(
-                plain(f"A file for {stage}"),
-                key=key,
-                on_change=take,
-                max_upload_size=MAX_UPLOAD_MB,
-                label_visibility="collapsed",
-            )
+def _offer_film(view: View, report: RunReport, inputs: Mapping[str, bytes], key: object) -> None:
+    """A clip plays at once, and the generated scene when asked."""
+    if not has_frames(view.route):
+        return
+    has_clip = any(container_of(data) for data in inputs.values()) or any(
+        source.clip for name, source in source_stages(view.route).items() if name not in inputs
+    )
+    has_scene = any(note.endswith(SCENE_NOTE) for note in report.notes)
+    if not has_clip and not (has_scene and st.toggle("Play the moving scene", key="run_scene")):
+        forget(_PLAYING)
+        return
+    frames = MOST_FRAMES if has_clip else SCENE_FRAMES
+    if film := outcome(_PLAYING, play, view.route, inputs, frames, key=key):
+        with st.container(horizontal=True, gap="medium", key="run_film"):
+            width = result_width(film.width, film.height)
+            st.video(film.mp4, autoplay=True, muted=True, loop=True, width=max(width, _LEAST_FILM_WIDTH))
+            with st.container(width=_FILM_WORDS_WIDTH):
+                show_html(
+                    f'<div class="tab-lines">{"".join(f"<p>{escape(line)}</p>" for line in film.lines)}</div>'
+                )
+                name = f"{file_stem(view.route.graph.name)}.mp4"
+                st.download_button(
+                    "Download video", film.mp4, name, "video/mp4", key="download_film", on_click="ignore"
+                )
+    heading("The first frame")
 
 
 def _offer_weights(view: View) -> None:
