@@ -151,8 +151,10 @@ def _video_stream(container: "InputContainer", size_bytes: int) -> "VideoStream"
 
 
 def _check_frame_size(width: int, height: int) -> None:
+    limit = f"{MAX_CLIP_PIXELS:,} pixels, and {MAX_PICTURE_SIDE:,} a side"
+    if not width * height:  # FFmpeg also gives 0 for a size that it refuses
+        raise InputError(f"The clip is damaged, or its frames are past the limit of {limit}.", _SAVE_AGAIN)
     if width * height > MAX_CLIP_PIXELS or max(width, height) > MAX_PICTURE_SIDE:
-        limit = f"{MAX_CLIP_PIXELS:,} pixels, and {MAX_PICTURE_SIDE:,} a side"
         raise InputError(f"The clip's frames are {width}×{height}; the limit is {limit}.", "Scale it down.")
 
 

@@ -194,7 +194,8 @@ def with_size(width, height):
         (lambda: cut_short("avi"), "damaged"),
         (scrambled, "damaged"),
         (lambda: b"", "not a video clip"),
-        (lambda: with_size(12_000, 12_000), "12000×12000; the limit"),
+        (lambda: with_size(12_000, 12_000), "past the limit"),
+        (lambda: with_size(7000, 7000), "7000×7000; the limit"),
         (
             lambda: b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n#EXT-X-ENDLIST\n",
             "not a video clip",
