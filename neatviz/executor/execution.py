@@ -180,7 +180,7 @@ class FrameRun:
         return replace(tensor, array=view)
 
     def _hand_over(self, step: Step) -> None:
-        for name, buffer in handed_buffers(self.route, step).items():
+        for name, buffer in _handed_buffers(self.route, step).items():
             if buffer in self.held:
                 self.outputs[name] = _for_the_caller(self.held[buffer])
 
@@ -206,7 +206,14 @@ class FrameRun:
         )
 
 
-def handed_buffers(route: RouteGraph, output: Step) -> dict[str, str]:
+def final_buffers(route: RouteGraph) -> dict[str, str]:
+    """What the output stages hand over, under the results' names; without any, what nothing reads."""
+    if outputs := [step for step in route.steps if step.role == "output"]:
+        return {name: buffer for step in outputs for name, buffer in _handed_buffers(route, step).items()}
+    return {buffer.id: buffer.id for buffer in route.buffers if not buffer.readers}
+
+
+def _handed_buffers(route: RouteGraph, output: Step) -> dict[str, str]:
     """The buffers that an output step hands over, under the results' names."""
     by_tensor = {route.buffer[name].tensor: name for name in output.inputs}
     numbers = output.operations[0].inputs

@@ -16,13 +16,12 @@ _FORGETTING = 0.05  # the share of each still frame that goes into the reference
 
 
 def cell_means(levels: Array) -> Array:
-    """An [h, w] or [h, w, c] picture as the mean of each cell. The last row and column take what is left over."""
-    side = max(_SMALLEST_CELL, min(levels.shape[:2]) // CELLS_ACROSS)
-    for axis, size in enumerate(levels.shape[:2]):
-        starts = np.arange(max(1, size // side)) * side
-        lengths = np.diff(starts, append=size).reshape(-1, *(1,) * (levels.ndim - axis - 1))
-        levels = np.add.reduceat(levels, starts, axis, np.float32) / lengths.astype(np.float32)
-    return levels
+    """A uint8 [h, w] or [h, w, c] picture as the mean of each whole cell."""
+    height, width = levels.shape[:2]
+    side = min(max(_SMALLEST_CELL, min(height, width) // CELLS_ACROSS), height, width)
+    rows, columns = height // side, width // side
+    bands = levels[: rows * side, : columns * side].reshape(rows, side, columns, side, *levels.shape[2:])
+    return np.asarray(bands.sum(axis=1, dtype=np.uint16).sum(axis=2, dtype=np.float32) / side**2)
 
 
 def _change_of_light(cells: Array, reference: Array) -> Array:

@@ -19,6 +19,8 @@ from neatviz.platforms.provenance import platform_numbers
 from neatviz.ui.tabs import TABS
 from neatviz.ui.tabs.platform import platform_text, with_typed_number
 from neatviz.ui.tabs.sweep import starting_range, sweep_values
+from tests.executor.test_clips import APPLICATION, clip
+from tests.graphs import graph as graph_of
 
 HOSTILE = "<img src=x onerror=alert(1)> **b** [l](u) 日本語"
 
@@ -220,6 +222,16 @@ def test_an_upload_outlives_its_tab_and_a_bad_one_gets_a_message():
     assert f"Bytes copied {format_bytes(app.session_state['route'].transfer_bytes)} as planned" in words(app)
     click(app, "run_remove:photo").file_uploader[0].set_value(("notes.txt", b"hello", "text/plain"))
     assert "The file is not a picture" in words(rerun(app))
+
+
+def test_a_clip_plays_with_its_crops_and_the_camera_is_off_until_asked():
+    app = opened(graph_of(APPLICATION), "Run")
+    assert markup(app).count("<small>Crop of #") == 6
+    assert not app.get("camera_input") and not app.get("video")
+    app.file_uploader[0].set_value(("empty.mov", clip([np.zeros((32, 32, 3), np.uint8)] * 3), "video/mp4"))
+    assert "passed 1 of 3 frames" in words(rerun(app)) and "0 crops" in words(app) and app.get("video")
+    click(app, "run_remove:cam").toggle[0].set_value(True)
+    assert rerun(app).get("camera_input") and not app.get("video")
 
 
 def test_keeping_the_measured_ranges_ends_the_clipping():

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from neatviz.base.errors import InputError
-from neatviz.executor.execution import handed_buffers, is_box_list
+from neatviz.executor.execution import final_buffers, is_box_list
 from neatviz.graph.tensor import YUV_FORMATS, BoxColumns, Framing, TensorType
 from neatviz.kernels import colour, resize
 from neatviz.kernels.arrays import Array
@@ -49,8 +49,7 @@ def has_frames(route: RouteGraph) -> bool:
 
 class Screen:
     def __init__(self, route: RouteGraph, longest_side: int | None = None) -> None:
-        outputs = (step for step in route.steps if step.role == "output")
-        handed = [name for step in outputs for name in handed_buffers(route, step).values()]
+        handed = list(final_buffers(route).values())
         encoded = [step.inputs[0] for step in route.steps if step.role == "encoder"]
         types = {buffer.id: buffer.type for buffer in route.buffers}
         pictures = (name for name in handed + encoded if _is_frame(types[name]))

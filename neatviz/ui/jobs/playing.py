@@ -25,6 +25,7 @@ class Film:
     width: int
     height: int
     lines: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def play(route: RouteGraph, inputs: Mapping[str, bytes], most_frames: int) -> Film:
@@ -46,6 +47,5 @@ def play(route: RouteGraph, inputs: Mapping[str, bytes], most_frames: int) -> Fi
     if playback.clips and playback.tally.frames == most_frames:
         endings.append(f"The page plays a clip's first {most_frames} frames")
     cut_short = [f"{ending}; the command 'neatviz run' plays them all." for ending in endings[:1]]
-    return Film(
-        file.getvalue(), screen.width, screen.height, (*tally_lines(route, playback.tally), *cut_short)
-    )
+    lines = (*tally_lines(route, playback.tally), *cut_short)
+    return Film(file.getvalue(), screen.width, screen.height, lines, tuple(playback.tally.notes))

@@ -9,7 +9,7 @@ import numpy as np
 
 from neatviz.base.errors import InputError
 from neatviz.base.units import counted, format_bytes
-from neatviz.executor.execution import handed_buffers, is_box_list
+from neatviz.executor.execution import final_buffers, is_box_list
 from neatviz.executor.results import BoundaryLoss, Results
 from neatviz.executor.runner import execute, plain_route
 from neatviz.graph.graph import split_reference
@@ -79,7 +79,7 @@ def run_frame(route: RouteGraph, inputs: Mapping[str, bytes]) -> RunReport:
         for index, name in enumerate(shown):
             cards += _cards(route, name, results.buffers[name])
             report_progress(_RUN_SHARE + (1 - _RUN_SHARE) * index / len(shown))
-        final = [(name, buffer) for name, buffer in _final_buffers(route) if buffer in results.buffers]
+        final = [(name, buffer) for name, buffer in final_buffers(route).items() if buffer in results.buffers]
         headlines = tuple(_result(route, results, *each) for each in final[:_MOST_RESULTS])
     output_bytes = sum(array.nbytes for array in results.outputs.values())
     return RunReport(
@@ -110,15 +110,6 @@ def outputs_as_npz(route: RouteGraph, inputs: Mapping[str, bytes]) -> bytes:
 def fetch_weights(name: str) -> str:
     download(name, report_progress)
     return name
-
-
-def _final_buffers(route: RouteGraph) -> Iterator[tuple[str, str]]:
-    """What the output stages hand over, under the results' names; without any, what nothing reads."""
-    outputs = [step for step in route.steps if step.role == "output"]
-    for step in outputs:
-        yield from handed_buffers(route, step).items()
-    if not outputs:
-        yield from ((buffer.id, buffer.id) for buffer in route.buffers if not buffer.readers)
 
 
 def _cards(route: RouteGraph, name: str, tensor: Tensor) -> Iterator[BufferCard]:

@@ -37,7 +37,7 @@ def receive(work: Workspace, files: Mapping[str, bytes], dims: Mapping[str, int]
         settings = {f"dims.{name}": size for name, size in (dims or {}).items()}
         work = Workspace(loading.read_bytes(openable[0], files[openable[0]], NamedFiles(known), settings))
     elif strangers and not platforms:
-        fix = "Upload a graph, a platform, a model or an exported figure. Pictures and sounds go in the Run tab."
+        fix = "Upload a graph, a platform, a model or an exported figure. Pictures, clips and sounds go in the Run tab."
         raise InputError(f"No stage names '{strangers[0]}', and it is not a file that can be opened.", fix)
     # A new upload replaces a file of the same name, even one that the graph spells with its folder.
     known = {path: files.get(bare_name(path), data) for path, data in known.items()}

@@ -1,6 +1,6 @@
 """The Run tab: a real frame, or a clip, along the route, in numpy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from html import escape
 
@@ -15,7 +15,7 @@ from neatviz.networks.zoo import download_bytes
 from neatviz.ops.clips import container_of
 from neatviz.ops.sources import SCENE_NOTE
 from neatviz.render.recording.screen import has_frames
-from neatviz.ui.jobs.playing import MOST_FRAMES, SCENE_FRAMES, play
+from neatviz.ui.jobs.playing import MOST_FRAMES, SCENE_FRAMES, Film, play
 from neatviz.ui.jobs.running import Ranges, RunReport, fetch_weights, outputs_as_npz, run_frame
 from neatviz.ui.jobs.waiting import forget
 from neatviz.ui.state.workspace import Workspace
@@ -66,18 +66,21 @@ def _offer_film(view: View, report: RunReport, inputs: Mapping[str, bytes], key:
         return
     frames = MOST_FRAMES if has_clip else SCENE_FRAMES
     if film := outcome(_PLAYING, play, view.route, inputs, frames, key=key):
-        with st.container(horizontal=True, gap="medium", key="run_film"):
-            width = result_width(film.width, film.height)
-            st.video(film.mp4, autoplay=True, muted=True, loop=True, width=max(width, _LEAST_FILM_WIDTH))
-            with st.container(width=_FILM_WORDS_WIDTH):
-                show_html(
-                    f'<div class="tab-lines">{"".join(f"<p>{escape(line)}</p>" for line in film.lines)}</div>'
-                )
-                name = f"{file_stem(view.route.graph.name)}.mp4"
-                st.download_button(
-                    "Download video", film.mp4, name, "video/mp4", key="download_film", on_click="ignore"
-                )
+        _show_film(view, film, [note for note in film.notes if note not in report.notes])
     heading("The first frame")
+
+
+def _show_film(view: View, film: Film, later_notes: Sequence[str]) -> None:
+    with st.container(horizontal=True, gap="medium", key="run_film"):
+        width = max(result_width(film.width, film.height), _LEAST_FILM_WIDTH)
+        st.video(film.mp4, autoplay=True, muted=True, loop=True, width=width)
+        with st.container(width=_FILM_WORDS_WIDTH):
+            lines = "".join(f"<p>{escape(line)}</p>" for line in (*film.lines, *later_notes[:5]))
+            show_html(f'<div class="tab-lines">{lines}</div>')
+            name = f"{file_stem(view.route.graph.name)}.mp4"
+            st.download_button(
+                "Download video", film.mp4, name, "video/mp4", key="download_film", on_click="ignore"
+            )
 
 
 def _offer_weights(view: View) -> None:

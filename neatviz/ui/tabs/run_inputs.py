@@ -15,7 +15,7 @@ from neatviz.ui.view import View
 MAX_UPLOAD_MB = 64
 _MOST_UPLOADERS = 12
 _MOST_SPARE_UPLOADS = 4
-_LABEL_WIDTH, _CAMERA_WIDTH = 170, 480
+_LABEL_WIDTH = 170
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def source_files(view: View) -> dict[str, SourceFile]:
     names = list(sources)
     if len(names) > _MOST_UPLOADERS:
         names = [st.selectbox("Source", names, key="run_source")]
-    columns = st.columns(min(2, len(names))) if names else []
+    columns = st.columns(2) if names else []
     for index, name in enumerate(names):
         with columns[index % 2]:
             _chooser(name, ids[name], sources[name], held)
@@ -68,7 +68,6 @@ def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile])
             args=(upload_key,),
             max_upload_size=MAX_UPLOAD_MB,
             label_visibility="collapsed",
-            width=_CAMERA_WIDTH,
         )
         takes_pictures = any(port.is_picture for port in source.infer(()).values())
         # Streamlit forgets a switch that is not drawn, so a picture, or another tab, turns the camera off.
@@ -80,5 +79,5 @@ def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile])
             on_change=take,
             args=(photo_key, "from the camera"),
             label_visibility="collapsed",
-            width=_CAMERA_WIDTH,
+            resolution="720p",
         )
