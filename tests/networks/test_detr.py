@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import skimage.data
 
+import neatviz
 from neatviz.base.errors import InputError
 from neatviz.networks.detr import build_detr
 from neatviz.networks.reading import read_network
@@ -82,3 +83,27 @@ def test_with_the_real_weights_it_agrees_with_transformers(downloaded):
     assert (network.facts.task, network.facts.head) == ("detect", "DETR")
     for measure in ("macs", "parameters", "inputs", "outputs", "facts"):
         assert getattr(network, measure) == getattr(weightless, measure)
+
+
+def test_without_weights_the_sample_plans_as_one_piece_on_the_mla(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEATVIZ_CACHE", str(tmp_path))
+    route = neatviz.plan(neatviz.load("find_objects"))
+    assert [step.processor for step in route.steps if step.role == "model"] == ["MLA"]
+    assert "--download" in neatviz.execute(route).stopped["net"]
+
+
+@pytest.mark.parametrize(
+    ("picture", "coco_id", "inside", "outside"),
+    [("chelsea", 17, (490, 380), (1240, 300)), ("astronaut", 1, (580, 230), (1000, 300))],
+)
+def test_the_sample_finds_the_cat_and_the_person_through_the_int8_route(
+    downloaded, picture, coco_id, inside, outside
+):
+    """`inside` is on the face and `outside` is in the background, in the sample's 1280×960 frame."""
+    route = neatviz.plan(neatviz.load("find_objects"))
+    assert {route.buffer[name].type.dtype for name in route.step["net"].outputs} == {"int8"}
+    results = neatviz.execute(route, {"photo": getattr(skimage.data, picture)()})
+    ((left, top, right, bottom, score, found),) = results.outputs["result.1"]
+    assert (found, score > 0.98) == (coco_id, True)
+    assert [left < x < right and top < y < bottom for x, y in (inside, outside)] == [True, False]
+    assert not any("clipped" in note for note in results.notes)
