@@ -148,6 +148,7 @@ class BoxDecode(ResultOp):
         reading = self._planned(inputs)
         return reading.mixed_units() if reading else {}
 
+    @np.errstate(over="ignore", invalid="ignore")  # boxes that are not finite are dropped
     def run(self, call: Call) -> list[Array]:
         types = [head.type for head in call.inputs]
         reading, columns = self._reading(types), call.outputs[0].columns

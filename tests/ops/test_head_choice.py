@@ -1,5 +1,9 @@
 """Which layout box_decode takes its inputs for, when it asks instead, and what that costs."""
 
+from contextlib import suppress
+from random import Random
+from typing import get_args
+
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
@@ -8,6 +12,7 @@ import neatviz
 from neatviz.analysis.summaries import results_text
 from neatviz.graph.tensor import Fields, Framing
 from neatviz.ops.detection import BoxDecode
+from neatviz.ops.heads.reading import TASKS, Head
 from tests.graphs import chain, graph, plan
 from tests.ops.detectors import CELLS, decode, plain_candidates, raw_heads, typed
 
@@ -163,3 +168,49 @@ def test_only_masks_make_top_k_cost_time():
     each = (busy_ms(masks=True, top_k=100) - busy_ms(masks=True, top_k=10)) / 90
     assert each == pytest.approx(on_the_board, rel=0.06)
     assert busy_ms(top_k=100) == pytest.approx(busy_ms(top_k=10), abs=0.001)
+
+
+def random_shapes(random):
+    def size():
+        return random.choice(
+            [1, 2, 4, 4, 5, 6, 7, 24, 32, 38, 51, 56, 57, 64, 84, 85, 100, 117, 255, 300, CELLS]
+        )
+
+    batch, kind = random.choice([1, 1, 2]), random.randrange(5)
+    prototypes = [(batch, 32, 32, 48)] * (random.random() < 0.3)
+    if kind < 2:
+        rows = size()
+        lists = [(batch, rows, size()), (batch, rows, 4)][: kind + 1]
+        return lists + prototypes if random.random() < 0.6 else [(a, c, b) for a, b, c in lists]
+    grids = [(8, 12), (4, 6), (2, 3)][random.randrange(3) :]
+    if kind == 2:
+        anchors, values = random.choice([2, 3]), size()
+        return [(batch, anchors, *grid, values) for grid in grids] + prototypes
+    channels = [random.choice([4, 64, size()]), size(), size()][: random.randint(1, 3)]
+    return [(batch, c, *grid) if kind == 3 else (*grid, c) for c in channels for grid in grids] + prototypes
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_shapes_and_settings_give_rows_or_a_message():
+    random, values, decoded = Random(0), np.random.default_rng(0), 0
+    settings = {
+        "head": get_args(Head),
+        "task": TASKS,
+        "masks": [True],
+        "scores": ["logits", "probabilities"],
+        "key_points": [2, [3, 2]],
+        "anchors": [[[9] * 6], [[9] * 4] * 2],
+    }
+    model = {"names": [1, 2, 80], "task": TASKS, "is_final": [True, False], "framing": [None]}
+    for _ in range(400):
+        own, facts = (
+            {k: random.choice(v) for k, v in each.items() if random.random() < 0.2}
+            for each in (settings, model)
+        )
+        spread = random.choice([0, 1, -9, 1e38, np.nan, np.inf])
+        arrays = [(values.random(shape, np.float32) + 1e-9) * spread for shape in random_shapes(random)]
+        with suppress(neatviz.InputError):
+            found = decode(arrays, own | {"top_k": 5}, **facts)[0]
+            decoded += len(found) > 0
+            assert np.isfinite(found).all()
+    assert decoded > 25

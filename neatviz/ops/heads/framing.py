@@ -16,9 +16,8 @@ def to_source(found: Array, columns: BoxColumns, framing: Framing | None, notes:
     scale_x, scale_y = 1 / framing.scale_x, 1 / framing.scale_y
     moved = _moved(found, columns, scale_x, scale_y, -framing.left * scale_x, -framing.top * scale_y)
     if not columns.has_angle:
-        across = _x_columns(columns)
-        moved[:, across] = moved[:, across].clip(0, framing.source_width)
-        moved[:, across + 1] = moved[:, across + 1].clip(0, framing.source_height)
+        np.minimum(moved, _by_column(columns, framing.source_width, framing.source_height, np.inf), out=moved)
+        np.maximum(moved, _by_column(columns, 0, 0, -np.inf), out=moved)
     elif not math.isclose(scale_x, scale_y, rel_tol=0.01):
         notes.append(
             "The picture was stretched, which skews a turned box, so each is only a rectangle of the same area. "
@@ -31,22 +30,22 @@ def to_picture(found: Array, columns: BoxColumns, framing: Framing) -> Array:
     return _moved(found, columns, framing.scale_x, framing.scale_y, framing.left, framing.top)
 
 
-def _x_columns(columns: BoxColumns) -> Array:
-    return np.array([0, 2, *range(columns.first_key_point, columns.count, 3)])
+def _by_column(columns: BoxColumns, x: float, y: float, other: float) -> Array:
+    """A row with one value under each x, one under each y, and one under all the rest."""
+    return np.array(
+        [x, y, x, y, *[other] * (columns.first_key_point - 4), *[x, y, other] * columns.key_points]
+    )
 
 
 def _moved(
     found: Array, columns: BoxColumns, scale_x: float, scale_y: float, left: float, top: float
 ) -> Array:
-    moved, across = found.astype(np.float64), _x_columns(columns)
-    moved[:, across] *= scale_x
-    moved[:, across + 1] *= scale_y
+    moved: Array = found * _by_column(columns, scale_x, scale_y, 1)
     if columns.has_angle:
         angle = columns.first_key_point - 1
         boxes, moved[:, angle] = stretched(found[:, :4].T, found[:, angle], scale_x, scale_y)
         moved[:, :4] = boxes.T
-    moved[:, across] += left
-    moved[:, across + 1] += top
+    moved += _by_column(columns, left, top, 0)
     return moved
 
 

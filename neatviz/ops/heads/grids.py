@@ -24,7 +24,7 @@ from neatviz.ops.heads.reading import (
 
 _BOX_CHANNELS = (4, 32, 64, 68)  # four distances, or four times 8, 16 or 17 bins
 _FINEST_STRIDE = 8
-# YOLOv5's own (ultralytics/yolov5, models/yolov5s.yaml).
+# YOLOv5's own (ultralytics/yolov5).
 _ANCHORS = ((10, 13, 16, 30, 33, 23), (30, 61, 62, 45, 59, 119), (116, 90, 156, 198, 373, 326))
 _HOLDS: dict[str, Literal["angle", "key_points", "coefficients"]] = {
     "obb": "angle",
@@ -116,16 +116,18 @@ class AnchoredGrids(Reading):
 def read_grids(shapes: Shapes, said_first: bool, hints: Hints) -> Reading | None:
     """`said_first` is where the types say that the channels are, which only settles a tie."""
     batches = {shape[0] if len(shape) > 3 else 1 for shape in shapes}
-    if len(batches) > 1 or not all(3 <= len(shape) <= 5 for shape in shapes):
+    anchor_axes = {shape[1] for shape in shapes if len(shape) == 5}
+    if len(batches) > 1 or len(anchor_axes) > 1 or not all(3 <= len(shape) <= 5 for shape in shapes):
         return None
     [batch] = batches
     layouts = [_levels(shapes, channels_first) for channels_first in (said_first, not said_first)]
     for levels, others in sorted(layouts, key=lambda layout: _oddness(layout[0])):
-        if len(levels[0]) > 1 and any(head.channels % 4 == 0 for head in levels[0]):
+        if len(levels[0]) > 1 and not anchor_axes and any(head.channels % 4 == 0 for head in levels[0]):
             return _anchor_free(batch, levels, others, hints)
         if len(levels[0]) == 1 and _is_pyramid(levels) and (len(levels) > 1 or hints.head):
-            is_anchored = any(len(shape) == 5 for shape in shapes)
-            return _one_head_each(batch, [level[0] for level in levels], others, is_anchored, hints)
+            return _one_head_each(
+                batch, [level[0] for level in levels], others, max(anchor_axes, default=0), hints
+            )
     return None
 
 
@@ -208,19 +210,24 @@ def _anchor_free(batch: int, levels: list[Level], others: list[Plane], hints: Hi
 
 
 def _one_head_each(
-    batch: int, heads: list[Plane], others: list[Plane], is_anchored: bool, hints: Hints
+    batch: int, heads: list[Plane], others: list[Plane], anchor_axis: int, hints: Hints
 ) -> Reading:
-    """YOLOv5's heads, or a later YOLO's boxes and classes joined along their channels."""
+    """YOLOv5's heads, or a later YOLO's boxes and classes joined along their channels.
+
+    `anchor_axis` is how many anchors there are, where the heads have an axis for them, and otherwise 0.
+    """
     channels, prototypes = heads[0].channels, others[0] if others else None
     task = hints.task or ("segment" if prototypes else "detect")
     extra = extra_of(task, hints, None, prototypes.channels if prototypes else None)
-    anchors = max(1, len(hints.anchors[0]) // 2) if hints.anchors else 3
+    anchors = anchor_axis or (max(1, len(hints.anchors[0]) // 2) if hints.anchors else 3)
     classes = {
         "yolov5": channels // anchors - 5 - extra.size if channels % anchors == 0 else 0,
         "yolov8": channels - 64 - extra.size,
         "yolo26": channels - 4 - extra.size,
     }
-    stated = hints.head or ("yolov5" if is_anchored or hints.anchors else None)
+    if anchor_axis:
+        classes = {"yolov5": classes["yolov5"]}
+    stated = hints.head or ("yolov5" if anchor_axis or hints.anchors else None)
     able = {head: count for head, count in classes.items() if count > 0 and stated in (None, head)}
     fitting = [head for head, count in able.items() if stated or count == (hints.classes or 80)]
     if len(fitting) != 1:

@@ -52,12 +52,11 @@ class CandidateList(Reading):
             raise self._question(len(values))
         logits = how.are_logits(sample)
         scores = sigmoid(best) if logits else best
-        with np.errstate(over="ignore", invalid="ignore"):
-            if self.has_objectness:
-                scores = scores * (sigmoid(values[0]) if logits else values[0])
-            kept = np.flatnonzero(scores > how.score_threshold)
-            classes = values[self.has_objectness :, kept].argmax(axis=0)
-            ends = boxes[:, kept] if self._holds_corners(boxes, how) else corners(boxes[:, kept])
+        if self.has_objectness:
+            scores = scores * (sigmoid(values[0]) if logits else values[0])
+        kept = np.flatnonzero(scores > how.score_threshold)
+        classes = values[self.has_objectness :, kept].argmax(axis=0)
+        ends = boxes[:, kept] if self._holds_corners(boxes, how) else corners(boxes[:, kept])
         if self.is_guess and len(kept) >= _MANY and np.bincount(classes).max() > 0.9 * len(best):
             how.notes.append(
                 "One class is found nearly everywhere, so it may be no class. For an objectness set 'head: yolov5', "
@@ -68,7 +67,7 @@ class CandidateList(Reading):
 
     def _holds_corners(self, boxes: Array, how: Decoding) -> bool:
         """Corners come in order, while most centres are further from the edge than their box is wide."""
-        ordered = np.count_nonzero((boxes[2:] > boxes[:2]).all(axis=0)) > 0.9 * boxes.shape[1]
+        ordered = int(np.count_nonzero(boxes[2:] > boxes[:2])) > 0.95 * boxes[2:].size
         if ordered and self.may_be_corners:
             how.notes.append("The boxes' values come in order, so they were read as corners.")
         elif ordered and self.is_guess and boxes.shape[1] >= _MANY:
@@ -161,9 +160,9 @@ def _are_classes(values: Array) -> bool:
 
 
 def chosen_rows(index: int, shape: tuple[int, ...], prototypes: Plane | None, hints: Hints) -> ChosenRows:
-    spare, coefficients = shape[2] - 6, prototypes.channels if prototypes else None
+    spare, coefficients = max(0, shape[2] - 6), prototypes.channels if prototypes else None
     extra = extra_of(hints.task or task_by_size(spare, coefficients) or "detect", hints, spare, coefficients)
-    if extra.size != spare:
+    if 6 + extra.size != shape[2]:
         raise UnsettledError(
             f"End-to-end rows for '{extra.task}' have {6 + extra.size} values, but these have {shape[2]}.",
             "Set 'task' to detect, segment, pose or obb, and for a pose set 'key_points'.",

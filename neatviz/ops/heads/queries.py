@@ -43,8 +43,7 @@ class QueryPair(Reading):
         if not self.has_background:
             return _best_pairs(boxes, sigmoid(values) if logits else values, self.size, how)
         if logits:
-            with np.errstate(invalid="ignore"):
-                values = np.exp(values - values.max(axis=1, keepdims=True))
+            values = np.exp(values - values.max(axis=1, keepdims=True))
             values /= values.sum(axis=1, keepdims=True)
         return _best(boxes, values[:, :-1].max(axis=1), values[:, :-1].argmax(axis=1), self.size, how)
 

@@ -158,7 +158,7 @@ class Decoding:
 
 
 def are_shares(values: Array) -> bool:
-    return not ((values < -SLACK) | (values > 1 + SLACK)).any()
+    return not (np.fmin.reduce(values, axis=None) < -SLACK or np.fmax.reduce(values, axis=None) > 1 + SLACK)
 
 
 @dataclass(frozen=True, kw_only=True)
