@@ -27,7 +27,7 @@ commands = typer.Typer(
 )
 
 File = Annotated[
-    str, typer.Argument(help="A graph file, a sample's name, a model, or an exported SVG or PNG.")
+    str, typer.Argument(help="A graph file, a sample's name, a model, or an exported SVG, PNG or report.")
 ]
 PlatformName = Annotated[str | None, typer.Option(help="A built-in platform, or a platform file.")]
 Strategy = Annotated[str | None, typer.Option(help="rules, latency, throughput or heft.")]
@@ -295,14 +295,18 @@ def import_model(
     """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
     from neatviz.graph.document import graph_warnings, to_document
     from neatviz.graph.text import graph_text
-    from neatviz.importers.rebasing import rebased
-    from neatviz.loading import locate, samples
+    from neatviz.importers.rebasing import rebased, with_outline_files
+    from neatviz.loading import locate, outlines_in_use, samples
 
     if output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(f"The graph cannot be written to '{output}'.", "Name a new .yaml or .json file.")
     graph = neatviz.load(model, settings=_settings(settings))
     if (source := locate(model)) not in samples().values():  # a sample's files are found from anywhere
         graph = rebased(graph, source.parent, output.parent)
+    graph, outline_files = with_outline_files(graph, outlines_in_use(graph))
+    for name, outline in outline_files.items():
+        write_file(output.parent / name, outline)
+        say(f"Wrote {output.parent / name}: a model's outline, which plans but has no weights.")
     as_json = output.suffix.lower() == ".json"
     write_file(output, (json.dumps(to_document(graph), indent=2) if as_json else graph_text(graph)).encode())
     say(f"Wrote {output}, with {len(graph.stages)} stages.")

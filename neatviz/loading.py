@@ -16,11 +16,13 @@ from neatviz.base.files import (
     NamedFiles,
     Resolver,
     note_input,
+    open_file,
 )
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
 from neatviz.importers.formats import Changes, read_format
+from neatviz.importers.outlines import Outline, WithOutlines, model_paths, read_outline
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
 from neatviz.ops.catalogue import stage_paths
 from neatviz.ops.typecheck import checked_stages
@@ -65,7 +67,7 @@ def load(
     strategy: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Graph:
-    """Read and check a graph file, a sample, an ONNX or MPK model, or an exported SVG or PNG.
+    """Read and check a graph file, a sample, an ONNX or MPK model, or an exported SVG, PNG or report.
 
     `resolver` gives the bytes of each path in the graph; by default they are relative to its file. `platform`
     switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
@@ -116,6 +118,27 @@ def missing_weights(graph: Graph) -> list[str]:
     return [name for name in wanted if graph.files(name) == zoo_model(name)]  # not the user's own file
 
 
+def carried_outlines(graph: Graph) -> dict[str, Outline]:
+    """What a figure must carry for the graph's models: nothing for those that come with neatviz."""
+    return {
+        path: read_outline(graph.files, path) for path in model_paths(graph) if not _is_bundled(graph, path)
+    }
+
+
+def outlines_in_use(graph: Graph) -> dict[str, Outline]:
+    """Those of a figure's outlines whose real files are not there."""
+    own = graph.files.own if isinstance(graph.files, WithBundled) else None
+    outlines = own.outlines if isinstance(own, WithOutlines) else {}
+    return {path: outline for path, outline in outlines.items() if graph.files(path) is outline.model}
+
+
+def _is_bundled(graph: Graph, path: str) -> bool:
+    try:
+        return WithBundled(NamedFiles())(path) == open_file(graph.files, path, key="")
+    except FileNotFoundError:
+        return False
+
+
 def locate(source: str | os.PathLike[str]) -> Path:
     name = os.fsdecode(source)
     if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
@@ -147,7 +170,8 @@ def read_bytes(name: str, data: bytes, files: Resolver, settings: Changes | None
 
 def _read(name: str, stream: BinaryIO, size_bytes: int, files: Resolver, settings: Changes | None) -> Graph:
     try:
-        return replace(read_format(name, stream, size_bytes, settings or {}, files), files=WithBundled(files))
+        graph = read_format(name, stream, size_bytes, settings or {}, files)
     except InputError as error:
         error.file = error.file or name
         raise
+    return replace(graph, files=WithBundled(graph.files if isinstance(graph.files, WithOutlines) else files))

@@ -4,7 +4,7 @@ Readers import their modules when called, which keeps the command line quick.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from neatviz.base.files import Resolver, check_size, decode_text
@@ -12,6 +12,7 @@ from neatviz.base.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
 from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
+from neatviz.importers.outlines import WithOutlines
 
 Changes = Mapping[str, Any]  # new values, by dotted path
 
@@ -51,9 +52,11 @@ def _read_mpk(name: str, stream: BinaryIO, changes: Changes, files: Resolver) ->
 
 
 def _read_figure(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
-    from neatviz.importers.embedded import embedded_text
+    from neatviz.importers.embedded import embedded_outlines, embedded_text
 
-    return parse_graph(embedded_text(stream.read()), name, changes)
+    data = stream.read()
+    graph = parse_graph(embedded_text(data), name, changes)
+    return replace(graph, files=WithOutlines(embedded_outlines(data), files))
 
 
 def _read_graph(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
@@ -65,7 +68,7 @@ _FORMATS = (
     Format((".tar.gz", ".tgz"), _read_mpk, most_bytes=None),
     Format(("mpk.json",), _read_mpk),
     Format((".json",), _read_mpk, suits=lambda data: b'"plugins"' in data and b'"stages"' not in data),
-    Format((".svg", ".png"), _read_figure),
+    Format((".svg", ".png", ".html"), _read_figure),
     Format(("",), _read_graph, MAX_TEXT_BYTES),
 )
 

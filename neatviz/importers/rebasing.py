@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from neatviz.graph.document import match_key
 from neatviz.graph.edits import update_stage
 from neatviz.graph.graph import Graph
+from neatviz.importers.outlines import Outlines
 from neatviz.ops.catalogue import stage_paths
 from neatviz.platforms.load import platform_document
 
@@ -23,6 +24,18 @@ def rebased(graph: Graph, old_folder: Path, new_folder: Path) -> Graph:
             if (moved := _moved(path, old_folder, new_folder)) != path:
                 graph = update_stage(graph, name, {key: moved})
     return graph
+
+
+def with_outline_files(graph: Graph, outlines: Outlines) -> tuple[Graph, dict[str, bytes]]:
+    """The graph naming a file for each outline, and those files. No name can be taken for a real model's."""
+    names = {path: f"{PurePath(path).stem}.outline-{each.sha256[:8]}.onnx" for path, each in outlines.items()}
+    files = {}
+    for name, stage in graph.stages.items():
+        for key, path in stage_paths(stage).items():
+            if path in outlines:
+                graph = update_stage(graph, name, {key: names[path]})
+                files[names[path]] = outlines[path].model
+    return graph, files
 
 
 def _moved(path: str, old_folder: Path, new_folder: Path) -> str:

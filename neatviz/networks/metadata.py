@@ -9,6 +9,9 @@ from neatviz.graph.tensor import HeadFacts
 
 LABELS_KEY = "names"
 WEIGHTLESS_KEY = "neatviz.weightless"  # marks a file whose weights are only placeholders
+OUTLINE_KEY = "neatviz.outline_of"  # in an outline, the SHA-256 of the file that it stands for
+# Every key that says something of the model. An outline carries only these.
+READ_KEYS = (LABELS_KEY, "task", "head", "kpt_shape", "args", "end2end", "imgsz")
 MAX_TEXT = 2**21
 
 

@@ -12,6 +12,7 @@ from neatviz.kernels.arrays import Array
 from neatviz.kernels.numeric import range_to_quantization
 from neatviz.networks.network import Network, TensorInfo
 from neatviz.networks.splitting import Piece
+from neatviz.networks.zoo import DOWNLOADABLE
 from neatviz.ops.base import Call, NotComputableError, Op, Role, Tensor, Types
 from neatviz.ops.boundary import logical_array, quantize_noting, tile_array
 from neatviz.ops.model import Model, Range
@@ -41,6 +42,11 @@ class ModelPart(Op):
     def run(self, call: Call) -> list[Tensor]:
         if self.network is None or self.piece is None:
             raise NotComputableError("the model is only described, and has no weights")
+        if not self.network.has_weights and (self.network.external or self.whole.onnx not in DOWNLOADABLE):
+            raise NotComputableError(
+                f"'{self.whole.onnx}' is only an outline of the model, without its weights "
+                "(upload the real file in the page, or put it beside the figure)"
+            )
         if not self.network.has_weights:
             raise NotComputableError(
                 "the model's weights have not been downloaded (use --download, or the button in the page)"

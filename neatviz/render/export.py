@@ -10,8 +10,10 @@ from neatviz.analysis.sweep import SweepPoint
 from neatviz.base.arguments import PATH, expect
 from neatviz.base.errors import InputError
 from neatviz.base.files import write_file
+from neatviz.graph.graph import Graph
 from neatviz.graph.text import graph_text
-from neatviz.importers.embedded import embed_text
+from neatviz.importers.embedded import embed_outlines, embed_text
+from neatviz.loading import carried_outlines
 from neatviz.render.canvas.drawing import Drawing, Text, leaves
 from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
 from neatviz.render.canvas.svg import svg_text
@@ -51,8 +53,9 @@ def export(
 
     `view` is route, waterfall, pipeline, memory or compare, which sets `subject` against `baseline`.
     `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
-    `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG or PNG carries its
-    graph, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
+    `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG, a PNG or a report
+    carries its graph and its models' outlines, without weights, which `neatviz.load` reads back. If the export
+    fails, any file at `path` is left as it was.
     """
     expect("export", subject=(subject, _SUBJECT), path=(path, PATH))
     format = format_of(Path(path).name, FORMATS["route"])
@@ -79,12 +82,22 @@ def export_bytes(
         )
     comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
     if format not in PICTURE_FORMATS:
-        return _document(subject, format, comparison, options).encode()
+        data = _document(subject, format, comparison, options).encode()
+        return _with_graph(data, route.graph) if options.embed and format == "html" else data
     drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, options)
     if view == "route" and options.size == "slide":
         _warn_of_small_text(drawing)
     data = picture_bytes(drawing, format)
-    return embed_text(data, graph_text(route.graph)) if options.embed and format != "pdf" else data
+    return _with_graph(data, route.graph) if options.embed and format != "pdf" else data
+
+
+def _with_graph(figure: bytes, graph: Graph) -> bytes:
+    figure = embed_text(figure, graph_text(graph))
+    try:
+        return embed_outlines(figure, carried_outlines(graph))
+    except InputError as error:
+        warnings.warn(f"{error.problem} The figure reopens only beside its model files.", stacklevel=4)
+        return figure
 
 
 def export_sweep(name: str, swept: str, points: Sequence[SweepPoint], path: Path) -> None:

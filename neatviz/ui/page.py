@@ -17,6 +17,7 @@ from neatviz.ui.components.canvas import canvas
 from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.jobs import waiting
+from neatviz.ui.panels.alerts import alerts
 from neatviz.ui.panels.export_menu import leave_jobs_behind_export
 from neatviz.ui.panels.header import header
 from neatviz.ui.panels.inspector.panel import inspector
@@ -24,7 +25,6 @@ from neatviz.ui.panels.route_panel import route_panel
 from neatviz.ui.panels.verdict_bar import verdict_bar
 from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
 from neatviz.ui.state.actions import apply_gesture
-from neatviz.ui.state.autosave import files_left_out
 from neatviz.ui.state.planning import Plan, Status, plan_and_judge
 from neatviz.ui.state.scene import build_scene
 from neatviz.ui.state.workspace import Workspace
@@ -98,7 +98,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
         header(session, view)
         verdict_bar(session, status, plan)
         with st.container(key="alerts", gap="xsmall"):
-            _alerts(session, storage_problem)
+            alerts(session, storage_problem)
     if not session.restored:
         st.html(_WHILE_RESTORING)
     with st.container(key="search"):
@@ -153,30 +153,6 @@ def _search(session: Session, status: Status, graph: Graph) -> None:
     except NeatvizError as error:
         session.plans.keep(replace(status, error=error))
     st.rerun()
-
-
-def _alerts(session: Session, storage_problem: str | None) -> None:
-    work = session.editor.work
-    if session.alert:
-        _dismissible(session.alert, "error", partial(setattr, session, "alert", None))
-    if storage_problem:
-        note(storage_problem, "error")
-    left_out = [] if session.launched else files_left_out(work)
-    if names := [name for name in left_out if name not in session.unsaved_dismissed]:
-        text = f"The browser cannot save {', '.join(names)}: too large. After a reload, upload again."
-        _dismissible(text, "warning", partial(session.unsaved_dismissed.update, names))
-    if work.draft is not None and st.session_state.get(TAB_KEY) != "Source":
-        note(
-            "The Source tab holds text with an error. It is kept, and Download gives it, but it is not what is "
-            "drawn here. Mending it replaces any edits that you make meanwhile.",
-            "warning",
-        )
-
-
-def _dismissible(text: str, kind: str, dismiss: Callable[[], None]) -> None:
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-        note(text, kind)
-        st.button("Dismiss", key=f"dismiss_{kind}", on_click=dismiss)
 
 
 def _tabs(session: Session, status: Status, view: View | None) -> None:

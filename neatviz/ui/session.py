@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
 from neatviz.analysis.advice import Advice
 from neatviz.base.errors import InputError
+from neatviz.ui.components.kept_files import FileToKeep, KeptFiles
 from neatviz.ui.components.source_box import Receipt
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
-from neatviz.ui.state.autosave import Autosave, read_autosave, write_autosave
+from neatviz.ui.state.autosave import Autosave, large_files, read_autosave, write_autosave
 from neatviz.ui.state.editor import Editor
-from neatviz.ui.state.links import LINK_KEY
+from neatviz.ui.state.large_files import absent_files, real_files, with_real_files
+from neatviz.ui.state.links import LINK_KEY, MODELS_KEY, unpack_models
 from neatviz.ui.state.opening import (
     SAMPLE_KEY,
     Launched,
@@ -21,6 +23,7 @@ from neatviz.ui.state.opening import (
     read_launched,
     restore,
 )
+from neatviz.ui.state.own_files import bare_name, digest, own_files, with_files
 from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.workspace import Workspace, with_typing
 
@@ -46,7 +49,9 @@ class Session:
     planned: Workspace | None = None  # the last work that had a plan
     restored: bool = False
     source_receipt: Receipt = field(default_factory=Receipt)
-    unsaved_dismissed: set[str] = field(default_factory=set)  # files that the user knows are not autosaved
+    kept_files: KeptFiles = field(default_factory=KeptFiles)
+    link_models: str | None = None  # the start of a link's models, until the browser tells the rest
+    dismissed: set[str] = field(default_factory=set)  # remarks that the user has read
     alert: str | None = None  # a link or an upload that failed; shown until dismissed
     pending_model: PendingModel | None = None
     hints: tuple[str, Sequence[Advice]] = ("", ())  # a plan's key, and the changes offered for it
@@ -63,12 +68,14 @@ def current_session(file: str | None) -> Session:
         if saved.typed:  # first, since Streamlit may stop the run here
             st.session_state[TAB_KEY] = "Source"
         session.restored = True
+        _finish_link(session, saved.fragment)
         try:
             if saved.text:
-                asked_for = session.addressed is not None
+                asked_for, autosaved = session.addressed is not None, read_autosave(saved.text)
+                session.kept_files.fetched |= real_files(autosaved.work)  # a link may outline one of them
                 restore(
                     session.editor,
-                    read_autosave(saved.text),
+                    autosaved,
                     session.launched,
                     asked_for=asked_for,
                     typed=saved.typed,
@@ -87,7 +94,32 @@ def _new_session(file: str | None) -> Session:
     except InputError as error:
         alert = str(error)
     work = opening_work(asked, launched)
-    return Session(Editor(work), launched, work if asked else None, alert=alert)
+    session = Session(Editor(work), launched, work if asked else None, alert=alert)
+    session.link_models = st.query_params.get(MODELS_KEY) if asked else None
+    with suppress(InputError):  # they go on after a '#'
+        _add_link_models(session, "")
+    return session
+
+
+def _finish_link(session: Session, fragment: str) -> None:
+    try:
+        _add_link_models(session, fragment)
+    except InputError as error:
+        session.alert = error.message
+
+
+def _add_link_models(session: Session, fragment: str) -> None:
+    if session.link_models is not None:
+        work, outlines = session.editor.work, unpack_models(session.link_models + fragment)
+        _amend(session, replace(work, graph=with_files(work.graph, {**outlines, **own_files(work.graph)})))
+        session.link_models = None
+
+
+def _amend(session: Session, work: Workspace) -> None:
+    """Complete the work's files. That is no edit, so it makes no undo step and leaves the address as it is."""
+    if session.editor.work is session.addressed:
+        session.addressed = work
+    session.editor.work = work
 
 
 def autosave(session: Session) -> str | None:
@@ -95,12 +127,41 @@ def autosave(session: Session) -> str | None:
     editor = session.editor
     if session.restored and editor.work is not session.addressed:
         # The address no longer describes the page, and a reload would open it over the edits.
-        for key in {LINK_KEY, SAMPLE_KEY} & set(st.query_params):
+        for key in {LINK_KEY, MODELS_KEY, SAMPLE_KEY} & set(st.query_params):
             del st.query_params[key]
+    session.kept_files.listen()
+    _put_back_files(session)
     saved = Autosave(editor.work, editor.earlier, session.launched.fingerprint if session.launched else "")
-    return keep_in_browser(
-        write_autosave(saved) if session.restored else None, applied=session.source_receipt.applied
-    )
+    text = write_autosave(saved) if session.restored else None
+    problem = keep_in_browser(text, applied=session.source_receipt.applied)
+    _keep_files(session)
+    return problem
+
+
+def _put_back_files(session: Session) -> None:
+    editor, kept = session.editor, session.kept_files
+    if absent_files(editor.work):
+        others = (*editor.earlier, *editor.past)
+        found = {sha256: data for work in others for sha256, data in real_files(work).items()}
+        _amend(session, with_real_files(editor.work, found | kept.fetched, kept.lacking))
+
+
+def files_on_their_way(session: Session) -> dict[str, str]:
+    """By name, the SHA-256 of each file that the browser is being asked for."""
+    absent = absent_files(session.editor.work)
+    return {name: sha256 for name, sha256 in absent.items() if sha256 not in session.kept_files.lacking}
+
+
+def _keep_files(session: Session) -> None:
+    editor = session.editor
+    on_disk = own_files(session.launched.graph) if session.launched else {}
+    keep = [
+        FileToKeep(digest(file), bare_name(name), len(file))
+        for name, file in large_files(editor.work).items()
+        if isinstance(file, bytes) and file is not on_disk.get(name)
+    ]
+    named = {digest(file) for work in (editor.work, *editor.earlier) for file in large_files(work).values()}
+    session.kept_files.speak(keep, named, files_on_their_way(session).values() if session.restored else ())
 
 
 def other_tabs_work() -> list[Workspace]:

@@ -1,5 +1,6 @@
 """The editor without a browser: gestures, history, autosave, links, and which files a graph may read."""
 
+import hashlib
 import json
 import shutil
 
@@ -19,7 +20,6 @@ from neatviz.ui.state.actions import apply_gesture
 from neatviz.ui.state.autosave import (
     MAX_KEPT_FILE_BYTES,
     Autosave,
-    files_left_out,
     read_autosave,
     write_autosave,
 )
@@ -27,7 +27,7 @@ from neatviz.ui.state.editor import Editor
 from neatviz.ui.state.fields import form_fields, read_value
 from neatviz.ui.state.links import pack_link, unpack_link
 from neatviz.ui.state.opening import graph_in_address, read_launched, restore
-from neatviz.ui.state.own_files import own_files, with_files
+from neatviz.ui.state.own_files import Awaited, own_files, with_files
 from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.scene import build_scene
 from neatviz.ui.state.uploads import receive
@@ -262,14 +262,14 @@ def test_a_damaged_or_newer_autosave_says_so(text):
         read_autosave(text)
 
 
-def test_autosave_leaves_out_large_files_and_names_them():
+def test_autosave_holds_small_files_and_only_names_large_ones():
     graph = read_text("stages: {a: {op: image, path: small.png}, b: {op: image, path: large.png}}")
     graph = with_files(
         graph, {"small.png": b"s", "large.png": bytes(MAX_KEPT_FILE_BYTES), "unused.png": b"u"}
     )
-    assert files_left_out(Workspace(graph)) == ["large.png"]
     assert own_files(read_autosave(write_autosave(Autosave(Workspace(graph)))).work.graph) == {
-        "small.png": b"s"
+        "small.png": b"s",
+        "large.png": Awaited(hashlib.sha256(bytes(MAX_KEPT_FILE_BYTES)).hexdigest()),
     }
 
 

@@ -32,6 +32,7 @@ class Saved:
     text: str | None  # this tab's own; in a new tab, the latest of any; None if nothing is saved
     others: tuple[OtherTab, ...]  # differing texts of up to 11 other tabs, open or closed, newest first
     typed: Typed | None = None  # typing in Source that `text` does not hold
+    fragment: str = ""  # what follows '#' in the address, which a browser does not send to the server
 
 
 @dataclass

@@ -135,7 +135,9 @@ def _options() -> tuple[str, Options]:
     options["critical_path"] = tick("Mark the critical path", "critical_path")
     if format in ("svg", "png", "html"):
         options["embed"] = tick(
-            "Carry the graph inside", "embed", "Opening the figure brings the graph back."
+            "Carry the graph inside",
+            "embed",
+            "Opening the figure brings the graph back, with the layers of its models but not their weights.",
         )
     return format, Options(**options)
 

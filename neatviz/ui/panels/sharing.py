@@ -4,10 +4,14 @@ import re
 
 import streamlit as st
 
-from neatviz.ui.state.links import LINK_KEY, MAX_LINK_CHARACTERS, pack_link
-from neatviz.ui.state.own_files import files_in_use
+from neatviz.base.errors import InputError
+from neatviz.importers.outlines import model_paths
+from neatviz.ui.state.links import MAX_LINK_CHARACTERS, share_link
+from neatviz.ui.state.own_files import data_paths_of, files_in_use, name_among, own_outlines
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.widgets import note
+
+_FIGURE_INSTEAD = "an SVG or PNG from Export, which holds the same and opens with Open"
 
 
 def download_button(work: Workspace, key: str, label: str = "Download") -> None:
@@ -27,21 +31,37 @@ def share_menu(work: Workspace) -> None:
     menu = st.popover("Share", icon=":material/link:", key="share", on_change="rerun")
     if not menu.open:
         return
-    address = st.context.url or ""
-    link = f"{address}?{LINK_KEY}={pack_link(work.text)}"
     with menu, st.container(key="share_panel", width=420):
-        if needed := files_in_use(work.graph):
-            note(f"A link cannot carry {', '.join(needed)}. Send the graph file with it instead.", "warning")
-        elif len(link) > MAX_LINK_CHARACTERS:
-            too_long = f"The link would have {len(link):,} characters, and past {MAX_LINK_CHARACTERS:,} they get cut."
-            note(f"{too_long} Send the graph file instead.", "warning")
-        else:
-            note("This link holds the whole graph, comments included. Nothing is stored on the server.")
-            st.code(link, language=None)
-            if re.match(r"https?://(localhost|127\.|\[::1\])", address):
-                note("It points at this computer: others can open it if they run neatviz on the same port.")
+        _link(work)
         if work.draft is not None:
             note(
                 "The text in the Source tab has an error. The file holds it, but a link does not.", "warning"
             )
         download_button(work, "share_download", "Download the graph file")
+
+
+def _link(work: Workspace) -> None:
+    graph, address = work.graph, st.context.url or ""
+    files, outlines = files_in_use(graph), own_outlines(graph)
+    data_files = {
+        name_among(files, path) for model in model_paths(graph) for path in data_paths_of(graph, model)
+    }
+    if needed := [name for name in files if name not in outlines and name not in data_files]:
+        note(f"A link cannot carry {', '.join(needed)}. Send the graph file with it instead.", "warning")
+        return
+    try:
+        link = share_link(address, work.text, outlines)
+    except InputError as error:
+        note(f"{error.problem} Send {_FIGURE_INSTEAD if outlines else 'the graph file instead'}.", "warning")
+        return
+    note("This link holds the whole graph, comments included. Nothing is stored on the server.")
+    st.code(link, language=None)
+    if outlines:
+        note(
+            f"It holds the layers of {', '.join(outlines)}, but no weights: it gives the same plan, and cannot be run."
+        )
+    if len(link) > MAX_LINK_CHARACTERS:
+        length = f"It has {len(link):,} characters, and some mail and chat programs cut links of that length."
+        note(f"{length} If it arrives cut, send {_FIGURE_INSTEAD}.", "warning")
+    if re.match(r"https?://(localhost|127\.|\[::1\])", address):
+        note("It points at this computer: others can open it if they run neatviz on the same port.")

@@ -19,7 +19,8 @@ def upload_menu(session: Session) -> None:
         st.container(key="open_panel", width=380),
     ):
         label = (
-            "A graph, a platform, an ONNX or MPK model, an exported SVG or PNG, or files that the graph names"
+            "A graph, a platform, an ONNX model with any data files, an MPK model, an exported SVG, PNG or report, "
+            "or files that the graph names"
         )
         uploader(label, "upload", partial(_take, session), accept_multiple_files=True)
         if pending := session.pending_model:

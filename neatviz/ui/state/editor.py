@@ -32,7 +32,7 @@ class Editor:
     def change(self, work: Workspace) -> None:
         """Make `work` the current one, as one undo step."""
         self.notice = None
-        if not work.same_as(self.work):
+        if not work.same_as(self.work) or own_files(work.graph) != own_files(self.graph):
             self.past.append(self.work)
             self._turn_to(with_renames_followed(self.work, fit_new_stages(work)))
             self.future = []

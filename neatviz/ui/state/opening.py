@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 
 from neatviz import loading
 from neatviz.base.errors import InputError, suggest
-from neatviz.base.files import FolderFiles, open_file
+from neatviz.base.files import FolderFiles, open_beside, open_file
 from neatviz.graph.graph import Graph
 from neatviz.graph.text import graph_text
+from neatviz.importers.outlines import model_paths
 from neatviz.ui.components.source_box import Typed
 from neatviz.ui.state.autosave import Autosave
 from neatviz.ui.state.editor import Editor
 from neatviz.ui.state.links import LINK_KEY, unpack_link
-from neatviz.ui.state.own_files import named_paths, own_files, with_files
+from neatviz.ui.state.own_files import data_paths_of, named_paths, own_files, with_files
 from neatviz.ui.state.workspace import Workspace, sample_graphs, with_typing
 
 SAMPLE_KEY = "sample"
@@ -33,10 +34,15 @@ def read_launched(file: str) -> Launched:
     """Read FILE and the files that it names. The page gets their bytes, and no way back to the disk."""
     path = loading.locate(file)
     folder = FolderFiles(path.parent.absolute())
-    graph, files = loading.read_path(path, folder), {}
+    graph = loading.read_path(path, folder)
+    files = dict(own_files(graph))  # a figure's outlines
     for name in named_paths(graph):
         with suppress(InputError):  # the stage that names a missing file says so
             files[name] = open_file(folder, name, key="")
+    for model in model_paths(graph):
+        for name in data_paths_of(with_files(graph, files), model):
+            with suppress(InputError):
+                files[name] = open_beside(folder, name, model)
     fingerprint = hashlib.sha256(f"{path.absolute()}\n{graph_text(graph)}".encode(errors="replace"))
     return Launched(path.name, with_files(graph, files), fingerprint.hexdigest()[:16])
 

@@ -13,9 +13,10 @@ from neatviz.base.limits import MAX_TEXT_BYTES
 from neatviz.graph.graph import Graph
 from neatviz.graph.text import graph_text
 from neatviz.ui.state.merging import merge_texts
-from neatviz.ui.state.own_files import files_in_use, own_files
+from neatviz.ui.state.own_files import Awaited, OwnFile, OwnFiles, digest, files_in_use, own_files
 
 OPENING_SAMPLE = "doorbell"
+DATA_ENDINGS = (".data", "_data", ".bin", ".weights")  # as exporters name a model's external data
 PlatformChoice = str | Mapping[str, Any]
 
 
@@ -53,12 +54,20 @@ class Workspace:
             else self.text
         )
 
-    @property
-    def files(self) -> dict[str, bytes]:
+    @cached_property
+    def named_files(self) -> set[str]:
         """Those of the user's files that the graph names, or would on another of their own platforms."""
         choices = (self.graph.platform, *(own.choice for own in self.own_platforms))
-        graphs = (replace(self.graph, platform=choice) for choice in choices)
-        return {name: data for graph in graphs for name, data in files_in_use(graph).items()}
+        return {name for choice in choices for name in files_in_use(replace(self.graph, platform=choice))}
+
+    @property
+    def files(self) -> dict[str, OwnFile]:
+        """The files worth keeping, oldest first: the named ones, and any that a model yet to come may name."""
+        return {
+            name: file
+            for name, file in own_files(self.graph).items()
+            if name in self.named_files or isinstance(file, Awaited) or name.lower().endswith(DATA_ENDINGS)
+        }
 
     def stage_id(self, name: str) -> str:
         """What the page knows a stage by. It stays the same when the stage is renamed."""
@@ -77,13 +86,16 @@ class Workspace:
         return self.draft is not None and self.drafted_from not in (None, self.text)
 
     def same_as(self, other: "Workspace") -> bool:
-        """Equal down to the order of the stages, the comments and the files, which `==` leaves out."""
+        """Equal down to the order of the stages, the comments and the files, which `==` leaves out.
+
+        A file counts as the same as what stands for it.
+        """
         ours, theirs = self.graph, other.graph
         return (
             (ours, self.draft, self.own_platforms) == (theirs, other.draft, other.own_platforms)
             and list(ours.stages) == list(theirs.stages)
             and ours.origin.text == theirs.origin.text
-            and own_files(ours) == own_files(theirs)
+            and _digests(ours) == _digests(theirs)
         )
 
     @property
@@ -91,6 +103,10 @@ class Workspace:
         """Whether it is more than a blank start or a sample as it came."""
         originals = (blank_graph(), *sample_graphs().values())
         return not any(self.same_as(Workspace(graph)) for graph in originals)
+
+
+def _digests(graph: Graph) -> dict[str, str]:
+    return {name: digest(file) for name, file in own_files(graph).items()}
 
 
 @cache
@@ -107,7 +123,7 @@ def blank_graph() -> Graph:
 def read_source(text: str, like: Graph) -> Graph:
     """Typed text as a graph, with the files of the graph that it replaces."""
     check_size("The text", len(text), MAX_TEXT_BYTES)
-    return loading.read_text(text, NamedFiles(own_files(like)))
+    return loading.read_text(text, OwnFiles(own_files(like)))
 
 
 def with_renames_followed(before: Workspace, after: Workspace) -> Workspace:

@@ -110,7 +110,7 @@ export default function ({ data, parentElement, setStateValue }) {
   const shelf = shelves.get(data.key);
   if (data.text !== null) shelf.receive(data.text, data.applied);
   if (!data.answered || shelf.problem !== data.problem) {
-    const saved = data.answered ? null : shelf.read();
+    const saved = data.answered ? null : { ...shelf.read(), fragment: location.hash.slice(1) };
     setStateValue("report", { session: data.session, saved, problem: shelf.problem, at: Date.now() });
   }
 }

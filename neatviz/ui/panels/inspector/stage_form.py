@@ -139,10 +139,16 @@ def _name(editor: Editor, stage_id: str) -> None:
 
 def _file(editor: Editor, stage_id: str, key: str) -> None:
     def attach(files: dict[str, bytes]) -> None:
-        editor.attempt(lambda work: uploads.attach(work, work.stage_name(stage_id), key, *files.popitem()))
+        editor.attempt(lambda work: uploads.attach(work, work.stage_name(stage_id), key, files))
 
     with st.expander(f"Upload a file for {plain(key)}", type="compact"):
-        uploader(plain(key), f"stage-{stage_id}-upload", attach, label_visibility="collapsed")
+        uploader(
+            plain(key),
+            f"stage-{stage_id}-upload",
+            attach,
+            label_visibility="collapsed",
+            accept_multiple_files=True,
+        )
 
 
 def _launch(editor: Editor, stage_id: str, launch: dict[str, Any]) -> None:
