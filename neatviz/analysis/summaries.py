@@ -14,6 +14,7 @@ from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Tensor
 from neatviz.ops.overlay import identity
 from neatviz.route.describe import provenance
+from neatviz.simulator.outputs import OutputReport
 from neatviz.simulator.timeline import Timeline
 
 
@@ -24,11 +25,30 @@ def simulation_text(timeline: Timeline, verdict: str) -> str:
         ("Latency", latency),
         ("Frames", f"{timeline.frames_in:,} in, {timeline.frames_out:,} out, {timeline.dropped:,} dropped"),
     ]
+    if held_ms := timeline.jitter_buffer_ms:
+        whole = format_ms(timeline.latency_ms["p50"] + held_ms)
+        numbers.append(("Camera to result", f"p50 {whole}, with the {format_ms(held_ms)} jitter buffer"))
+    if timeline.watts is not None:
+        numbers.append(
+            ("Power", f"about {timeline.watts:.3g} W on average; its idle part is {timeline.watts_basis}")
+        )
+    numbers += [
+        (f"Output '{name}'", "{}, p50 {}, max {}, {} dropped".format(*output_cells(report)))
+        for name, report in timeline.outputs.items()
+    ]
     shares = [
         (timeline.resource_name(name), f"{share:4.0%} {'#' * round(share * 30)}")
         for name, share in timeline.utilization.items()
     ]
     return "\n".join([verdict, provenance(timeline.route), "", *aligned([*numbers, ("", ""), *shares])])
+
+
+def output_cells(report: OutputReport) -> tuple[str, str, str, str]:
+    """Its rate, its median and worst latency, and its drops."""
+    median, worst = (
+        format_ms(report.latency_ms[key]) if report.latency_ms else "-" for key in ("p50", "max")
+    )
+    return format_fps(report.fps), median, worst, f"{report.dropped:,}"
 
 
 def sweep_text(name: str, points: Sequence[SweepPoint]) -> str:

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 from neatviz.analysis.fallbacks import fallback_line
-from neatviz.base.units import counted, format_bytes, format_ms, format_number
+from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
+from neatviz.simulator.outputs import report_outputs
 from neatviz.simulator.steady import steady_state
 
 STATUS_WORDS: dict[Status | None, str] = {
@@ -17,6 +18,7 @@ STATUS_WORDS: dict[Status | None, str] = {
     "unknown": "cannot tell",
     None: "nothing asked",
 }
+_MOST_OUTPUTS = 3
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,38 @@ def word_verdict(capacity: Capacity) -> Verdict:
         )
     else:
         line = _fit(capacity)
-    line = f"{line.strip()} {fallback_line(capacity.route)}".strip()
+    further = (_outputs(capacity), _from_the_camera(capacity), fallback_line(capacity.route))
+    line = " ".join(filter(None, (line.strip(), *further)))
     return Verdict(capacity.status, capacity.fits, capacity.room_for, line)
+
+
+def _outputs(capacity: Capacity) -> str:
+    """Each output's own numbers, where queues or gates make them differ from the source's."""
+    route, streams = capacity.route, capacity.settings.streams
+    is_gated = any(step.role == "output" and step.every != 1 for step in route.steps)
+    if not capacity.fits or not (is_gated or any(flow.behind for flow in capacity.flows)):
+        return ""
+    steady = steady_state(capacity)
+    if steady.run is None:
+        return ""
+    parts: list[str] = []
+    for name, report in list(report_outputs(route, steady.run.traces, steady.step_fps).items())[
+        :_MOST_OUTPUTS
+    ]:
+        part = f"'{name}' gets {format_fps(report.fps and report.fps / streams)}" + " a stream" * (
+            streams > 1 and not parts
+        )
+        part += f" within {format_ms(report.latency_ms['max'])}" if report.latency_ms else ""
+        parts.append(part + (f", and {report.dropped_share:.0%} are dropped" if report.dropped else ""))
+    return f"{'; '.join(parts)}." if parts else ""
+
+
+def _from_the_camera(capacity: Capacity) -> str:
+    held_ms = capacity.route.jitter_buffer_ms
+    if not held_ms or not capacity.fits:
+        return ""
+    whole_ms = held_ms + capacity.worst_latency_ms(capacity.settings.streams)
+    return f"Camera to result: {format_ms(whole_ms)}, with the {format_ms(held_ms)} jitter buffer."
 
 
 def _timing_keys(route: RouteGraph) -> str:
@@ -68,6 +100,7 @@ def limit_name(route: RouteGraph, limit: Limit) -> str:
         "footprint": f"{limit.name} capacity",
         "room": f"{limit.name} capacity",
         "stalls": "waiting between steps",
+        "min_fps": f"the rate behind '{limit.name}'",
         "latency": "latency limit",
     }[limit.kind]
 
@@ -99,9 +132,19 @@ def _percent_down(share: float) -> str:
 
 def _room_to_grow(capacity: Capacity, named: Limit | None = None) -> str:
     most, settings = capacity.room_for, capacity.settings
+    dropping = (capacity.route.steps[index] for flow in capacity.flows for index in flow.behind)
+    loose = next(
+        (
+            step.id
+            for step in dropping
+            if step.queueing and not step.queueing.min_fps and step.queueing.keeps_latest
+        ),
+        None,
+    )
     if most is None:
-        return "Nothing runs out."
+        return f"More streams only make '{loose}' drop more frames." if loose else "Nothing runs out."
     room = f"Room for {most:,}" + (f" with {settings.headroom:.0%} to spare" if settings.headroom else "")
+    room += f" if '{loose}' may drop any share of frames" if loose and most > settings.streams else ""
     limit = capacity.missed(most + 1)
     if limit is None or (named and (limit.kind, limit.name) == (named.kind, named.name)):
         return f"{room}."
@@ -134,6 +177,13 @@ def _why(capacity: Capacity, limit: Limit) -> str:
             return late
         alone = f"one alone takes {format_ms(route.latency_ms)}"
         return f"{late} Frames are sent as fast as they are accepted, and queue; {alone}."
+    if limit.kind == "min_fps":
+        rule = route.step[limit.name].queueing
+        least_fps = (rule and rule.min_fps) or 0
+        passed = format_fps(least_fps / (limit.share or 1))
+        return (
+            f"'{limit.name}' passes {passed} of each stream, and its 'min_fps' is {format_number(least_fps)}."
+        )
     if limit.kind == "stalls":
         outcome = "fall ever further behind" if settings.overflow == "block" else "are dropped"
         return f"Nothing is full on average, but steps wait for each other, and frames {outcome}."
@@ -147,6 +197,7 @@ def _why(capacity: Capacity, limit: Limit) -> str:
 def _footprint(capacity: Capacity, memory: str) -> str:
     footprint, streams = capacity.demand.footprints[memory], capacity.settings.streams
     buffers = "a frame for each camera" if footprint.live_bytes and streams > 1 else "one frame's buffers"
+    buffers = "each stream's buffer pools" if footprint.pool_bytes else buffers
     contents = f"the weights and {buffers} take" if footprint.weight_bytes else f"with {buffers} it needs"
     needed, held = format_bytes(footprint.needed_bytes(streams)), format_bytes(footprint.capacity_bytes)
     return f"{contents} {needed}, and it holds {held}"

@@ -214,12 +214,16 @@ def final_buffers(route: RouteGraph) -> dict[str, str]:
 
 
 def _handed_buffers(route: RouteGraph, output: Step) -> dict[str, str]:
-    """The buffers that an output step hands over, under the results' names."""
+    """The buffers that an output step hands over, under the results' names. Packets are only timed."""
     by_tensor = {route.buffer[name].tensor: name for name in output.inputs}
     numbers = output.operations[0].inputs
     return {
         f"{output.id}.{index}" if len(numbers) > 1 else output.id: by_tensor[number]
         for index, number in enumerate(numbers)
+        if not (
+            output.operations[0].op.forwards_packets
+            and route.buffer[by_tensor[number]].type.format == "opaque"
+        )
     }
 
 

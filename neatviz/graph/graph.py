@@ -38,6 +38,9 @@ class RunSettings(Settings):
         None, description="The longest that a frame may take."
     )
     headroom: float = Field(0, ge=0, le=0.9, description="The share of each resource to leave idle.")
+    seed: Annotated[int, Field(ge=0, le=2**31), Numeric] | None = Field(
+        None, description="With a seed, the number of crops varies from frame to frame, about its mean."
+    )
 
 
 class Launch(Settings):

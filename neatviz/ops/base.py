@@ -63,6 +63,17 @@ class Window:
     strides: Strides
 
 
+@dataclass(frozen=True)
+class Queueing:
+    """How a queue holds frames. None is no limit, or for `depth` the run's own."""
+
+    keeps_latest: bool
+    depth: int | None
+    in_flight: int | None  # of each stream
+    in_flight_total: int | None
+    min_fps: float | None
+
+
 class NotComputableError(Exception):
     """The op is timed, but has nothing to compute with, such as a model without weights."""
 
@@ -104,6 +115,15 @@ class Lowering(Protocol):
     ) -> list[int]:
         """A further operation, which the stage's parameter `pin_key` may pin."""
 
+    def packets_of(self, tensor: int) -> int | None:
+        """The encoded stream that a picture has just been decoded from, if it has."""
+
+    def type_of(self, tensor: int) -> TensorType: ...
+
+    @property
+    def readers(self) -> Sequence["Op"]:
+        """Of the stage's outputs."""
+
     def add_model(self, model: "Model", inputs: Sequence[int]) -> list[int]:
         """A network's pieces, with the conversions that their processors' contracts ask for."""
 
@@ -120,6 +140,7 @@ class Op(Settings):
     operations_per_value: ClassVar[float] = 1
     conversion: ClassVar[str | None] = None  # Neat's name for it; 'view' and 'reinterpret' copy nothing
     is_modelled: ClassVar[bool] = True  # false where only the user's `time_ms` can time it
+    forwards_packets: ClassVar[bool] = False  # it takes a network camera's stream as it is, and not decoded
     scales_pixels: ClassVar[bool] = False  # and nothing else, so a network's first layer can do it instead
 
     @classmethod
@@ -154,6 +175,15 @@ class Op(Settings):
     def states_frame_rate(self) -> bool:
         """Whether that rate is the user's, and not a default."""
         return False
+
+    @property
+    def buffering_ms(self) -> float:
+        """For a source: how long it holds a frame back before the frame is due."""
+        return 0
+
+    @property
+    def queueing(self) -> Queueing | None:
+        return None
 
     @property
     def takes(self) -> str:

@@ -1,14 +1,18 @@
 """What an op demands of any processor. A platform says who does each kind of work, and how fast."""
 
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
+from neatviz.base.validation import AnyCase
 from neatviz.networks.work import Layer
 
+Codec = Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase]
 WORK_KINDS = {
     "application": "the application's own inputs, outputs and taps",
     "capture": "camera capture",
-    "io": "file and network input",
+    "io": "file and network input and output",
     "decode": "video decoding",
+    "encode": "video encoding",
     "view": "relabelling a buffer",
     "picture": "picture processing",
     "quantize": "quantising and narrowing casts",
@@ -46,6 +50,7 @@ class Work:
     launches: int = 1
     operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
     bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
+    codec: Codec | None = None  # of decoding and encoding, whose operations are pixels
     is_counted: bool = True  # false where nobody has said how much work it is
     layers: tuple[Layer, ...] = field(default=(), repr=False)  # of a network whose layers are known
 

@@ -11,7 +11,7 @@ from neatviz.graph.document import match_key
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.contracts import Contract
-from neatviz.platforms.spec import Link, Memory, Platform, Processor
+from neatviz.platforms.spec import Link, Memory, Platform, Processor, StreamCost
 
 
 def completed(platform: Platform) -> Platform:
@@ -19,8 +19,8 @@ def completed(platform: Platform) -> Platform:
     named = [memory for processor in platform.processors.values() for memory in processor.memories]
     memories = platform.memories or dict.fromkeys(named or ["memory"], Memory())
     platform = platform.model_copy(update={"memories": memories})
-    for key, kinds in (("prefer", platform.prefer), ("lands_in", platform.lands_in)):
-        _declared(kinds, WORK_KINDS, "kind of work", key)
+    for key in ("prefer", "lands_in", "per_stream", "remarks"):
+        _declared(getattr(platform, key), WORK_KINDS, "kind of work", key)
     parts = {
         "processors": {name: _processor(platform, name) for name in platform.processors},
         "memories": {name: _memory(platform, name) for name in memories},
@@ -29,6 +29,7 @@ def completed(platform: Platform) -> Platform:
             kind: _declared(names, platform.processors, "processor", f"prefer.{kind}")
             for kind, names in platform.prefer.items()
         },
+        "per_stream": {kind: _stream_cost(platform, kind) for kind in platform.per_stream},
         "lands_in": {
             kind: _one(name, memories, "memory", "lands_in") for kind, name in platform.lands_in.items()
         },
@@ -98,6 +99,18 @@ def _memory(platform: Platform, name: str) -> Memory:
         raise InputError(f"'{name}' names a processor and a memory.", "Rename one.", key=key)
     whole = _one(memory.part_of, platform.memories, "memory", f"{key}.part_of")
     return memory.model_copy(update={"part_of": whole})
+
+
+def _stream_cost(platform: Platform, kind: str) -> StreamCost:
+    cost, key = platform.per_stream[kind], f"per_stream.{kind}"
+    if cost.pool_frames and not cost.pool_in:
+        raise InputError(f"In '{key}': the pool has no memory.", "Add 'pool_in'.", key=key)
+    processors = _declared(cost.background_ms, platform.processors, "processor", f"{key}.background_ms")
+    names = {
+        "pool_in": _one(cost.pool_in, platform.memories, "memory", f"{key}.pool_in"),
+        "background_ms": dict(zip(processors, cost.background_ms.values(), strict=True)),
+    }
+    return cost.model_copy(update=names)
 
 
 def _links(platform: Platform) -> tuple[Link, ...]:

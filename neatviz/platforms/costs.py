@@ -92,7 +92,7 @@ def transfer_cost(platform: Platform, link: Link, size_bytes: int, repeat: Runs 
 
 def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None) -> Cost:
     """The step's time on a processor that can run it. A launch that cannot start raises NoRouteError."""
-    rates = [(processor.runs or {}).get(work.kind) for work in demand.works]
+    rates = [processor.rate_for(work) for work in demand.works]
     is_free = not any(rates)
     launch = None
     if processor.gpu and (not is_free or demand.launch):

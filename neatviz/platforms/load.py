@@ -17,7 +17,7 @@ from neatviz.platforms.provenance import numbers_in
 from neatviz.platforms.spec import Platform
 
 _CHIPS = Path(__file__).with_name("chips")
-_FIRST = ("modalix", "cpu", "tesla-c870", "tesla-t4", "h100", "jetson-orin", "mali-t880")
+_FIRST = ("modalix", "modalix-devkit", "cpu", "tesla-c870", "tesla-t4", "h100", "jetson-orin", "mali-t880")
 BUILT_IN = (*_FIRST, *sorted({path.stem for path in _CHIPS.glob("*.yaml")} - set(_FIRST)))
 _MAX_EXTENDS = 8
 _NO_FILES = NamedFiles()
@@ -51,7 +51,7 @@ def built_in_text(name: str) -> str:
 
 @cache
 def _built_in(name: str) -> Platform:
-    return completed(Platform.read(_built_in_document(name)))
+    return completed(Platform.read(platform_document(name)))
 
 
 @cache

@@ -17,7 +17,7 @@ class PlatformNumber:
 
     def worse(self, by: float) -> float | None:
         """The number when its time is longer by a share, or None if it has no bearing on time."""
-        if self.path.endswith("_ms") and "setup" not in self.path:
+        if (self.path.endswith("_ms") or "background_ms." in self.path) and "setup" not in self.path:
             return self.value * (1 + by)
         if self.path.endswith("gb_per_s") or ".runs." in self.path:
             return self.value / (1 + by)
@@ -33,14 +33,18 @@ def numbers_in(document: Any, path: str = "") -> Iterator[tuple[str, float]]:
         yield path, document
 
 
+def basis_of(path: str, sources: Mapping[str, str]) -> tuple[str, str]:
+    """A number's basis and source, by the first pattern in `sources` that matches its path."""
+    notes = (note for pattern, note in sources.items() if fnmatchcase(path, pattern))
+    basis, _, source = next(notes, "given: your own figure.").partition(":")
+    if basis.lower() not in BASES:
+        basis, source = "given", f"{basis}:{source}".rstrip(":")
+    return basis.lower(), source.strip()
+
+
 def platform_numbers(document: Mapping[str, Any]) -> list[PlatformNumber]:
-    """The numbers of a platform's document. The first pattern in `sources` that matches gives the source."""
-    numbers = []
-    for path, value in numbers_in(document):
-        notes = (note for pattern, note in document.get("sources", {}).items() if fnmatchcase(path, pattern))
-        basis, _, source = next(notes, "given: your own figure.").partition(":")
-        if basis.lower() not in BASES:
-            basis, source = "given", f"{basis}:{source}".rstrip(":")
-        if path != "neatviz":
-            numbers.append(PlatformNumber(path, value, basis.lower(), source.strip()))
-    return numbers
+    return [
+        PlatformNumber(path, value, *basis_of(path, document.get("sources", {})))
+        for path, value in numbers_in(document)
+        if path != "neatviz"
+    ]

@@ -18,7 +18,7 @@ from neatviz.base.validation import (
 )
 from neatviz.graph.graph import Launch
 from neatviz.networks.splitting import OperatorRule
-from neatviz.ops.work import network_kind
+from neatviz.ops.work import Codec, Work, network_kind
 from neatviz.platforms.contracts import Contract, Fusion
 
 
@@ -118,6 +118,10 @@ class Processor(Settings):
     runs: dict[Kind, Annotated[Rate | None, Free]] | None = Field(
         None, description="Each kind of work it can do, in billions of operations a second, or 'free'."
     )
+    codecs: dict[Codec, Rate] | None = Field(
+        None,
+        description="The video codecs that it has, each with its speed as a multiple of the rate in `runs`.",
+    )
     gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
     weights_gb_per_s: Rate | None = Field(None, description="How fast it reads weights, if not as above.")
     input_tile_bytes: Rate | None = Field(
@@ -139,6 +143,18 @@ class Processor(Settings):
     fitted: FittedRange | None = Field(None, description="A model outside this range gets a warning.")
     gpu: Gpu | None = None
 
+    @property
+    def lane_watts(self) -> float:
+        return self.watts * (self.gpu.compute_units if self.gpu else 1)
+
+    def codec_speed(self, codec: Codec) -> float | None:
+        return 1 if self.codecs is None else self.codecs.get(codec)
+
+    def rate_for(self, work: Work) -> float | None:
+        """None where it takes no time."""
+        rate = (self.runs or {}).get(work.kind)
+        return rate * (self.codec_speed(work.codec) or 1) if rate and work.codec else rate
+
     def can_run(self, kind: str) -> bool:
         """Without `runs` it does any work, but an accelerator's only if it has a contract for that."""
         if not kind.endswith(network_kind("")):
@@ -148,6 +164,18 @@ class Processor(Settings):
         return kind in map(network_kind, self.contract.precisions) and (
             self.runs is None or kind in self.runs
         )
+
+
+class StreamCost(Settings):
+    """What each stream takes for a kind of work, beside that step's own time and buffers."""
+
+    pool_frames: float = Field(
+        0, ge=0, le=10_000, description="Its buffer pool, in frames of the picture's size."
+    )
+    pool_in: str | None = Field(None, description="The memory that holds the pool.")
+    background_ms: dict[str, Milliseconds] = Field(
+        default_factory=dict, description="Time on each processor for every frame, which delays no frame."
+    )
 
 
 class Platform(Settings):
@@ -161,6 +189,11 @@ class Platform(Settings):
     links: tuple[Link, ...] = Field((), max_length=2016)
     prefer: dict[Kind, Names] = Field(default_factory=dict, description="For each kind of work, best first.")
     lands_in: dict[Kind, str] = Field(default_factory=dict, description="Where each kind of source writes.")
+    per_stream: dict[Kind, StreamCost] = Field(default_factory=dict, description="By kind of work.")
+    remarks: dict[Kind, str] = Field(
+        default_factory=dict, description="A sentence for the reason of any step that does this kind of work."
+    )
+    idle_watts: float | None = Field(None, ge=0, le=1e6, description="With nothing running. Power needs it.")
     host_memory: Annotated[Literal["pinned", "pageable"], AnyCase] = "pinned"
     sources: dict[str, str] = Field(
         default_factory=dict, description="Path pattern to 'published: …', 'fitted: …' or 'assumed: …'."

@@ -11,9 +11,9 @@ from neatviz.base.units import NS_PER_MS, NS_PER_S
 from neatviz.graph.graph import Graph
 from neatviz.graph.rate import Every
 from neatviz.graph.tensor import TensorType
-from neatviz.ops.base import Role
+from neatviz.ops.base import Queueing, Role
 from neatviz.platforms.costs import Cost, Demand
-from neatviz.platforms.spec import Platform
+from neatviz.platforms.spec import Platform, StreamCost
 from neatviz.route.operation import Operation, Option
 
 POLICIES = {
@@ -102,6 +102,10 @@ class Step:
     def frame_rate(self) -> float | None:
         """A live source's own rate."""
         return self.operations[0].op.frame_rate if self.operations else None
+
+    @property
+    def queueing(self) -> Queueing | None:
+        return self.operations[0].op.queueing if self.operations else None
 
     @property
     def role(self) -> Role | None:
@@ -248,16 +252,23 @@ class RouteGraph(NotebookDisplay):
     @property
     def energy_mj(self) -> float:
         """A rough estimate for one frame: busy time by power, plus the links. Idle power is left out."""
-        links = {link.name: link for link in self.platform.links}
-        energy = 0.0
-        for step in self.steps:
-            if step.processor:
-                processor = self.platform.processors[step.processor]
-                units = processor.gpu.compute_units if processor.gpu else 1
-                energy += step.busy_ms * processor.watts * units / step.every
-            elif step.link:
-                energy += step.copied_bytes * links[step.link].nj_per_byte / 1e6 / step.every
-        return energy
+        return sum((self.run_energy_mj(step) / step.every for step in self.steps), 0.0)
+
+    def run_energy_mj(self, step: Step) -> float:
+        """For a frame on which the step runs."""
+        if step.processor:
+            return step.busy_ms * self.platform.processors[step.processor].lane_watts
+        link = next(link for link in self.platform.links if link.name == step.link)
+        return step.copied_bytes * link.nj_per_byte / 1e6
+
+    @property
+    def jitter_buffer_ms(self) -> float:
+        """The longest that a source holds a frame back. Latencies begin after that."""
+        return max(each.op.buffering_ms for step in self.steps for each in step.operations)
+
+    def stream_cost(self, step: Step) -> StreamCost | None:
+        """What each stream takes for this step, beside its time and its buffers."""
+        return self.platform.per_stream.get(step.operations[0].work.kind) if step.operations else None
 
     def segment_sizes(self) -> dict[tuple[str, str], int]:
         """The bytes that each (memory, segment) needs for one frame."""

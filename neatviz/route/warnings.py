@@ -37,6 +37,7 @@ def _misspelt_parts(route: RouteGraph) -> Iterator[str]:
         yield f"The processor '{name}' has no 'runs', so it does any work in no time. {suggest(name, described)}"
     used = {name for each in platform.processors.values() if each.runs != {} for name in each.memories}
     used |= {name for link in platform.links for name in link.between}
+    used |= {cost.pool_in for cost in platform.per_stream.values() if cost.pool_in}
     for name in (name for name in platform.memories if name not in used):
         yield f"Nothing uses the memory '{name}'. {suggest(name, sorted(used))}"
 

@@ -39,6 +39,7 @@ class FrameMemory:
     to_come: dict[str, int]  # for each memory, a bit for each step of the route that will allocate there
     held: dict[Allocation, _Held] = field(default_factory=dict)
     spilled: dict[Allocation, str] = field(default_factory=dict)
+    left: set[int] = field(default_factory=set)  # the steps of branches that it was kept out of
 
     def is_next(self, allocation: Allocation) -> bool:
         """Whether every step that the plan has before its writer has allocated in its memory."""
@@ -68,7 +69,9 @@ class Allocator:
                     self.pools[name] = _Pool(room, room - reserve)
         for allocation in (a for a in allocations if a.buffer.memory in self.pools):
             self.writes.setdefault(allocation.writer, []).append(allocation)
-            rates = (route.steps[user].every for user in allocation.users)
+            # Behind a `latest` queue nothing is known in advance, so a step there lets go even when it skips.
+            behind = flow_of[allocation.writer].behind
+            rates = (route.steps[user].every for user in allocation.users if user not in behind)
             self._occasional[allocation] = [every for every in rates if every != 1]
             for user in allocation.users:
                 self.uses.setdefault(user, []).append(allocation)
@@ -106,7 +109,7 @@ class Allocator:
                 pool.free_bytes -= size_bytes
                 pool.lendable_bytes -= size_bytes * borrowed
                 skipping = sum(not runs_on(every, frame.number) for every in self._occasional[allocation])
-                users = len(allocation.users) - skipping
+                users = len(allocation.users) - skipping - len(frame.left.intersection(allocation.users))
                 frame.held[allocation] = _Held(memory, users, borrowed)
             if memory != home:
                 frame.spilled[allocation] = memory
@@ -133,11 +136,20 @@ class Allocator:
                 self.pools[memory].lendable_bytes += allocation.buffer.size_bytes
 
     def finished(self, frame: FrameMemory, step: int) -> None:
-        for allocation in self.uses[step]:
+        for allocation in self.uses[step] if step not in frame.left else ():
             if held := frame.held.get(allocation):
                 held.users_left -= 1
                 if not held.users_left:
                     self._free(frame, allocation)
+
+    def leave(self, frame: FrameMemory, branch: Sequence[int]) -> None:
+        """These steps will not run on the frame, so it need not wait for them to get to it."""
+        for step in branch:
+            if step in self.writes:
+                self.started(frame, step)
+            if step in self.uses:
+                self.finished(frame, step)
+        frame.left.update(branch)
 
     def _free(self, frame: FrameMemory, allocation: Allocation) -> None:
         if held := frame.held.pop(allocation, None):

@@ -13,10 +13,12 @@ from neatviz.graph.graph import RunSettings
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.demand import stream_demand
 from neatviz.simulator.flows import find_flows
+from neatviz.simulator.outputs import passed_fps
 from neatviz.simulator.trials import SLACK, Trial, try_streams
 
 Status = Literal["fits", "marginal", "does_not_fit", "unknown"]
 MARGINAL_SHARE = 0.9
+_RATE_SLACK = 0.005  # a branch's rate is measured on a run of limited length
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,11 @@ class Limit:
     | footprint | a memory                         | room for the weights and one frame of each camera |
     | room      | a memory                         | room for the frames in flight                     |
     | stalls    |                                  | nothing is full, but steps wait for each other    |
+    | min_fps   | a queue's step                   | the rate that its branch must keep                |
     | latency   |                                  | the latency limit                                 |
     """
 
-    kind: Literal["time", "step", "footprint", "room", "stalls", "latency"]
+    kind: Literal["time", "step", "footprint", "room", "stalls", "min_fps", "latency"]
     name: str = ""
     share: float | None = None  # of it that is needed, where arithmetic gives that
 
@@ -68,6 +71,10 @@ class Capacity:
         return _fullest(self._shared_limits(streams) + self._step_limits())
 
     def is_overloaded(self, streams: int) -> bool:
+        """Whether the steps that must keep the rate cannot."""
+        paced = [flow for flow in self.flows if flow.fps]
+        if any(flow.behind for flow in paced):  # what `min_fps` asks for is no overload
+            return any(flow.most_fps(streams) * (1 + SLACK) < (flow.fps or 0) for flow in paced)
         return (self.fullest(streams).share or 0) > 1 + SLACK
 
     def missed(self, streams: int) -> Limit | None:
@@ -86,8 +93,22 @@ class Capacity:
         trial = self.trial(streams)
         if trial and not trial.keeps_rate:
             return Limit("room", trial.run.waited_for) if trial.run.waited_for else Limit("stalls")
+        if trial and (starved := self._starved_queue(trial, streams)):
+            return starved
         is_late = self.worst_latency_ms(streams) > (self.settings.max_latency_ms or math.inf)
         return Limit("latency") if is_late else None
+
+    def _starved_queue(self, trial: Trial, streams: int) -> Limit | None:
+        """The share of such a limit is what it needs over what it gets."""
+        for flow in self.flows:
+            for position in flow.behind:
+                step = self.route.steps[position]
+                if step.queueing and (least_fps := step.queueing.min_fps):
+                    passed = passed_fps(trial.run.traces, position)
+                    fps = float((flow.fps or math.inf) / step.every) if passed is None else passed / streams
+                    if fps < least_fps * (1 - _RATE_SLACK):
+                        return Limit("min_fps", step.id, least_fps / fps if fps else math.inf)
+        return None
 
     @property
     def _allowed_share(self) -> float:

@@ -11,8 +11,12 @@ Frames keep their order within a stream, so counters stand in for queues: a read
 `done[producer] - started[reader]` frames waiting. Only a source has a real queue, where frames may be dropped.
 A frame enters once each of its memories' bandwidth has served the frames before it, which limits throughput and
 never stretches a frame that is alone.
+
+A queue stage passes a frame on only within its limits on frames in flight. One that keeps the latest never holds
+up its producer, and passes a frame only when its reader is idle, so that the frame is as new as it can be.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache, partial
@@ -20,9 +24,9 @@ from heapq import heappop, heappush
 
 from neatviz.base.units import NS_PER_S
 from neatviz.graph.graph import RunSettings
-from neatviz.graph.rate import runs_on
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, spill_traffic_ns
+from neatviz.simulator.branches import Valve
 from neatviz.simulator.units import Request, Resource, Stream, Unit
 
 # Events at one instant run in this order. Frames fall due last, so that they find the room made just then.
@@ -51,7 +55,8 @@ class Engine:
         for stream in streams:
             first = stream.sources[0]
             heappush(events, (0, _DUE if stream.flow.fps else _ADMITTED, first.rank, first))
-        while events:
+        queues = [unit for stream in streams for unit in stream.units if unit.valve]
+        while events or self._overdraw(queues):
             now, kind, _, unit = heappop(events)
             self.now = now
             if kind <= _FREED:
@@ -59,6 +64,7 @@ class Engine:
                 unit.resource.free_lanes += 1
                 to_serve.append(unit.resource)
                 to_check.append(unit)
+                to_check += unit.wakes_when_free
             if kind in (_FINISHED, _DELIVERED):
                 self._deliver(unit)
             elif kind == _ADMITTED:
@@ -70,29 +76,77 @@ class Engine:
 
     def _settle(self) -> None:
         """Start all that can start now. Lanes go last and one at a time, so that the oldest frame gets each."""
-        to_check, to_serve, depth = self.to_check, self.to_serve, self.depth
+        to_check, to_serve = self.to_check, self.to_serve
         while to_check or to_serve:
             if not to_check:
                 resource = to_serve[-1]
-                if resource.waiting and resource.free_lanes:
+                if resource.waiting and resource.free_lanes > 0:
                     self._grant_lane(heappop(resource.waiting))
                 else:
                     to_serve.pop()
                 continue
             unit = to_check.pop()
-            frame = unit.started
-            before = unit.follows
-            if unit.engaged or (before and before.started <= frame and runs_on(before.every, frame)):
+            if unit.valve:
+                self._check_queue(unit, unit.valve)
+            elif not unit.engaged and _is_ready(unit):
+                self._queue_for_lane(unit, unit.started)
+
+    def _check_queue(self, queue: Unit, valve: Valve) -> None:
+        for frame in range(valve.arrived, min(earlier.done for earlier in queue.awaits)):
+            valve.arrived += 1
+            if not queue.runs(frame):
+                self._keep_out(queue, valve, frame)
                 continue
-            for earlier in unit.awaits:
-                if earlier.done <= frame:
-                    break
-            else:
-                for reader in unit.readers:
-                    if unit.done - reader.started >= depth and reader.runs_before(unit.done) >= depth:
-                        break
-                else:
-                    self._queue_for_lane(unit, frame)
+            valve.waiting.append(frame)
+            if valve.drops and len(valve.waiting) > queue.depth:
+                valve.dropped.append(valve.waiting.popleft())
+                self._keep_out(queue, valve, valve.dropped[-1])
+        while queue.started < (valve.waiting[0] if valve.waiting else valve.arrived):
+            self._start(queue, runs=False)
+        if not valve.waiting or valve.is_asking or len(valve.in_flight) >= (valve.rule.in_flight or math.inf):
+            return
+        if _has_room(queue) and all(
+            each.started == queue.started and not each.engaged for each in valve.leaders
+        ):
+            valve.is_asking = True
+            heappush(queue.resource.waiting, (self.now, 0, queue.rank, queue))  # streams take turns
+            self.to_serve.append(queue.resource)
+
+    def _keep_out(self, queue: Unit, valve: Valve, frame: int) -> None:
+        valve.kept_out.add(frame)
+        if valve.drops and self.allocator.pools:
+            self.allocator.leave(queue.stream.memory[frame], valve.branch)
+            self._retry_allocations()
+
+    def _admit(self, queue: Unit, valve: Valve) -> None:
+        queue.resource.free_lanes -= 1
+        valve.is_asking = False
+        valve.in_flight.append(valve.waiting.popleft())
+        self._use_bandwidth(valve.traffic_ns)
+        self._start(queue, runs=True)
+
+    def _land(self, queue: Unit) -> None:
+        """Frames that the whole branch has finished are no longer in flight."""
+        valve = queue.valve
+        while valve and valve.in_flight and all(end.done > valve.in_flight[0] for end in valve.ends):
+            valve.in_flight.popleft()
+            queue.resource.free_lanes += 1
+            self.to_serve.append(queue.resource)
+            self.to_check.append(queue)
+
+    def _overdraw(self, queues: list[Unit]) -> bool:
+        """The frames in flight may wait for memory that is kept for an older frame, which waits for its turn."""
+        while not self.events and (
+            asking := [each for each in queues if each.valve and each.valve.is_asking]
+        ):
+            oldest = min(asking, key=lambda queue: queue.seniority)
+            request = next(each for each in oldest.resource.waiting if each[3] is oldest)
+            oldest.resource.waiting[:] = sorted(
+                each for each in oldest.resource.waiting if each is not request
+            )
+            self._grant_lane(request)
+            self._settle()
+        return bool(self.events)
 
     def _queue_for_lane(self, unit: Unit, frame: int) -> None:
         stream = unit.stream
@@ -102,7 +156,10 @@ class Engine:
             due = stream.queue[0][1] if stream.queue else self.now
         else:
             return
-        runs = unit.every == 1 or runs_on(unit.every, frame)
+        runs = unit.runs(frame)
+        if unit.busy_times_ns:
+            unit.busy_ns = unit.busy_times_ns[frame]
+            unit.total_ns = unit.busy_ns and unit.busy_ns + unit.wait_ns
         if runs and (unit.busy_ns or unit.allocates):
             unit.engaged = True
             if unit.may_keep_lane and unit.freed_ns == self.now:
@@ -115,7 +172,9 @@ class Engine:
 
     def _grant_lane(self, request: Request) -> None:
         unit = request[3]
-        if unit.allocates and not self._allocate(unit):
+        if unit.valve:
+            self._admit(unit, unit.valve)
+        elif unit.allocates and not self._allocate(unit):
             heappush(self.short_of_memory.setdefault(unit.position, []), (unit.seniority, request))
         elif unit.busy_ns:
             unit.resource.free_lanes -= 1
@@ -168,10 +227,12 @@ class Engine:
             self._deliver(unit)
 
     def _deliver(self, unit: Unit) -> None:
-        if unit.uses_memory and (unit.every == 1 or runs_on(unit.every, unit.done)):
+        if unit.uses_memory and (unit.position in unit.stream.flow.behind or unit.runs(unit.done)):
             self.allocator.finished(unit.stream.memory[unit.done], unit.position)
             self._retry_allocations()
         unit.done += 1
+        for queue in unit.closes:
+            self._land(queue)
         self.to_check += unit.wakes_on_result
 
     def _may_enter(self, stream: Stream) -> bool:
@@ -230,3 +291,22 @@ class Engine:
             due = round(stream.offered * NS_PER_S / stream.flow.fps)
             heappush(self.events, (due, _DUE, stream.sources[0].rank, stream.sources[0]))
         self.to_check += stream.sources
+
+
+def _is_ready(unit: Unit) -> bool:
+    """Whether its next frame has arrived, has its turn, and has somewhere to go."""
+    frame, before = unit.started, unit.follows
+    for earlier in unit.awaits:
+        if earlier.done <= frame:
+            return False
+    if before and before.started <= frame and before.runs(frame):
+        return False
+    # A dropped frame takes no place, and must not keep a queue's reader from being idle.
+    return _has_room(unit) or (unit.passage is not None and not unit.passage.passes(frame))
+
+
+def _has_room(unit: Unit) -> bool:
+    for reader in unit.readers:
+        if unit.done - reader.started >= reader.depth and reader.runs_before(unit.done) >= reader.depth:
+            return False
+    return True

@@ -7,7 +7,7 @@ import numpy as np
 
 from neatviz.kernels.arrays import Array
 from neatviz.route.lanes import Lanes
-from neatviz.route.route_graph import Step
+from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.allocations import find_allocations
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.timeline import Timeline
@@ -24,14 +24,17 @@ class StepRun:
     lane: int
     ready_ns: int
     start_ns: int
+    busy_ns: int  # the step's own, unless counts vary
 
     @property
     def busy_until_ns(self) -> int:
-        return self.start_ns + self.step.cost.busy_ns
+        return self.start_ns + self.busy_ns
 
     @property
     def end_ns(self) -> int:
-        return self.start_ns + self.step.cost.total_ns
+        return self.busy_until_ns + (
+            self.step.cost.wait_ns if self.busy_ns or not self.step.cost.busy_ns else 0
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +65,25 @@ def spans(timeline: Timeline, frames: int | None = None) -> list[StepRun]:
         parts = (trace.start_ns[wanted], trace.frames[columns], np.array(trace.flow.steps)[rows])
         ready = _ready_ns(trace, producers)[wanted]
         runs += [
-            (*run, trace.stream) for run in zip(*(part.tolist() for part in (*parts, ready)), strict=True)
+            (*run, trace.stream)
+            for run in zip(*(part.tolist() for part in (*parts, ready, trace.busy_ns[wanted])), strict=True)
         ]
     lanes = Lanes[int]()
     result = []
-    for start_ns, frame, index, ready_ns, stream in sorted(runs):
+    for start_ns, frame, index, ready_ns, busy_ns, stream in sorted(runs):
         step = steps[index]
-        lane = lanes.take(step.resource, start_ns, step.cost.busy_ns, index) if step.cost.busy_ns else 0
-        result.append(StepRun(step, stream, frame, lane, ready_ns, start_ns))
+        lane = lanes.take(step.resource, start_ns, busy_ns, index) if busy_ns else 0
+        result.append(StepRun(step, stream, frame, lane, ready_ns, start_ns, busy_ns))
     return result
+
+
+def dropped_frames(route: RouteGraph, trace: StreamTrace) -> Array:
+    """A row of its number and the time, for each frame that a source or a queue dropped."""
+    rows = [trace.drops[:, ::2]]
+    for row, index in enumerate(trace.flow.steps):
+        if route.steps[index].queueing and len(trace.flow.behind.get(index, ())) == 1:
+            rows.append(np.column_stack([trace.frames, trace.start_ns[row]])[trace.lost[row]])
+    return np.concatenate(rows)
 
 
 def _level(stays: Iterable[tuple[Array, Array, int]]) -> Level:
@@ -95,6 +108,9 @@ def queue_levels(timeline: Timeline) -> dict[str, Level]:
         for index, ready, start, ran in rows:
             own = stays.setdefault(timeline.route.steps[index].id, [])
             own.append((ready[ran], start[ran], 1))
+            if timeline.route.steps[index].queueing:  # a frame that it dropped waited too
+                dropped = trace.lost[trace.flow.steps.index(index)]
+                own.append((ready[dropped], start[dropped], 1))
             if not producers[index]:
                 own.append((trace.drops[:, 1], trace.drops[:, 2], 1))
     return {name: _level(own) for name, own in stays.items()}

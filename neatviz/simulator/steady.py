@@ -1,7 +1,7 @@
 """The rates that a run settles to, however long it is: frames delivered and dropped, and how busy that keeps all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,8 @@ from neatviz.base.units import NS_PER_MS, NS_PER_S
 from neatviz.route.describe import resource_name
 from neatviz.simulator.allocator import spill_traffic_ns
 from neatviz.simulator.capacity import Capacity
-from neatviz.simulator.flows import Flow
+from neatviz.simulator.flows import Flow, background_ns, frame_loads_ns
+from neatviz.simulator.outputs import passed_fps, steady_fps
 from neatviz.simulator.traces import Run
 from neatviz.simulator.trials import run_for, run_lengths
 
@@ -26,6 +27,9 @@ class SteadyState:
     utilization: dict[str, float]
     bottleneck: str | None
     bottleneck_name: str | None  # which tells a memory's capacity from its bandwidth
+    step_fps: Mapping[int, float]  # how often each step runs, by position, over all streams
+    watts: float | None  # None where the platform has no idle figure
+    run: Run | None  # which these come from
 
 
 def steady_state(capacity: Capacity) -> SteadyState:
@@ -41,20 +45,63 @@ def steady_state(capacity: Capacity) -> SteadyState:
     offered = sum(flow.fps * streams for flow in flows if flow.fps)
     lost = offered - sum(rate for flow, rate in zip(flows, rates, strict=True) if flow.fps)
     worst_ms = run.worst_latency_ns / NS_PER_MS if run else capacity.worst_latency_ms(streams)
-    utilization = _utilization(capacity, rates, run)
+    step_fps = _step_rates(capacity, rates, run)
+    utilization = _utilization(capacity, rates, step_fps, run)
+    delivered = sum(_out_fps(flow, rate, run) for flow, rate in zip(flows, rates, strict=True))
     bottleneck, share = _busiest(capacity, rates, utilization)
     full_memory = run.waited_for if run and share < _NEARLY_FULL and not (keeps_rate and is_paced) else None
     return SteadyState(
-        sum(rates) if math.isfinite(sum(rates)) else None,
+        delivered if math.isfinite(delivered) else None,
         offered if is_paced else None,
-        lost / offered if offered and settings.overflow != "block" else 0,
+        (lost * (settings.overflow != "block") + _lost_fps(sum(rates), delivered)) / offered
+        if offered
+        else 0,
         worst_ms if keeps_rate or settings.overflow != "block" else math.inf,
         utilization | ({full_memory: 1.0} if full_memory else {}),
         full_memory or bottleneck,
         f"{full_memory} capacity"
         if full_memory
         else bottleneck and resource_name(capacity.route, bottleneck),
+        step_fps,
+        _watts(capacity, step_fps),
+        run,
     )
+
+
+def _lost_fps(entering_fps: float, delivered_fps: float) -> float:
+    return entering_fps - delivered_fps if math.isfinite(entering_fps) else 0
+
+
+def _out_fps(flow: Flow, entering_fps: float, run: Run | None) -> float:
+    """Less the frames that queues drop from every branch."""
+    traces = [trace for trace in (run.traces if run else ()) if trace.flow == flow]
+    if all(trace.came_out.all() for trace in traces):
+        return entering_fps
+    return min(entering_fps, sum(steady_fps(trace.finish_ns[trace.came_out], trace) for trace in traces))
+
+
+def _step_rates(capacity: Capacity, rates: Sequence[float], run: Run | None) -> dict[int, float]:
+    route, step_fps = capacity.route, {}
+    for flow, rate in zip(capacity.flows, rates, strict=True):
+        for index in flow.steps:
+            step = route.steps[index]
+            passed = passed_fps(run.traces, index) if run and index in flow.behind else None
+            step_fps[index] = min(rate / step.every, math.inf if passed is None else passed)
+    return step_fps
+
+
+def _watts(capacity: Capacity, step_fps: Mapping[int, float]) -> float | None:
+    route, processors = capacity.route, capacity.route.platform.processors
+    if (watts := route.platform.idle_watts) is None:
+        return None
+    for index, step in enumerate(route.steps):
+        background = background_ns(route, [step]).items()
+        energy_mj = route.run_energy_mj(step)
+        energy_mj += sum(
+            processors[name].lane_watts * time * step.every / NS_PER_MS for name, time in background
+        )
+        watts += energy_mj and energy_mj * step_fps[index] / 1000
+    return watts if math.isfinite(watts) else None
 
 
 def _overloaded_run(capacity: Capacity) -> Run | None:
@@ -81,9 +128,11 @@ def _delivered_fps(flow: Flow, streams: int, run: Run | None) -> float:
     most_fps = streams * min(flow.fps or math.inf, flow.most_fps(streams))
     if run is None or not math.isfinite(most_fps):
         return most_fps
-    finishes = np.sort(np.concatenate([trace.finish_ns for trace in run.traces if trace.flow == flow]))
+    finishes = np.sort(np.concatenate([trace.paced_finish_ns for trace in run.traces if trace.flow == flow]))
     # While it is overloaded, a flow must be measured before the others run out of frames and leave it room.
-    all_busy_ns = min(trace.finish_ns[-1] for trace in run.traces if trace.flow.fps or trace.flow == flow)
+    all_busy_ns = min(
+        trace.paced_finish_ns[-1] for trace in run.traces if trace.flow.fps or trace.flow == flow
+    )
     finishes = finishes[finishes <= all_busy_ns]
     middle = finishes[len(finishes) // 6 : len(finishes) * 5 // 6 + 1]
     longest = len(middle) * 7 // 8
@@ -92,7 +141,9 @@ def _delivered_fps(flow: Flow, streams: int, run: Run | None) -> float:
     return min(most_fps, float(apart * NS_PER_S / elapsed_ns)) if elapsed_ns else most_fps
 
 
-def _utilization(capacity: Capacity, rates: Sequence[float], run: Run | None) -> dict[str, float]:
+def _utilization(
+    capacity: Capacity, rates: Sequence[float], step_fps: Mapping[int, float], run: Run | None
+) -> dict[str, float]:
     route, platform = capacity.route, capacity.route.platform
     shares = dict.fromkeys(
         [*platform.processors, *(link.name for link in platform.links if not link.by)], 0.0
@@ -106,6 +157,12 @@ def _utilization(capacity: Capacity, rates: Sequence[float], run: Run | None) ->
                 loads_ns[memory] = loads_ns.get(memory, 0) + time / frames
         for name, load_ns in loads_ns.items():
             shares[name] = shares.get(name, 0) + (rate * load_ns / NS_PER_S if load_ns else 0)
+        for index in flow.behind:
+            step = route.steps[index]
+            for name, load_ns in frame_loads_ns(route, [step]).items():
+                shares[name] = shares.get(name, 0) + (
+                    load_ns and step_fps[index] * step.every * load_ns / NS_PER_S
+                )
     return {name: min(1.0, max(0.0, share)) for name, share in shares.items()}
 
 

@@ -17,16 +17,18 @@ from neatviz.base.limits import MAX_SIMULATED_STEPS
 from neatviz.base.units import NS_PER_MS
 from neatviz.graph.graph import RunSettings
 from neatviz.kernels.arrays import Array
+from neatviz.platforms.provenance import basis_of
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Status
 from neatviz.simulator.flows import find_flows, make_flow
+from neatviz.simulator.outputs import OutputReport, latency_summary, report_outputs
 from neatviz.simulator.steady import SteadyState, steady_state
 from neatviz.simulator.traces import StreamTrace, fits_the_clock, frame_counts, run_frames
 
 _JSON_KEYS = (
     *("throughput_fps", "latency_ms", "frames_in", "frames_out", "dropped", "utilization", "bottleneck"),
-    *("max_streams", "offered_fps", "room_for", "status", "fits"),
+    *("max_streams", "offered_fps", "room_for", "status", "fits", "watts", "watts_basis", "jitter_buffer_ms"),
 )
 
 
@@ -40,11 +42,12 @@ class Timeline(NotebookDisplay):
 
     @property
     def frames_out(self) -> int:
-        return sum(len(trace.frames) for trace in self.traces)
+        return sum(int(trace.came_out.sum()) for trace in self.traces)
 
     @property
     def dropped(self) -> int:
-        return sum(len(trace.drops) for trace in self.traces)
+        """At a source, or by queues from every branch."""
+        return sum(len(trace.drops) + int((~trace.came_out).sum()) for trace in self.traces)
 
     @cached_property
     def frames_in(self) -> int:
@@ -56,14 +59,31 @@ class Timeline(NotebookDisplay):
     @cached_property
     def latencies_ms(self) -> Array:
         """Of every frame that came out, from the time that it was due."""
-        elapsed_ns: Array = np.concatenate([trace.latency_ns for trace in self.traces])
+        elapsed_ns: Array = np.concatenate([trace.latency_ns[trace.came_out] for trace in self.traces])
         return elapsed_ns / NS_PER_MS
 
     @property
     def latency_ms(self) -> dict[str, float]:
-        p50, p99 = np.percentile(self.latencies_ms, [50, 99])
-        numbers = {"mean": self.latencies_ms.mean(), "p50": p50, "p99": p99, "max": self.latencies_ms.max()}
-        return {name: float(number) for name, number in numbers.items()}
+        return latency_summary(self.latencies_ms)
+
+    @property
+    def jitter_buffer_ms(self) -> float:
+        """From the camera to the result, a frame takes this as well as its latency."""
+        return self.route.jitter_buffer_ms
+
+    @cached_property
+    def outputs(self) -> dict[str, OutputReport]:
+        return report_outputs(self.route, self.traces, self.steady.step_fps)
+
+    @property
+    def watts(self) -> float | None:
+        """Mean power, idle included. None where the platform does not say what it draws when idle."""
+        return self.steady.watts
+
+    @property
+    def watts_basis(self) -> str | None:
+        """That of the idle power, which is the largest part of it on a small board."""
+        return None if self.watts is None else basis_of("idle_watts", self.route.platform.sources)[0]
 
     @cached_property
     def capacity(self) -> Capacity:
@@ -123,6 +143,7 @@ class Timeline(NotebookDisplay):
             "platform": self.route.platform.name,
             "streams": self.settings.streams,
             **{key: getattr(self, key) for key in _JSON_KEYS},
+            "outputs": {name: report.to_dict() for name, report in self.outputs.items()},
         }
 
 

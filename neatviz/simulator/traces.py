@@ -15,7 +15,7 @@ from neatviz.simulator.allocations import Allocation
 from neatviz.simulator.allocator import Allocator
 from neatviz.simulator.engine import Engine
 from neatviz.simulator.flows import Flow
-from neatviz.simulator.units import Stream, build_streams
+from neatviz.simulator.units import Stream, Unit, build_streams
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +26,28 @@ class StreamTrace:
     flow: Flow
     frames: Array  # the numbers of the frames that entered
     due_ns: Array
-    ran: Array  # false where `every` skipped the step
+    ran: Array  # false where `every`, a gate or a queue made the step skip the frame
+    lost: Array  # true where a `latest` queue before the step dropped the frame
+    busy_ns: Array
     start_ns: Array
     end_ns: Array  # when the result arrived
     drops: Array  # a row for each dropped frame: its number, due time and drop time
+    came_out: Array  # for each frame: false if queues dropped it from every branch
     spills: Sequence[tuple[int, Allocation, str]]  # a frame's column, its buffer, and where that went
 
     @cached_property
     def finish_ns(self) -> Array:
-        return np.asarray(self.end_ns.max(axis=0))
+        """A skipped frame waits its turn at a step, but in a branch that never had it, that wait is not its own."""
+        return np.asarray(np.where(self.ran | self._keeps_rate[:, None], self.end_ns, 0).max(axis=0))
+
+    @cached_property
+    def _keeps_rate(self) -> Array:
+        return np.array([index not in self.flow.behind for index in self.flow.steps])
+
+    @property
+    def paced_finish_ns(self) -> Array:
+        """Of the steps that must keep the rate."""
+        return np.asarray(self.end_ns[self._keeps_rate].max(axis=0)) if self.flow.behind else self.finish_ns
 
     @property
     def latency_ns(self) -> Array:
@@ -52,7 +65,12 @@ class Run:
 
     @property
     def has_drops(self) -> bool:
+        """At a source."""
         return any(len(trace.drops) for trace in self.traces)
+
+    @property
+    def has_lost_frames(self) -> bool:
+        return any(trace.lost.any() for trace in self.traces if trace.flow.behind)
 
 
 def frame_counts(flows: Sequence[Flow], frames: int) -> dict[Flow, int]:
@@ -72,21 +90,49 @@ def run_frames(
 ) -> Run:
     """Send so many frames of each stream through each flow."""
     allocator = Allocator(route, list(frames), settings.streams * max(frames.values()))
-    streams = build_streams(route, frames, settings.streams, allocator)
+    streams = build_streams(route, frames, settings, allocator)
     Engine(route, settings, allocator, unpaced_until_ns).run(streams)
     waits = allocator.waited_for.most_common(1)
     return Run(tuple(map(_trace, streams)), waits[0][0] if waits else None)
 
 
 def _trace(stream: Stream) -> StreamTrace:
-    start_ns = np.array([unit.starts_ns for unit in stream.units], np.int64)
-    numbers = np.arange(len(stream.entered))
-    patterns = {every: runs_on(every, numbers) for every in {unit.every for unit in stream.units}}
-    ran = np.array([patterns[unit.every] for unit in stream.units])
-    end_ns = np.maximum.accumulate(
-        start_ns + ran * np.array([[unit.total_ns] for unit in stream.units]), axis=1
+    units, numbers = stream.units, np.arange(len(stream.entered))
+    start_ns = np.array([unit.starts_ns for unit in units], np.int64)
+    patterns = {every: runs_on(every, numbers) for every in {unit.every for unit in units}}
+    ran = np.array([patterns[unit.every] for unit in units])
+    lost, came_out = np.zeros_like(ran), np.ones(len(numbers), bool)
+    if stream.flow.behind:
+        ran, lost = (np.array(rows) for rows in zip(*(_fates(unit, numbers) for unit in units), strict=True))
+        came_out[:] = ~lost[[not unit.wakes_on_result for unit in units]].all(axis=0)
+    busy_ns = np.array([[unit.busy_ns] for unit in units]) * ran
+    waits_ns = np.array([[unit.wait_ns] for unit in units]) * ran
+    for row, unit in enumerate(units):
+        if unit.busy_times_ns:
+            busy_ns[row] = ran[row] * unit.busy_times_ns[: len(numbers)]
+            waits_ns[row] *= busy_ns[row] > 0
+    return StreamTrace(
+        stream.number,
+        stream.flow,
+        np.array(stream.entered),
+        np.array(stream.due_ns, np.int64),
+        ran,
+        lost,
+        busy_ns,
+        start_ns,
+        np.maximum.accumulate(start_ns + busy_ns + waits_ns, axis=1),
+        np.array(stream.drops, np.int64).reshape(-1, 3),
+        came_out,
+        [(column, *spill) for column, own in enumerate(stream.memory) for spill in own.spilled.items()],
     )
-    drops = np.array(stream.drops, np.int64).reshape(-1, 3)
-    frames, due_ns = np.array(stream.entered), np.array(stream.due_ns, np.int64)
-    spills = [(column, *spill) for column, own in enumerate(stream.memory) for spill in own.spilled.items()]
-    return StreamTrace(stream.number, stream.flow, frames, due_ns, ran, start_ns, end_ns, drops, spills)
+
+
+def _fates(unit: Unit, numbers: Array) -> tuple[Array, Array]:
+    """Whether it ran on each frame, and whether a queue dropped the frame before that."""
+    valves = [*(unit.passage.valves if unit.passage else ()), *filter(None, [unit.valve])]
+    passes, lost = np.ones(len(numbers), bool), np.zeros(len(numbers), bool)
+    for valve in valves:
+        passes[list(valve.kept_out)], lost[valve.dropped] = False, True
+    if unit.valve:
+        return passes, lost
+    return passes & runs_on(unit.every, passes.cumsum() - 1), lost

@@ -9,10 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from neatviz.base.limits import MAX_STREAMS
 from neatviz.base.units import NS_PER_MS, NS_PER_S
 from neatviz.graph.graph import RunSettings
+from neatviz.kernels.arrays import Array
 from neatviz.route.route_graph import RouteGraph
+from neatviz.simulator.counts import varying_rate
 from neatviz.simulator.flows import Flow
 from neatviz.simulator.traces import Run, StreamTrace, fits_the_clock, frame_counts, run_frames
 
@@ -72,12 +76,16 @@ def try_streams(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings)
     lengths = run_lengths(route, flows, settings.streams)
     if not lengths:
         return None
-    if len(flows) == 1 and (fps := flows[0].fps) and (cycle := flows[0].cycle) < lengths[0]:
+    varies = any(varying_rate(route, step) for step in route.steps)
+    if len(flows) == 1 and not varies and (fps := flows[0].fps) and (cycle := flows[0].cycle) < lengths[0]:
         run = run_for(route, flows, settings, cycle)
-        is_idle_again = max(trace.finish_ns[-1] for trace in run.traces) <= cycle * NS_PER_S / fps
-        if is_idle_again and not run.has_drops:  # so every later cycle is a copy of this one
+        is_idle_again = max(trace.finish_ns.max() for trace in run.traces) <= cycle * NS_PER_S / fps
+        if (
+            is_idle_again and not run.has_drops and not run.has_lost_frames
+        ):  # so every later cycle is a copy of this one
             return Trial(run, keeps_rate=True, settled=True)
-    for frames in lengths:
+    # Chance, and the rate of a branch that drops frames, show only in a long run.
+    for frames in lengths[-1:] if varies or any(flow.behind for flow in flows) else lengths:
         run = run_for(route, flows, settings, frames)
         if run.has_drops:
             return Trial(run, keeps_rate=False, settled=False)
@@ -88,16 +96,20 @@ def try_streams(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings)
     return Trial(run, keeps_rate=not any(map(_falls_behind, run.traces)), settled=False)
 
 
+def _paced_latency_ns(trace: StreamTrace) -> Array:
+    """A branch that drops frames builds up no backlog, and is left out."""
+    return np.asarray(trace.paced_finish_ns - trace.due_ns)
+
+
 def _growth_ns(trace: StreamTrace) -> int:
     """How much worse the worst frame of the second half is than that of the first."""
-    latency_ns, half = trace.latency_ns, len(trace.frames) // 2
+    latency_ns, half = _paced_latency_ns(trace), len(trace.frames) // 2
     return int(latency_ns[half:].max() - latency_ns[:half].max()) if half else 0
 
 
 def _has_settled(trace: StreamTrace) -> bool:
-    if (
-        len(trace.frames) < _FEWEST_FRAMES
-    ):  # a slow flow beside a fast one, which the loads' sums have to answer for
+    # A slow flow beside a fast one, which the loads' sums have to answer for.
+    if len(trace.frames) < _FEWEST_FRAMES:
         return True
     span_ns = int(trace.finish_ns[-1])
     # The last frames have no others behind them, so they must be a small part of the run.
@@ -108,7 +120,7 @@ def _falls_behind(trace: StreamTrace) -> bool:
     """After the longest run, growth that is more than the jitter of a pattern too long to repeat within it."""
     if not trace.flow.fps or len(trace.frames) < _FEWEST_FRAMES:
         return False
-    period_ns, latency_ns, half = NS_PER_S / trace.flow.fps, trace.latency_ns, len(trace.frames) // 2
+    period_ns, latency_ns, half = NS_PER_S / trace.flow.fps, _paced_latency_ns(trace), len(trace.frames) // 2
     jitter_ns = period_ns * min(0.5, 0.005 * half)
     # A backlog lifts the best frames too, where one unlucky meeting of frames lifts only the worst.
     lifted_ns = latency_ns[-half // 2 :].min() - latency_ns[half // 2 : half].min()

@@ -1,18 +1,22 @@
 """What the event loop works on: a unit for each step of each stream, wired to those that it waits for."""
 
 import math
-from collections import deque
-from collections.abc import Mapping
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
-from neatviz.graph.rate import Every
+from neatviz.base.units import NS_PER_S
+from neatviz.graph.graph import RunSettings
+from neatviz.graph.rate import Every, runs_on
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, FrameMemory
-from neatviz.simulator.flows import Flow, producers_of
+from neatviz.simulator.branches import Passage, Valve
+from neatviz.simulator.counts import draw_counts, varying_rate
+from neatviz.simulator.flows import Flow, background_ns, following, frame_loads_ns, producers_of
 
-Request = tuple[
-    int, int, int, "Unit"
-]  # for a lane: the frame's due time and number, the unit's rank, the unit
+# For a lane: the frame's due time and number, the unit's rank, and the unit.
+Request = tuple[int, int, int, "Unit"]
 
 
 @dataclass(slots=True)
@@ -55,6 +59,15 @@ class Unit:
     allocates: bool
     uses_memory: bool
     may_keep_lane: bool
+    depth: int  # the frames that may wait for it
+    valve: Valve | None = None  # of a queue
+    passage: Passage | None = (
+        None  # of the `latest` queues before it; `every` then counts the frames that pass
+    )
+    busy_times_ns: Sequence[int] = ()  # for each frame, where they vary. `busy_ns` is then that of the next
+    wait_ns: int = 0  # after it has been busy
+    closes: list["Unit"] = field(default_factory=list)  # the queues whose frames in flight end here
+    wakes_when_free: list["Unit"] = field(default_factory=list)
     awaits: list["Unit"] = field(default_factory=list)
     readers: list["Unit"] = field(default_factory=list)
     follows: "Unit | None" = None
@@ -69,7 +82,15 @@ class Unit:
 
     def runs_before(self, frame: int) -> int:
         """How many of the frames that it has yet to start, up to this one, it will not skip."""
-        return -self.started // self.every - -frame // self.every
+        first = self.started
+        if self.passage:
+            first, frame = self.passage.count_before(first), self.passage.count_before(frame)
+        return -first // self.every - -frame // self.every
+
+    def runs(self, frame: int) -> bool:
+        if self.passage:
+            return self.passage.passes(frame) and runs_on(self.every, self.passage.count_before(frame))
+        return self.every == 1 or runs_on(self.every, frame)
 
     @property
     def seniority(self) -> float:
@@ -79,51 +100,130 @@ class Unit:
 
 
 def build_streams(
-    route: RouteGraph, frames: Mapping[Flow, int], count: int, allocator: Allocator
+    route: RouteGraph, frames: Mapping[Flow, int], settings: RunSettings, allocator: Allocator
 ) -> list[Stream]:
-    lanes = {step.resource: route.platform.lanes(step.resource) for step in route.steps}
-    resources = {name: Resource(own or math.inf) for name, own in lanes.items()}
-    no_lane = Resource(math.inf)  # for steps that take no time
-    producers, position = producers_of(route), {step.id: index for index, step in enumerate(route.steps)}
-    streams = []
-    for flow in frames:
-        traffic_ns = {name: round(load) for name, load in flow.loads_ns.items() if name not in lanes}
-        for number in range(count):
-            stream = Stream(number, flow, frames[flow], traffic_ns)
-            units: dict[int, Unit] = {}
-            last_on: dict[str, Unit] = {}
-            for index in flow.steps:
-                step = route.steps[index]
-                unit = units[index] = Unit(
-                    index,
-                    number * len(route.steps) + index,
-                    stream,
-                    resources[step.resource] if step.cost.busy_ns else no_lane,
-                    step.cost.busy_ns,
-                    step.cost.total_ns,
-                    step.every,
-                    is_source=not step.inputs,
-                    allocates=index in allocator.writes,
-                    uses_memory=index in allocator.uses,
-                    may_keep_lane=bool(step.cost.busy_ns) and (lanes[step.resource] or 1) > count,
-                )
-                freeing = [units[position[name]] for name in step.after if position[name] in units]
-                _connect(unit, [units[producer] for producer in producers[index]], freeing)
-                if unit.busy_ns and lanes[step.resource]:
-                    if before := last_on.get(step.resource):
-                        unit.follows = before
-                        before.wakes_on_start.append(unit)
-                    last_on[step.resource] = unit
-            stream.units = list(units.values())
-            stream.sources = [unit for unit in stream.units if unit.is_source]
-            streams.append(stream)
-    return streams
+    builder = _StreamBuilder(route, settings, allocator, list(frames))
+    return [
+        builder.stream(flow, number, frames[flow]) for flow in frames for number in range(settings.streams)
+    ]
 
 
-def _connect(unit: Unit, producers: list[Unit], freeing: list[Unit]) -> None:
-    unit.awaits = producers + freeing
-    unit.wakes_on_start += producers
-    for producer in producers:
-        producer.readers.append(unit)
-    for earlier in unit.awaits:
-        earlier.wakes_on_result.append(unit)
+class _StreamBuilder:
+    """Holds what all streams share."""
+
+    def __init__(
+        self, route: RouteGraph, settings: RunSettings, allocator: Allocator, flows: Sequence[Flow]
+    ) -> None:
+        self.route, self.settings, self.allocator = route, settings, allocator
+        self.producers = producers_of(route)
+        self.position = {step.id: index for index, step in enumerate(route.steps)}
+        self.lanes = {step.resource: route.platform.lanes(step.resource) for step in route.steps}
+        taken = _background_lanes(route, flows, settings.streams)
+        self.resources = {
+            name: Resource(max(1, own - int(taken[name])) if own else math.inf)
+            for name, own in self.lanes.items()
+        }
+        self.no_lane = Resource(math.inf)  # for steps that take no time
+        rules = {index: rule for index, step in enumerate(route.steps) if (rule := step.queueing)}
+        self.queues = {
+            index: (rule, Resource(rule.in_flight_total or math.inf), tuple(following(self.producers, index)))
+            for index, rule in rules.items()
+        }
+        self.varying = {i: rate for i, step in enumerate(route.steps) if (rate := varying_rate(route, step))}
+
+    def stream(self, flow: Flow, number: int, frames: int) -> Stream:
+        memories = self.route.platform.memories.keys() - self.lanes.keys()
+        traffic_ns = {name: round(load) for name, load in flow.loads_ns.items() if name in memories}
+        stream = Stream(number, flow, frames, traffic_ns)
+        units: dict[int, Unit] = {}
+        last_on: dict[tuple[str, frozenset[int] | None], Unit] = {}
+        for index in flow.steps:
+            step = self.route.steps[index]
+            unit = units[index] = self._unit(stream, index)
+            self._connect(unit, units)
+            if unit.busy_ns and self.lanes[step.resource] and not unit.valve:
+                # The plan's order holds within a branch. Across branches it would let one hold up another.
+                if before := last_on.get(key := (step.resource, flow.behind.get(index))):
+                    unit.follows = before
+                    before.wakes_on_start.append(unit)
+                last_on[key] = unit
+        for unit in units.values():
+            if unit.valve:
+                self._wire_queue(unit, unit.valve, units)
+        stream.units = list(units.values())
+        stream.sources = [unit for unit in stream.units if unit.is_source]
+        return stream
+
+    def _unit(self, stream: Stream, index: int) -> Unit:
+        step, count = self.route.steps[index], self.settings.streams
+        unit = Unit(
+            index,
+            stream.number * len(self.route.steps) + index,
+            stream,
+            self.resources[step.resource] if step.cost.busy_ns else self.no_lane,
+            step.cost.busy_ns,
+            step.cost.total_ns,
+            step.every,
+            is_source=not step.inputs,
+            allocates=index in self.allocator.writes,
+            uses_memory=index in self.allocator.uses,
+            may_keep_lane=bool(step.cost.busy_ns) and (self.lanes[step.resource] or 1) > count,
+            depth=self.settings.queue_depth,
+            wait_ns=step.cost.wait_ns,
+        )
+        if index in self.queues:
+            rule, unit.resource, branch = self.queues[index]
+            unit.valve = Valve(rule, index in stream.flow.behind.get(index, ()), branch)
+            unit.depth = rule.depth or unit.depth
+        if (rate := self.varying.get(index)) and self.settings.seed is not None:
+            counts = draw_counts(self.settings.seed, stream.number, rate, stream.frames)
+            times_ns = {n: round(step.cost.busy_ns * n / rate.items) for n in set(counts)}
+            unit.busy_times_ns = [times_ns[n] for n in counts]
+        return unit
+
+    def _connect(self, unit: Unit, units: Mapping[int, Unit]) -> None:
+        behind, step = unit.stream.flow.behind, self.route.steps[unit.position]
+        own = behind.get(unit.position, frozenset())
+        if queues := [units[index] for index in sorted(own - {unit.position})]:
+            unit.passage = Passage(tuple(queue.valve for queue in queues if queue.valve))
+            passing_every = max(self.route.steps[queue.position].every for queue in queues)
+            unit.every = max(Fraction(1), Fraction(step.every) / passing_every)
+        producers = [units[index] for index in self.producers[unit.position]]
+        freeing = [units[index] for name in step.after if (index := self.position[name]) in units]
+        unit.awaits = producers + [each for each in freeing if behind.get(each.position, frozenset()) <= own]
+        unit.wakes_on_start += producers
+        for producer in producers:
+            # No step waits for room in a branch that drops frames: that branch's queue limits what waits there.
+            if behind.get(producer.position, frozenset()) == own:
+                producer.readers.append(unit)
+        for earlier in unit.awaits:
+            earlier.wakes_on_result.append(unit)
+
+    def _wire_queue(self, queue: Unit, valve: Valve, units: Mapping[int, Unit]) -> None:
+        behind = queue.stream.flow.behind
+        # What lies behind a further `latest` queue is in flight for that one alone.
+        further = set(valve.branch) - {queue.position}
+        own = [index for index in valve.branch if further.isdisjoint(behind.get(index, ()))]
+        read = {producer for index in own for producer in self.producers[index]}
+        valve.ends = [units[index] for index in own if index not in read]
+        for end in valve.ends:
+            end.closes.append(queue)
+        if valve.drops:
+            readers = [units[index] for index in own if queue.position in self.producers[index]]
+            valve.leaders = [each for each in readers if len(self.producers[each.position]) == 1] or readers
+            for leader in valve.leaders:
+                leader.wakes_when_free.append(queue)
+            loads_ns = frame_loads_ns(self.route, [self.route.steps[index] for index in own])
+            valve.traffic_ns = {
+                name: round(load) for name, load in loads_ns.items() if name not in self.lanes
+            }
+
+
+def _background_lanes(route: RouteGraph, flows: Sequence[Flow], streams: int) -> Mapping[str, float]:
+    """How many of each processor's lanes the streams' background work keeps busy."""
+    lanes: dict[str, float] = defaultdict(float)
+    for flow in flows:
+        steps = (route.steps[index] for index in flow.steps if index not in flow.behind)
+        for name, time_ns in background_ns(route, steps).items():
+            lanes[name] += time_ns * (flow.fps or 0) * streams / NS_PER_S
+    return lanes

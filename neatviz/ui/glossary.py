@@ -21,6 +21,7 @@ TERMS = {
     "dispatch": "The wait while a step is handed to its processor. It delays the result, but holds nothing.",
     "critical path": "The chain of steps that decides a frame's latency.",
     "letterbox": "To scale a picture without distorting it, and pad the rest.",
+    "jitter buffer": "The time for which a network camera's packets are held, so that they play out evenly.",
     "bf16": "bfloat16: a 16-bit float with the range of float32 and less precision.",
     "NV12": "A camera's picture format: full-size brightness, then half-size colour.",
 }

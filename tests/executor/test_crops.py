@@ -8,6 +8,7 @@ from skimage import data
 import neatviz
 from neatviz.kernels.scene import generate_scene
 from tests.graphs import graph, plan
+from tests.networks.models import build
 
 CAT = data.chelsea()
 ROWS = 6
@@ -138,6 +139,25 @@ def test_boxes_found_in_a_crop_lie_in_the_frame_and_can_be_cropped_again(platfor
         assert np.abs(found[found[:, 5] == kind, :4] - corners).max(axis=1).min() < 20
     assert np.array_equal(results.crops["out.1"].array, found)
     assert len(results.outputs["out.1"]) == len(found)
+
+
+def test_key_points_found_in_a_crop_lie_in_the_frame():
+    """The network always finds one pose, in the middle of its input."""
+    pose = np.zeros((1, 8, 100), np.float32)
+    pose[0, :, 0] = [24, 16, 12, 8, 0.9, 30, 20, 1]
+    text = "(float[1,3,32,48] x) => (float[1,8,100] y) { m = ReduceMean<keepdims=0>(x) z = Sub(m, m) y = Add(pose, z) }"
+    stages = {
+        **SOURCES,
+        "cut": cut(mode="stretch"),
+        "norm": {"op": "normalize", "inputs": "cut"},
+        "net": {"op": "model", "inputs": "norm", "onnx": "pose.onnx"},
+        "poses": {"op": "box_decode", "inputs": "net", "key_points": 1},
+        "out": output("poses"),
+    }
+    route = plan(stages, files={"pose.onnx": build(text, pose=pose)}, platform="cpu")
+    found = neatviz.execute(route, {"boxes": listed((100, 50, 196, 146), (-8, 0, 40, 32))}).outputs["out"]
+    expected = [[136, 86, 160, 110, 0.9, 0, 160, 110, 1], [10, 12, 22, 20, 0.9, 0, 22, 20, 1]]
+    assert np.allclose(found[:, 0], expected)
 
 
 def test_crops_of_different_boxes_are_not_paired():

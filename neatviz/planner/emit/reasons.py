@@ -21,7 +21,9 @@ _GOALS = {
 def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: FusedGroup, strategy: str) -> str:
     assert isinstance(slot.item, int)
     job, name = problem.jobs[slot.item], slot.resource
-    work = WORK_KINDS[min(group.members, key=lambda member: (member.op.is_view, member.inserted)).work.kind]
+    # Of the operations that the planner inserted, those that only convert come last.
+    chief = min(group.members, key=lambda each: (each.op.is_view, each.inserted, bool(each.fused_id)))
+    work = WORK_KINDS[chief.work.kind]
     if group.pinned:
         why = f"Pinned to {name}."
     elif len(job.costs) == 1:
@@ -39,6 +41,8 @@ def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: FusedGroup,
     sentences += [member.purpose for member in group.members if member.purpose and not member.fused_id]
     if causes := list(dict.fromkeys(member.purpose for member in group.members if member.fused_id)):
         sentences.append(f"The planner inserted {'; '.join(causes)}.")
+    remarks = problem.platform.remarks
+    sentences += [remarks[member.work.kind] for member in group.members if member.work.kind in remarks]
     for value, memory in slot.writes:
         if value in plan.passed_over:
             size = format_bytes(problem.values[value].size_bytes)

@@ -5,7 +5,7 @@
 3. Operations in a chain join, in the order of a fusion's `work`.
 4. An op with several inputs takes in the steps that feed it (`into`).
 
-Nothing fuses across a tap or a fan-out. Nor do operations that want different processors (by a pin or by the
+Nothing fuses across a tap, a queue or a fan-out. Nor do operations that want different processors (by a pin or by the
 platform's preference), that run at different rates, or that have the user's own time or launch.
 """
 
@@ -16,6 +16,7 @@ import networkx as nx
 
 from neatviz.base.units import counted
 from neatviz.graph.edits import unused_name
+from neatviz.graph.rate import Runs
 from neatviz.ops.catalogue import CATALOGUE, declaration
 from neatviz.planner.lower.program import Program
 from neatviz.platforms.contracts import Fusion
@@ -75,6 +76,18 @@ def step_keyword(name: str) -> str:
     return declared.keyword if (declared := declaration(name)) else name.lower()
 
 
+def _results_a_frame(operation: Operation) -> Runs:
+    """Its runs, or for one that cuts a frame into items, those items: what follows it runs as often."""
+    if _makes_items(operation):
+        return operation.output_types[0].rate.runs(operation.stage.repeat)
+    return operation.repeat
+
+
+def _makes_items(operation: Operation) -> bool:
+    own = operation.op.rate(operation.input_types)
+    return any((made.rate.items, made.rate.most) != (own.items, own.most) for made in operation.output_types)
+
+
 def _covering(processor: Processor, members: Sequence[Operation]) -> dict[str, Fusion]:
     described = [(member.op.keyword, member.work.kind) for member in members]
     return {name: fusion for name, fusion in (processor.fusions or {}).items() if fusion.covers(described)}
@@ -129,8 +142,9 @@ class _Fuser:
         """Join these operations' groups, if a processor that they all want has a fusion that `allows` it."""
         members = sorted({member for index in indices for member in self.members[index]})
         operations = [self.operations[index] for index in members]
-        if len({(each.every, each.repeat) for each in operations}) > 1 or any(
-            each.time_ms is not None or (each.stage.launch and not each.inserted) for each in operations
+        if len({(each.every, _results_a_frame(each)) for each in operations}) > 1 or any(
+            each.time_ms is not None or each.op.queueing or (each.stage.launch and not each.inserted)
+            for each in operations
         ):
             return
         for processor in (self.platform.processors[name] for name in self._wanted(members, lenient)):
@@ -154,7 +168,12 @@ class _Fuser:
             if len(operation.inputs) == 1 and len(self.readers[operation.inputs[0]]) == 1:
                 before = self.producer[operation.inputs[0]]
                 pair = (self.operations[before], operation)
-                if all(each.op.max_inputs == 1 and not each.op.is_view for each in pair):
+                heads_a_chain = pair[0].op.max_inputs == 1 or _makes_items(pair[0])
+                if (
+                    heads_a_chain
+                    and operation.op.max_inputs == 1
+                    and not any(each.op.is_view for each in pair)
+                ):
                     first, then = (each.work.kind for each in pair)
                     if allowing := [fusion for fusion in self.fusions if fusion.chains(first, then)]:
                         self._join([before, index], allowing.__contains__)
@@ -179,7 +198,9 @@ class _Fuser:
             before, changes, setting_before = pending.pop()
             for readers in (self.readers[tensor] for tensor in before.outputs.values()):
                 reader = self.operations[readers[0]] if len(readers) == 1 else None
-                if reader is None or reader.work.kind not in (*work, "view") or reader.time_ms is not None:
+                if reader is None or reader.work.kind not in (*work, "view"):
+                    continue
+                if reader.time_ms is not None or reader.op.queueing:
                     continue
                 where = (reader.pin,) if reader.pin else self.platform.preferred(work[-1])
                 setting = (where, reader.every, reader.repeat)

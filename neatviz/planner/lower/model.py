@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from neatviz.base.units import format_number
 from neatviz.graph.tensor import Fields
 from neatviz.networks.network import Network
 from neatviz.networks.splitting import Piece, whole_network
-from neatviz.networks.tails import Cut, cut_tail
 from neatviz.ops.base import Ports
 from neatviz.ops.model import Model, Range
 from neatviz.ops.model_inputs import tensor_type
@@ -16,9 +15,13 @@ from neatviz.ops.typecheck import TypedStage
 from neatviz.ops.views import numbered_ports
 from neatviz.ops.work import Work
 from neatviz.planner.lower.boundary import Boundary
+from neatviz.planner.lower.model_warnings import network_warnings, time_warnings
 from neatviz.planner.lower.program import ProgramBuilder
 from neatviz.planner.lower.targets import Target, piece_work
 from neatviz.route.operation import GivenTime
+
+if TYPE_CHECKING:
+    from neatviz.networks.tails import Cut
 
 _DECODING = "boxes"  # the kind of work that a tail is
 
@@ -45,18 +48,17 @@ class ModelLowering:
 
     def add(self, inputs: Sequence[int]) -> list[int]:
         """Add the stage's operations, and give its logical outputs."""
+        if not self._is_timed:
+            for warning in time_warnings(
+                self.model, self.typed.input_types, self.target, self.builder.platform
+            ):
+                self.builder.warn(warning)
         boundary = Boundary(self.builder, self.model, self.target.contract)
         if self.model.network is None:
             return self._add_described(boundary, inputs)
         return self._add_network(boundary, self.model.network, inputs)
 
     def _add_described(self, boundary: Boundary, inputs: Sequence[int]) -> list[int]:
-        macs, parameters = self.model.described_size(self.typed.input_types)
-        if macs is None and not self._is_timed:
-            fix = "Give it a 'preset', 'gmacs' and 'params_m', or a measured 'time_ms'."
-            self.builder.warn(f"its operation count is unknown, so its time is far too low. {fix}")
-        elif macs is not None and not self._is_timed:
-            self._check_fitted_range(macs, parameters)
         part, ports = ModelPart(demand=self.target.works[0], whole=self.model), self.typed.outputs
         if self.target.contract is None:
             return self._add_part(part, "", inputs, ports, self._why_not_accelerated)
@@ -79,7 +81,8 @@ class ModelLowering:
     def _add_network(self, boundary: Boundary, whole: Network, inputs: Sequence[int]) -> list[int]:
         cut, pieces, works = self.target.cut, self.target.pieces, self.target.works
         network = cut.body if cut else whole
-        self._warn_of(whole)
+        for warning in network_warnings(self.model, whole, self.target, self.mixed):
+            self.builder.warn(warning)
         tensors = _Tensors()
         for index, (tensor, wanted) in enumerate(zip(inputs, network.inputs, strict=True)):
             readers = [work for piece, work in zip(pieces, works, strict=True) if wanted in piece.inputs]
@@ -147,7 +150,7 @@ class ModelLowering:
             if info in wanted:
                 tensors.logical[info.name] = boundary.after(tensor, output, prefix, _suffix(index, made))
 
-    def _add_tail(self, boundary: Boundary, cut: Cut, heads: Sequence[int]) -> list[int]:
+    def _add_tail(self, boundary: Boundary, cut: "Cut", heads: Sequence[int]) -> list[int]:
         piece, platform, ports = whole_network(cut.tail), self.builder.platform, self.typed.outputs
         if cut.has_learned_layers or not (decoders := platform.able(_DECODING)):
             part = ModelPart(
@@ -184,39 +187,6 @@ class ModelLowering:
             purpose=why,
         )
 
-    def _warn_of(self, whole: Network) -> None:
-        cut, is_accelerated = self.target.cut, any(piece.accelerated for piece in self.target.pieces)
-        # What a decoding tail allows for does not bear on the plan.
-        body = cut.body.steps if cut and not cut.has_learned_layers else whole.steps
-        is_only_in_tail = all(whole.bounded.isdisjoint(step.outputs) for step in body)
-        for warning in whole.warnings if not is_only_in_tail else ():
-            self.builder.warn(warning)
-        if whole.uncounted and not self._is_timed:
-            operators = ", ".join(whole.uncounted)
-            self.builder.warn(
-                f"the work of {operators} cannot be counted, so its time is too low. Give it 'time_ms'."
-            )
-        if is_accelerated and not self._is_timed:
-            self._check_fitted_range(whole.macs, whole.parameters)
-        if cut and self.model.output_ranges:
-            self.builder.warn(
-                "'output_ranges' is not used where the network is cut: each raw head has its own range."
-            )
-        if not cut:
-            self._warn_of_shared_scales(whole, is_accelerated and self.model.dtype == "int8")
-
-    def _warn_of_shared_scales(self, whole: Network, is_int8: bool) -> None:
-        is_rounded = any(info.name in whole.ranges for info in whole.outputs)
-        if (is_int8 or is_rounded) and cut_tail(whole, self.mixed):
-            cause, fix = (
-                ("the accelerator writes", "Remove 'cut: off', or set 'dtype: bf16'.")
-                if is_int8
-                else ("the file quantises", "Quantise it again without its last nodes.")
-            )
-            self.builder.warn(
-                f"{cause} pixels and scores by one 8-bit scale, which rounds the scores to 0. {fix}"
-            )
-
     @property
     def _why_not_accelerated(self) -> str:
         if not self.target.instead_of:
@@ -230,24 +200,6 @@ class ModelLowering:
         if isinstance(self.time_ms, Mapping) and self.target.accelerators:
             return self.target.accelerators[0] in self.time_ms
         return self.time_ms is not None
-
-    def _check_fitted_range(self, macs: float, parameters: float) -> None:
-        accelerators = (self.builder.platform.processors[name] for name in self.target.accelerators)
-        if (fitted := next((each.fitted for each in accelerators if each.fitted), None)) is None:
-            return
-        values = sum(given.untiled().elements for given in self.typed.input_types)
-        sizes = [("GMACs", macs / 1e9, fitted.gmacs), ("M weights", parameters / 1e6, fitted.params_m)]
-        if not self.model.is_compiled:
-            sizes.append(("input values", values, fitted.input_values))
-        outside = [
-            f"{format_number(size)} {unit} against {format_number(low)} to {format_number(high)}"
-            for unit, size, (low, high) in sizes
-            if not low * 0.99 <= size <= high * 1.01
-        ]
-        if outside:
-            self.builder.warn(
-                f"it lies outside the fitted range ({'; '.join(outside)}), so its time is less sure."
-            )
 
 
 def _raw_ports(boundary: Boundary, logical: Ports, spans: Sequence[Range | None]) -> Ports:

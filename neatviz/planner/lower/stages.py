@@ -8,7 +8,7 @@ from statistics import fmean
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.units import counted
 from neatviz.graph.graph import Graph, Stage
-from neatviz.graph.tensor import Fields
+from neatviz.graph.tensor import Fields, TensorType
 from neatviz.ops.base import Op, Ports
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import Port, TypedStage
@@ -28,12 +28,20 @@ class GraphLowering:
         self.targets: dict[str, list[Target]] = {}  # for each model, the usual one first
 
     @cached_property
+    def readers(self) -> dict[str, list[Op]]:
+        readers: dict[str, list[Op]] = {}
+        for typed in self.stages.values():
+            for source in typed.stage.sources:
+                readers.setdefault(source, []).append(typed.op)
+        return readers
+
+    @cached_property
     def mixed_units(self) -> dict[Port, Fields]:
         """The outputs that some reader knows to hold several units, such as pixels beside scores."""
         mixed: dict[Port, Fields] = {}
         for typed in reversed(list(self.stages.values())):
             own = dict(typed.op.mixed_units(typed.input_types))
-            if typed.op.role == "tap" and (typed.name, "out") in mixed:
+            if (typed.op.role == "tap" or typed.op.queueing) and (typed.name, "out") in mixed:
                 own[0] = mixed[typed.name, "out"]
             mixed |= {typed.inputs[position]: fields for position, fields in own.items()}
         return mixed
@@ -90,6 +98,17 @@ class _StageLowering:
     def insert(self, op: Op, inputs: Sequence[int], ports: Ports, *, pin_key: str, purpose: str) -> list[int]:
         pin = pinned_processor(self.builder.platform, getattr(self.typed.op, pin_key), pin_key)
         return self.builder.add(op, inputs, op.keyword, ports, pin=pin, pin_key=pin_key, purpose=purpose)
+
+    def packets_of(self, tensor: int) -> int | None:
+        maker = self.builder.operations[self.builder.producers[tensor]]
+        return maker.inputs[0] if maker.op.role == "decoder" else None
+
+    def type_of(self, tensor: int) -> TensorType:
+        return self.builder.types[tensor]
+
+    @property
+    def readers(self) -> Sequence[Op]:
+        return self.whole.readers.get(self.typed.name, ())
 
     def add_model(self, model: Model, inputs: Sequence[int]) -> list[int]:
         name, targets, mixed = self.typed.name, self.whole.targets, self._mixed_outputs(model)

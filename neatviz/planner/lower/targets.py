@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from neatviz.base.errors import NoRouteError
 from neatviz.graph.tensor import ITEM_BYTES, Fields
 from neatviz.networks.network import Network
 from neatviz.networks.splitting import Piece, split_network, whole_network
-from neatviz.networks.tails import Cut, cut_at, cut_tail
 from neatviz.networks.work import Layer
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import TypedStage
@@ -16,6 +16,9 @@ from neatviz.platforms.completing import contract_of
 from neatviz.platforms.contracts import Contract
 from neatviz.platforms.spec import Platform
 from neatviz.route.operation import GivenTime
+
+if TYPE_CHECKING:
+    from neatviz.networks.tails import Cut
 
 _OPERATIONS_PER_THREAD = 50_000  # on a GPU: an output of each of 50 layers, at 500 multiply-adds each
 
@@ -30,7 +33,7 @@ class Target:
     works: tuple[Work, ...]  # of each piece, or of the whole description
     instead_of: tuple[str, ...] = ()  # the accelerators that a whole fallback passes over
     refused: tuple[str, ...] = ()  # the operators that those lack
-    cut: Cut | None = None  # where there is one, the pieces are those of its body
+    cut: "Cut | None" = None  # where there is one, the pieces are those of its body
 
 
 def find_targets(
@@ -87,9 +90,11 @@ def _may_fall_back_whole(
     return holds_for_the_whole and (bool(model.network) or targets[0].works[0].is_counted)
 
 
-def _cut(model: Model, mixed: Mapping[str, Fields]) -> Cut | None:
+def _cut(model: Model, mixed: Mapping[str, Fields]) -> "Cut | None":
     if model.network is None or model.cut == ("off",):
         return None
+    from neatviz.networks.tails import cut_at, cut_tail  # which need onnx, and most graphs do not
+
     if model.cut != ("auto",):
         return cut_at(model.network, model.cut)
     return cut_tail(model.network, mixed if model.dtype == "int8" else {})

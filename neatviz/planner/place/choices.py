@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from neatviz.base.errors import NoRouteError
 from neatviz.base.units import format_bytes
@@ -58,6 +59,12 @@ def _bytes_each_run(group: FusedGroup, types: Sequence[TensorType]) -> dict[int,
         own = types[tensor]
         has_more = own.rate.most > 1 and own.rate.items > runs
         sizes[tensor] = own.size_bytes * own.rate.items / runs if has_more else own.size_bytes
+    if (
+        first := group.main
+    ).repeat != last.repeat:  # a fused crop reads its picture once for all of its items
+        sizes |= {
+            tensor: Fraction(types[tensor].size_bytes) * first.repeat / last.repeat for tensor in first.inputs
+        }
     return sizes
 
 
@@ -65,7 +72,9 @@ def _fused_works(group: FusedGroup) -> tuple[Work, ...]:
     """Each member's work, less what fusing saves."""
     works: list[Work] = []
     for member in group.members:
-        own = member.work
+        own, runs = member.work, group.members[-1].repeat
+        if member.repeat != runs:  # a crop's one run is shared among the runs for its items
+            own = replace(own, operations=own.operations * member.repeat / runs)
         if works and (share := member.op.fused_share(member.input_types, member.output_types)) != 1:
             # Work of its own kind is not saved but taken over, as a detector's tail is by box decoding.
             taken_over = [work.operations for work in works if work.kind == own.kind and not share]
@@ -95,6 +104,8 @@ def _options(group: FusedGroup, demand: Demand, platform: Platform) -> tuple[Opt
 def _refusal(group: FusedGroup, name: str, processor: Processor, own_ms: float | None) -> str:
     if lacking := [member.work.kind for member in group.members if not processor.can_run(member.work.kind)]:
         return f"it does not do {WORK_KINDS[lacking[0]]}" if processor.runs else "it never runs a stage"
+    if (codec := group.main.work.codec) and not processor.codec_speed(codec):
+        return f"it does not do {codec}"
     if own_ms is None and not group.main.op.is_modelled:
         return "'time_ms' gives no time for it"
     if name not in (group.main.compiled_for or (name,)):

@@ -18,6 +18,7 @@ processors:
       task: free
       io: 5
       decode: 1
+      encode: 0.25
       picture: 40
       quantize: 10
       dequantize: 10

@@ -18,6 +18,7 @@ processors:
       task: free
       io: 20
       decode: 4
+      encode: 1
       picture: 160
       quantize: 40
       dequantize: 40

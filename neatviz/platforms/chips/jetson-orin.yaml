@@ -18,6 +18,7 @@ processors:
       task: free
       io: 3
       decode: 0.6
+      encode: 0.15
       picture: 24
       quantize: 6
       dequantize: 6

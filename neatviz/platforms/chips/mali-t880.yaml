@@ -18,6 +18,7 @@ processors:
       task: free
       io: 0.75
       decode: 0.15
+      encode: 0.0375
       picture: 6
       quantize: 1.5
       dequantize: 1.5

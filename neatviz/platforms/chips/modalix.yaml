@@ -18,17 +18,20 @@ processors:
       view: free
       task: free
       io: 2
+      decode: 0.0485
+      encode: 0.0385
       picture: 0.4443
       quantize: 1.9
       dequantize: 4.645
       tessellate: 2
       detessellate: 1.915
-      boxes: 0.8
+      boxes: 0.85
       glue: 1
       audio: 1
       compute: 2
       matmul: 8
       half_matmul: 8
+    codecs: {mjpeg: 1}
     # A step takes the first name that suits it. The names are those of Neat's documentation.
     fusions: &neat
       BoxDecode: {work: [view, detessellate, dequantize], into: box_decode, named_for: box_decode}
@@ -66,7 +69,7 @@ processors:
     overhead_ms: 0.2809
     dispatch_ms: 0.3426
     dispatched_by: M4
-    watts: 6
+    watts: 4.2
     runs:
       task: free
       int8_network: 49210
@@ -174,10 +177,20 @@ processors:
     dispatch_ms: 0.2
     dispatched_by: M4
     watts: 0.8
-    runs: {decode: 0.498}
+    runs: {decode: 0.46}
+    codecs: {h264: 1, h265: 1.1, av1: 1, mjpeg: 0.7}
   M4:
     about: A small core that passes messages between the A65 and the accelerators. It never runs a stage.
     runs: {}
+  Encoder:
+    about: The video encoder, for H.264, H.265 and MJPEG.
+    memories: [DRAM]
+    lanes: 2
+    dispatch_ms: 0.2
+    dispatched_by: M4
+    watts: 0.4
+    runs: {encode: 0.157}
+    codecs: {h264: 1, h265: 1.26, mjpeg: 2.06}
 
 memories:
   HOST:
@@ -209,14 +222,27 @@ prefer:
   tessellate: EV74
   detessellate: EV74
   boxes: EV74
+  decode: Decoder
+  encode: Encoder
   audio: APU
   compute: A65
 
 lands_in: {application: HOST, capture: DRAM}
 
+per_stream:
+  decode: {pool_frames: 19.5, pool_in: DRAM, background_ms: {A65: 3.75}}
+  encode: {pool_frames: 24, pool_in: DRAM, background_ms: {A65: 1.4}}
+
+remarks:
+  boxes: "Today's runtime differs, and decodes boxes on the A65: choose the platform modalix-devkit to see that."
+
+idle_watts: 8.5
+
 sources:
   processors.A65.lanes: "published: 8 Cortex-A65 cores (sima-neat/docs, Modalix DevKit page)."
   processors.A65.runs.picture: "fitted: 12.1 ms to preprocess one 704x256 image (SiMa.ai's FlashOCC example)."
+  processors.A65.runs.??code: "fitted: a 720p JPEG takes 19 ms to decode and 24 ms to encode (smaurya01/demo-neat)."
+  processors.A65.runs.boxes: "fitted: YOLO26's heads take 0.87 ms (smaurya01/demo-neat)."
   processors.A65.runs.de*: &board "fitted: to 25 board measurements (sima-neat/apps BENCHMARK_RESULTS.md, SDK 3.0.0) and single-stage timings, by scripts/calibrate.py."
   processors.A65.dispatch_ms: *board
   processors.A65.gb_per_s: *board
@@ -235,7 +261,15 @@ sources:
   processors.MLA.*_ms: *board
   processors.MLA.fitted.*: *board
   processors.APU.*: "assumed: Neat's documentation names an audio unit, but no figure for it is public."
-  processors.Decoder.runs.decode: "published: 4K at 60 fps, which is 498 million pixels a second (sima-neat/docs)."
+  processors.Decoder.runs.decode: "fitted: boards sustain 442 million pixels a second, which SiMa.ai calls the ceiling (sima-neat/apps). The rating is 498."
+  processors.Decoder.codecs.av1: "assumed: as H.264, since no measurement is public."
+  processors.Decoder.codecs.*: "fitted: to the floors in sima-neat/core's tests at 720p: 550 fps for H.265, and 350 for MJPEG."
+  processors.Encoder.lanes: &encoder "fitted: one stream measures 177 million pixels a second (sima-neat/core), and several about 280 (sima-neat/apps). The rating is 498."
+  processors.Encoder.runs.*: *encoder
+  processors.Encoder.codecs.*: "fitted: one 720p stream gives 192 fps in H.264, 242 in H.265 and 395 in MJPEG (sima-neat/core)."
+  per_stream.*.pool_frames: "fitted: a 720p stream takes 27 MB to decode, and 60 MB if it is encoded again (sairam5096/modalix-multistream-detector)."
+  per_stream.*: "fitted: 480 frames a second keep 3.6 of the 16 threads busy, and pushing one to the encoder takes a thread 2.8 ms (smaurya01/demo-neat; sairam5096)."
+  idle_watts: "assumed: no idle power is public. With it, the totals match the 11 to 14 W that busy boards report (dotimothy/neat-change-studio; sima-neat/models)."
   processors.*.watts: "assumed: a share of the module's published 8 to 12 W."
   memories.HOST.capacity_bytes: "published: 6 GB for the Arm cores (sima-neat/docs, Modalix DevKit page)."
   memories.DRAM.capacity_bytes: "published: 16 GB for the MLA (sima-neat/docs, Modalix DevKit page)."

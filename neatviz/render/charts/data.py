@@ -9,7 +9,7 @@ from neatviz.render.canvas.palette import Colour, resource_colours, transfer_col
 from neatviz.render.diagram.content import segment_name, step_time, step_title
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 from neatviz.simulator.flows import producers_of
-from neatviz.simulator.history import StepRun, spans
+from neatviz.simulator.history import StepRun, dropped_frames, spans
 from neatviz.simulator.timeline import Timeline
 
 MAX_SPANS = 1_500
@@ -170,9 +170,9 @@ def _span_bars(run: StepRun, busy: Bar, owns_row: bool, dispatch_row: int | None
         )
     source = "given" if cost.given else "modelled"
     yield replace(
-        busy, hover=(*busy.hover, f"busy for {_ms(cost.busy_ns)} from {_ms(run.start_ns)}, {source}")
+        busy, hover=(*busy.hover, f"busy for {_ms(run.busy_ns)} from {_ms(run.start_ns)}, {source}")
     )
-    if cost.wait_ns:
+    if run.end_ns > run.busy_until_ns:
         yield replace(
             blank,
             row=busy.row if dispatch_row is None else dispatch_row,
@@ -189,7 +189,13 @@ def waterfall_chart(route: RouteGraph, theme: str, by: str = "step") -> Chart:
     """One frame, alone."""
     runs = [
         StepRun(
-            step, 0, 0, step.lane, max((route.steps[p].end_ns for p in producers), default=0), step.start_ns
+            step,
+            0,
+            0,
+            step.lane,
+            max((route.steps[p].end_ns for p in producers), default=0),
+            step.start_ns,
+            step.cost.busy_ns,
         )
         for step, producers in zip(route.steps, producers_of(route), strict=True)
     ]
@@ -207,7 +213,8 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
     numbers = "stream:frame" if settings.streams > 1 else "frame"
     drops, end_ns = [], chart.end_ms * NS_PER_MS
     for trace in timeline.traces:
-        for frame, _, time_ns in trace.drops[trace.drops[:, 2] <= end_ns][:_MAX_DROPS].tolist():
+        own = dropped_frames(route, trace)
+        for frame, time_ns in own[own[:, 1] <= end_ns][:_MAX_DROPS].tolist():
             hover = f"stream {trace.stream + 1}, frame {frame}: dropped at {_ms(time_ns)}"
             drops.append(Drop(len(chart.rows), time_ns / NS_PER_MS, hover))
     drops = sorted(drops, key=lambda drop: drop.time_ms)[:_MAX_DROPS]

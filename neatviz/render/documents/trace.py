@@ -14,7 +14,7 @@ from neatviz.render.canvas.text import printable
 from neatviz.render.diagram.content import route_title, step_title
 from neatviz.route.describe import provenance
 from neatviz.simulator.flows import producers_of
-from neatviz.simulator.history import StepRun, memory_levels, queue_levels, spans
+from neatviz.simulator.history import StepRun, dropped_frames, memory_levels, queue_levels, spans
 from neatviz.simulator.timeline import Timeline
 
 MAX_TRACED_RUNS = 50_000
@@ -60,7 +60,7 @@ def _us(nanoseconds: int) -> float:
 
 def _lane(run: StepRun) -> Lane:
     """A step that is never busy holds no lane, and could fall inside another's slice."""
-    return run.step.resource, run.lane if run.step.cost.busy_ns else -1
+    return run.step.resource, run.lane if run.busy_ns else -1
 
 
 def _names(platform: str, threads: dict[Lane, int]) -> Iterator[Event]:
@@ -93,10 +93,10 @@ def _slices(
             "pid": _CHIP,
             "tid": threads[_lane(run)],
             "ts": _us(run.start_ns),
-            "dur": _us(step.cost.busy_ns),
+            "dur": _us(run.busy_ns),
             "args": args | {"queued_us": _us(run.start_ns - run.ready_ns)},
         }
-        if step.cost.wait_ns:
+        if run.end_ns > run.busy_until_ns:
             wait = {"name": printable(step.cost.wait_label), "cat": "wait", "pid": _CHIP, "id": next(ids)}
             yield {"ph": "b", **wait, "ts": _us(run.busy_until_ns), "args": args}
             yield {"ph": "e", **wait, "ts": _us(run.end_ns)}
@@ -113,7 +113,7 @@ def _arrows(
             for producer in (steps[index] for index in producers)
             for name in ([producer.id] if producer.cost.busy_ns else feeding[producer.id])
         }
-    busy = {(run.step.id, run.stream, run.frame): run for run in runs if run.step.cost.busy_ns}
+    busy = {(run.step.id, run.stream, run.frame): run for run in runs if run.busy_ns}
     for run in busy.values():
         for source in filter(
             None, (busy.get((name, run.stream, run.frame)) for name in feeding[run.step.id])
@@ -131,7 +131,8 @@ def _frames(timeline: Timeline, frames: int, ids: Iterator[int]) -> Iterator[Eve
             flight = {"name": name, "cat": "frame", "pid": _FRAMES, "id": next(ids)}
             yield {"ph": "b", **flight, "ts": _us(due_ns), "args": {"frame": frame}}
             yield {"ph": "e", **flight, "ts": _us(finish_ns)}
-        for frame, _, time_ns in trace.drops[trace.drops[:, 0] < frames].tolist():
+        drops = dropped_frames(timeline.route, trace)
+        for frame, time_ns in drops[drops[:, 0] < frames].tolist():
             where = {"pid": _FRAMES, "tid": 1, "ts": _us(time_ns), "s": "t"}
             yield {"ph": "i", "name": "drop", **where, "args": {"stream": trace.stream + 1, "frame": frame}}
 

@@ -12,6 +12,7 @@ from neatviz.platforms.load import BUILT_IN
 from neatviz.render.charts.plotly import interactive
 from neatviz.route.describe import proof, resource_name
 from neatviz.route.route_graph import RouteGraph
+from neatviz.simulator.outputs import OutputReport
 from neatviz.simulator.timeline import Timeline, simulate
 from neatviz.ui.jobs.process import report_progress
 
@@ -29,6 +30,9 @@ class Simulation:
     frames_in: int
     dropped: int
     busiest: tuple[str, float] | None  # the bottleneck and its utilisation
+    outputs: Mapping[str, OutputReport]
+    watts: float | None
+    watts_basis: str | None
     charts: Mapping[str, "Figure"]
 
 
@@ -44,6 +48,9 @@ def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simula
         timeline.frames_in,
         timeline.dropped,
         (timeline.resource_name(name), timeline.utilization[name]) if name else None,
+        timeline.outputs,
+        timeline.watts,
+        timeline.watts_basis,
         {
             "processor": interactive.pipeline_figure(timeline, theme, by="processor", frames=frames_shown),
             "step": interactive.pipeline_figure(timeline, theme, by="step", frames=frames_shown),

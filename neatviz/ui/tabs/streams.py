@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from neatviz.analysis.summaries import output_cells
 from neatviz.analysis.what_if import WORSE_BY, robustness
 from neatviz.base.errors import NeatvizError
 from neatviz.base.units import counted, format_fps, format_ms
@@ -81,19 +82,26 @@ def _headline(view: View, simulation: Simulation) -> None:
     offered = f"of {format_fps(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
     dropped = f"{simulation.dropped:,} of {simulation.frames_in:,}"
     name, share = simulation.busiest or ("nothing", 0)
-    show_stats(
-        [
-            (
-                "Throughput",
-                format_fps(simulation.throughput_fps),
-                f"{counted(run.streams, 'stream')}, {offered}",
-            ),
-            ("Median latency", format_ms(latency["p50"]), f"mean {format_ms(latency['mean'])}"),
-            ("99th percentile", format_ms(latency["p99"]), f"worst {format_ms(latency['max'])}"),
-            ("Frames dropped", dropped, f"queues of {run.queue_depth}, {run.overflow}"),
-            ("Busiest", name, f"{share:.0%} in use"),
-        ]
-    )
+    stats = [
+        ("Throughput", format_fps(simulation.throughput_fps), f"{counted(run.streams, 'stream')}, {offered}"),
+        ("Median latency", format_ms(latency["p50"]), f"mean {format_ms(latency['mean'])}"),
+        ("99th percentile", format_ms(latency["p99"]), f"worst {format_ms(latency['max'])}"),
+        ("Frames dropped", dropped, f"queues of {run.queue_depth}, {run.overflow}"),
+        ("Busiest", name, f"{share:.0%} in use"),
+    ]
+    if held_ms := view.route.jitter_buffer_ms:
+        whole = format_ms(latency["p50"] + held_ms)
+        stats.insert(3, ("Camera to result", whole, f"with a {format_ms(held_ms)} jitter buffer"))
+    if simulation.watts is not None:
+        stats.append(("Mean power", f"{simulation.watts:.3g} W", f"idle part {simulation.watts_basis}"))
+    show_stats(stats)
+    if len(simulation.outputs) > 1 or any(
+        step.role == "output" and step.every != 1 for step in view.route.steps
+    ):
+        show_table(
+            ("Output", "Rate, all streams", "Median latency", "Worst latency", "Frames dropped"),
+            ((output, *output_cells(report)) for output, report in simulation.outputs.items()),
+        )
 
 
 def _assumed_panel(view: View) -> None:

@@ -145,7 +145,7 @@ def memory_use_figure(timeline: Timeline, theme: str) -> go.Figure:
 
 def latency_figure(timeline: Timeline, theme: str) -> go.Figure:
     """Each frame's latency against the time that it was due, with the percentiles and the limit."""
-    due_ns = np.concatenate([trace.due_ns for trace in timeline.traces])
+    due_ns = np.concatenate([trace.due_ns[trace.came_out] for trace in timeline.traces])
     order = np.argsort(due_ns, kind="stable")
     times, latencies = _thinned(due_ns[order], timeline.latencies_ms[order], _MOST_POINTS)
     traces: list[Spec] = [
