@@ -1,6 +1,6 @@
-"""Write the two small models in sample_graphs/. Their weights are designed, so nothing is trained.
+"""Write the small models in sample_graphs/. Their weights are designed, so nothing is trained.
 
-Both know the objects of the generated scene by their colour, and nothing else. Run it as
+They know the objects of the generated scene by their colour, and nothing else. Run it as
 `python -m scripts.make_models`; the same bytes come out every time.
 """
 
@@ -27,6 +27,12 @@ def color_filters() -> Array:
 
 def pointwise(model: ModelBuilder, x: str, matrix: Array, bias: Array) -> str:
     return model.add("Conv", x, matrix[:, :, None, None], bias)
+
+
+def color_masks(model: ModelBuilder, picture: str) -> str:
+    """A map for each class: 1 where a pixel has its colour, and 0 elsewhere."""
+    ramps = pointwise(model, picture, 2.5 * color_filters(), np.full(CLASSES, -0.7))
+    return model.add("Clip", ramps, np.array(0.0), np.array(1.0))
 
 
 def occupancy(model: ModelBuilder, masks: str) -> str:
@@ -87,8 +93,7 @@ def head(model: ModelBuilder, runs: str, colors: str, level: int) -> None:
 def tiny_detector() -> bytes:
     """YOLO-style heads: direct distances in strides from each cell's centre, then class probabilities."""
     model = ModelBuilder()
-    ramps = pointwise(model, "images", 2.5 * color_filters(), np.full(CLASSES, -0.7))
-    masks = model.add("Clip", ramps, np.array(0.0), np.array(1.0))
+    masks = color_masks(model, "images")
     colors = model.add("AveragePool", masks, kernel_shape=[CELL] * 2, strides=[CELL] * 2)
     runs = run_lengths(model, occupancy(model, masks))
     for level in range(len(STRIDES)):
@@ -101,6 +106,15 @@ def tiny_detector() -> bytes:
     return model.finish(
         "tiny_detector", {"images": (1, 3, DETECTOR_SIZE, DETECTOR_SIZE)}, outputs, SCENE_CLASSES
     )
+
+
+def tiny_classifier() -> bytes:
+    """Which class covers most of the picture, as logits."""
+    model = ModelBuilder()
+    shares = model.add("Flatten", model.add("GlobalAveragePool", color_masks(model, "image")))
+    model.add("Gemm", shares, 8 * np.eye(CLASSES), transB=1, output="logits")
+    inputs = {"image": (1, 3, CLASSIFIER_SIZE, CLASSIFIER_SIZE)}
+    return model.finish("tiny_classifier", inputs, {"logits": (1, CLASSES)}, SCENE_CLASSES)
 
 
 def split_net() -> bytes:
@@ -118,7 +132,7 @@ def split_net() -> bytes:
 
 
 def main() -> None:
-    for make in (tiny_detector, split_net):
+    for make in (tiny_detector, tiny_classifier, split_net):
         path = Path(__file__).parent.parent / "sample_graphs" / f"{make.__name__}.onnx"
         print(f"{path.name}: {path.write_bytes(make()):,} bytes")
 

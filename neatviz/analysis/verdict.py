@@ -8,7 +8,7 @@ from neatviz.base.units import counted, format_bytes, format_fps, format_ms, for
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
-from neatviz.simulator.outputs import report_outputs
+from neatviz.simulator.outputs import OutputReport, report_outputs
 from neatviz.simulator.steady import steady_state
 
 STATUS_WORDS: dict[Status | None, str] = {
@@ -64,16 +64,21 @@ def _outputs(capacity: Capacity) -> str:
     steady = steady_state(capacity)
     if steady.run is None:
         return ""
-    parts: list[str] = []
-    for name, report in list(report_outputs(route, steady.run.traces, steady.step_fps).items())[
-        :_MOST_OUTPUTS
-    ]:
-        part = f"'{name}' gets {format_fps(report.fps and report.fps / streams)}" + " a stream" * (
-            streams > 1 and not parts
-        )
-        part += f" within {format_ms(report.latency_ms['max'])}" if report.latency_ms else ""
-        parts.append(part + (f", and {report.dropped_share:.0%} are dropped" if report.dropped else ""))
+    reports = report_outputs(route, steady.run.traces, steady.step_fps)
+    worst_first = sorted(
+        reports, key=lambda name: (-reports[name].dropped_share, -reports[name].latency_ms.get("max", 0))
+    )
+    named = [name for name in reports if name in worst_first[:_MOST_OUTPUTS]]
+    parts = [_output(name, reports[name], streams) for name in named]
+    if others := len(reports) - len(named):
+        parts.append(f"{counted(others, 'more output')} {'does' if others == 1 else 'do'} no worse")
     return f"{'; '.join(parts)}." if parts else ""
+
+
+def _output(name: str, report: OutputReport, streams: int) -> str:
+    text = f"'{name}' gets {format_fps(report.fps and report.fps / streams)}" + " a stream" * (streams > 1)
+    text += f" within {format_ms(report.latency_ms['max'])}" if report.latency_ms else ""
+    return text + (f", and {max(report.dropped_share, 0.01):.0%} are dropped" if report.dropped else "")
 
 
 def _from_the_camera(capacity: Capacity) -> str:

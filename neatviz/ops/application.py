@@ -4,11 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_PORTS, MAX_TENSOR_BYTES
-from neatviz.base.validation import Numeric
+from neatviz.base.validation import Numeric, Settings
 from neatviz.graph.graph import check_name
-from neatviz.graph.tensor import opaque_type
+from neatviz.graph.tensor import PictureFormat, opaque_type, picture_type
 from neatviz.ops.base import Call, NotComputableError, Op, Ports, Tensor, Types
+from neatviz.ops.pictures import Side, check_even
 
 
 class ApplicationOp(Op):
@@ -17,8 +19,14 @@ class ApplicationOp(Op):
     operations_per_value = 0
 
 
+class DrawnPicture(Settings):
+    width: Side
+    height: Side
+    format: PictureFormat = "rgb"
+
+
 class Task(ApplicationOp):
-    """Any work that is only timed, such as a tracker.
+    """Any work that is only timed, such as the application's own code.
 
     `time_ms` maps each processor that can run it to a time. With no inputs it is a source. It is never fused.
     """
@@ -31,13 +39,23 @@ class Task(ApplicationOp):
     outputs: dict[str, Annotated[int, Field(ge=0, le=MAX_TENSOR_BYTES), Numeric]] = Field(
         default_factory=dict, max_length=MAX_PORTS, description="Each port's size in bytes."
     )
+    picture: DrawnPicture | None = Field(
+        None, description="{width, height, format} of a picture that it draws, on the port `out`."
+    )
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, object]:
         return {"time_ms": 1, "outputs": {"out": inputs[0].size_bytes if inputs else 1000}}
 
     def infer(self, inputs: Types) -> Ports:
-        return {check_name(port, "port"): opaque_type(size) for port, size in self.outputs.items()}
+        ports = {check_name(port, "port"): opaque_type(size) for port, size in self.outputs.items()}
+        if not (drawn := self.picture):
+            return ports
+        if "out" in ports:
+            fix = "Remove it from 'outputs', or give it another name."
+            raise InputError("The port 'out' is its picture, and cannot have a size too.", fix, key="outputs")
+        check_even(drawn.width, drawn.height, drawn.format)
+        return {"out": picture_type(drawn.width, drawn.height, drawn.format), **ports}
 
     def run(self, call: Call) -> list[Tensor]:
         raise NotComputableError("a task is only timed")

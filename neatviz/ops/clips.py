@@ -19,6 +19,7 @@ from neatviz.base.errors import InputError
 from neatviz.base.files import check_size, note_input
 from neatviz.base.limits import MAX_CLIP_BYTES, MAX_CLIP_FRAMES, MAX_CLIP_PIXELS, MAX_PICTURE_SIDE
 from neatviz.kernels.arrays import Array
+from neatviz.ops.work import Codec
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 
 CONTAINERS = "MP4, MOV, MKV, WebM, AVI or MPEG-TS"
 USUAL_FPS = Fraction(30)
+_CODECS: dict[str, Codec] = {
+    "h264": "h264",
+    "hevc": "h265",
+    "av1": "av1",
+    "mjpeg": "mjpeg",
+}  # by FFmpeg's names
 _HEAD_BYTES = 400
 _TS_PACKET_BYTES = 188
 _STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif")  # photos, in the same container as MP4
@@ -47,6 +54,7 @@ class ClipFacts:
     height: int
     fps: Fraction  # the mean, where it varies
     frames: int | None  # as its header says or implies
+    codec: Codec | None  # None for one that no platform has a rate for
 
 
 def container_of(head: bytes) -> str | None:
@@ -189,7 +197,8 @@ def _read_facts(clip: Clip) -> ClipFacts:
         fps = Fraction(next(rates, USUAL_FPS))
         frames = stream.frames or round((container.duration or 0) / 1e6 * fps) or None
         is_turned = _orientation(frame)[0]
-    return ClipFacts(*((height, width) if is_turned else (width, height)), fps, frames)
+        codec = _CODECS.get(stream.codec_context.codec.canonical_name)
+    return ClipFacts(*((height, width) if is_turned else (width, height)), fps, frames, codec)
 
 
 def _orientation(frame: "VideoFrame") -> tuple[bool, int, int]:

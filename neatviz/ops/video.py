@@ -17,6 +17,7 @@ from neatviz.ops.clips import Clip
 from neatviz.ops.pictures import Side, check_even
 from neatviz.ops.sources import Source, fitted_frame, stated_size
 from neatviz.ops.streaming import Decode
+from neatviz.ops.work import Codec
 
 _USUAL_SIZE = 1280, 720
 _USUAL_PACKET_BYTES = 16_667  # 4 Mbit/s at 30 frames a second
@@ -36,6 +37,7 @@ class VideoFile(Source):
     height: Side | None = Field(None, description="The clip's own unless given, or else 720.")
     format: PictureFormat = "rgb"
     fps: FrameRate | None = Field(None, description="Paces it. Otherwise it is read as fast as it can be.")
+    codec: Codec | None = Field(None, description="What decoding is timed as: the clip's own, or else h264.")
     decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")
     _clip: Clip | None = PrivateAttr(None)
     _size: tuple[int, int] = PrivateAttr(_USUAL_SIZE)
@@ -80,7 +82,7 @@ class VideoFile(Source):
 
     def lower(self, stage: Lowering, inputs: Sequence[int], ports: Ports) -> list[int]:
         packet = stage.add_stage(inputs, {"out": self.packet_type})
-        decode = ClipDecode()
+        decode = ClipDecode(codec=self.codec or (self._clip.facts.codec if self._clip else None) or "h264")
         decode._clip = self._clip
         purpose = "The file is compressed, so each frame must be decoded."
         return stage.insert(decode, packet, ports, pin_key="decode_on", purpose=purpose)

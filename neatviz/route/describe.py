@@ -68,6 +68,16 @@ def alternatives(step: "Step") -> list[str]:
     return [f"{', '.join(processors)}: {answer}" for answer, processors in answers.items()]
 
 
+def rates(step: "Step") -> list[str]:
+    """How often it runs, unless that is once in every frame."""
+    remarks = []
+    if step.every != 1:
+        remarks.append(f"{counted(step.every.denominator, 'frame')} in every {step.every.numerator}")
+    if step.cost.repeat != 1 and not step.is_transfer:  # which says so by its size
+        remarks.append(f"{float(step.cost.repeat):g} runs a frame")
+    return remarks
+
+
 def describe(route: "RouteGraph", explain: bool, warnings: bool) -> str:
     title = f"{route.graph.name or 'Route'} on {route.platform.name}, strategy {route.strategy}"
     lines = [title, *filter(None, [headline(route), proof(route), provenance(route)]), ""]
@@ -77,12 +87,17 @@ def describe(route: "RouteGraph", explain: bool, warnings: bool) -> str:
     lines.append(header)
     for step, row in zip(route.steps, rows, strict=True):
         details = textwrap.wrap(step.reason, 100)
+        if how_often := rates(step):
+            details.append(f"{', '.join(how_often)}.")
         if explain:
             details += [f"= {line}" for line in step.cost.arithmetic()]
             details += [f"? {line}" for line in alternatives(step)]
         for buffer in map(route.buffer.__getitem__, step.outputs):
             where = f"{buffer.memory}/{buffer.segment}"
-            details.append(f"-> {buffer.id}: {buffer.type}, {format_bytes(buffer.size_bytes)} in {where}")
+            room = f"room for {buffer.type.rate.most} of " if buffer.type.rate.most > 1 else ""
+            details.append(
+                f"-> {buffer.id}: {room}{buffer.type}, {format_bytes(buffer.size_bytes)} in {where}"
+            )
         lines += [row, *(f"       {line}" for line in details)]
     lines += ["", "* lies on the critical path."]
     if route.setup_ms:

@@ -46,6 +46,7 @@ class Engine:
         self.events: list[tuple[int, int, int, Unit]] = []
         self.to_check: list[Unit] = []
         self.to_serve: list[Resource] = []
+        self.to_admit: list[Resource] = []  # those of queue stages
         self.bandwidth_free_ns: Counter[str] = Counter()
         # For each step, a heap by seniority. Its streams need the same room, so only the first is worth a try.
         self.short_of_memory: dict[int, list[tuple[float, Request]]] = {}
@@ -76,14 +77,15 @@ class Engine:
 
     def _settle(self) -> None:
         """Start all that can start now. Lanes go last and one at a time, so that the oldest frame gets each."""
-        to_check, to_serve = self.to_check, self.to_serve
-        while to_check or to_serve:
+        to_check, to_admit, to_serve = self.to_check, self.to_admit, self.to_serve
+        while to_check or to_admit or to_serve:
             if not to_check:
-                resource = to_serve[-1]
+                pending = to_admit or to_serve  # a frame that a queue passes now may be the oldest
+                resource = pending[-1]
                 if resource.waiting and resource.free_lanes > 0:
                     self._grant_lane(heappop(resource.waiting))
                 else:
-                    to_serve.pop()
+                    pending.pop()
                 continue
             unit = to_check.pop()
             if unit.valve:
@@ -110,7 +112,7 @@ class Engine:
         ):
             valve.is_asking = True
             heappush(queue.resource.waiting, (self.now, 0, queue.rank, queue))  # streams take turns
-            self.to_serve.append(queue.resource)
+            self.to_admit.append(queue.resource)
 
     def _keep_out(self, queue: Unit, valve: Valve, frame: int) -> None:
         valve.kept_out.add(frame)
@@ -131,7 +133,7 @@ class Engine:
         while valve and valve.in_flight and all(end.done > valve.in_flight[0] for end in valve.ends):
             valve.in_flight.popleft()
             queue.resource.free_lanes += 1
-            self.to_serve.append(queue.resource)
+            self.to_admit.append(queue.resource)
             self.to_check.append(queue)
 
     def _overdraw(self, queues: list[Unit]) -> bool:

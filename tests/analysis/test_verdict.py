@@ -58,14 +58,12 @@ def test_the_verdict_at_any_length_of_run(run, status, room_for, words, frames):
     assert figures["throughput_fps"] == pytest.approx(min(40, offered))
 
 
-def test_eight_1080p_cameras_just_fill_a_4k60_decoder():
+def test_eight_1080p_cameras_fill_the_decoder():
     loaded = neatviz.load("eight_cameras")
-    assert (
-        "marginal: 8 streams at 30 fps, 41 ms a frame. Decoder is 99.9% full"
-        in judge(neatviz.plan(loaded)).line
-    )
+    assert "marginal: 8 streams at 25 fps" in judge(neatviz.plan(loaded)).line
+    assert "Decoder is 90.1% full" in judge(neatviz.plan(loaded)).line  # of 460 million pixels a second
     (point,) = sweep(loaded, ["run.streams"], [32])
-    assert point.dropped_share == pytest.approx(0.75, abs=0.002)
+    assert point.dropped_share == pytest.approx(1 - 460e6 / (32 * 25 * 1920 * 1080), abs=0.002)
 
 
 def test_weights_count_against_their_memory():
@@ -216,5 +214,5 @@ def test_every_export_of_a_run_describes_that_run(tmp_path):
         neatviz.export(timeline, tmp_path / name, view=view)
     for name in ("report.html", "frames.svg"):
         assert "Does not fit: 16 streams" in (tmp_path / name).read_text()
-    assert "One stream alone: 9.38 ms" in (tmp_path / "route.svg").read_text()
+    assert f"One stream alone: {timeline.route.latency_ms:.3g} ms" in (tmp_path / "route.svg").read_text()
     assert neatviz.load(tmp_path / "route.svg").run.streams == 16

@@ -18,8 +18,7 @@ import neatviz
 from neatviz.cli import commands
 from neatviz.executor.playback import Playback
 from neatviz.kernels.scene import generate_scene
-from neatviz.ops import catalogue, clips
-from neatviz.ops.application import Task
+from neatviz.ops import clips
 from neatviz.ops.clips import Clip
 from neatviz.render.recording import saving
 from tests.graphs import chain, graph, plan
@@ -169,19 +168,18 @@ def test_an_application_on_a_clip_gives_the_same_in_every_kind_of_file(capsys):
     assert all(np.abs(rows[:, :4] - box[:4]).max(axis=1).min() < 10 for box in truths[3])
 
 
-class Encoding(Task):
-    keyword = "encoding"
-    role = "encoder"
+@pytest.mark.parametrize(("encoder", "codec"), [("libx264", "h264"), ("libx265", "h265"), ("mpeg4", "h264")])
+def test_decoding_is_timed_by_the_clips_own_codec(encoder, codec):
+    route = plan(PLAIN, files={"clip.mp4": clip(RAMPS[:2], codec=encoder)})
+    assert [work.codec for work in route.step["cam:decode"].demand.works] == [codec]
 
 
-def test_the_video_shows_an_outputs_picture_or_else_an_encoders(monkeypatch):
-    monkeypatch.setitem(catalogue._BY_LETTERS, "encoding", Encoding)
+def test_the_video_shows_an_outputs_picture_or_else_an_encoders():
     Path("clip.mp4").write_bytes(clip(RAMPS[:2]))
     stages = chain(
         ("cam", "video", {"path": "clip.mp4"}),
         ("half", "resize", {"width": 48, "height": 32}),
-        ("yuv", "color_convert", {"format": "nv12"}),
-        ("coder", "encoding", {"time_ms": 1, "outputs": {"out": 100}}),
+        ("video", "send"),
     )
     run("-o out.mp4", stages)
     assert is_like(opencv_frames("out.mp4"), [ramp(frame, 48, 32) for frame in range(2)])

@@ -1,4 +1,4 @@
-"""The generated scene, and the two bundled models that read it. OpenCV does the work around them."""
+"""The generated scene, and the bundled models that read it. OpenCV does the work around them."""
 
 import runpy
 
@@ -86,7 +86,7 @@ def test_the_classifier_splits_in_three_and_names_the_class_that_covers_most():
     assert checked >= 10
 
 
-@pytest.mark.parametrize("name", ["tiny_detector", "split_net"])
+@pytest.mark.parametrize("name", ["tiny_detector", "tiny_classifier", "split_net"])
 def test_a_bundled_model_is_what_the_script_makes_and_matches_onnxruntime(name):
     data = (SAMPLES / f"{name}.onnx").read_bytes()
     assert runpy.run_path(str(SAMPLES.parent / "scripts" / "make_models.py"))[name]() == data

@@ -4,7 +4,7 @@ import pytest
 
 import neatviz
 from neatviz.analysis.verdict import judge
-from neatviz.base.errors import NoRouteError
+from neatviz.base.errors import InputError, NoRouteError
 from tests.graphs import chain, plan
 
 HD = {"width": 1280, "height": 720}
@@ -37,6 +37,15 @@ def test_any_other_picture_is_converted_and_encoded_before_it_is_sent():
     assert ops(route)[1:] == [("color_convert", "EV74"), ("encode", "Encoder"), ("send", "A65")]
     assert route.buffer[route.step["video"].inputs[0]].size_bytes == 10_000
     assert neatviz.execute(route).outputs == {}
+
+
+def test_a_picture_that_a_task_draws_can_be_encoded():
+    drawing = {"time_ms": 2, "picture": HD | {"format": "bgr"}}
+    route = plan(chain(("draw", "task", drawing), ("video", "send")))
+    assert str(route.buffer["draw.out"].type) == "1280×720 bgr"
+    assert [op for op, _ in ops(route) if op != "transfer"] == ["task", "color_convert", "encode", "send"]
+    with pytest.raises(InputError, match="'out' is its picture"):
+        plan(chain(("draw", "task", drawing | {"outputs": {"out": 1}})))
 
 
 def test_a_relay_invents_no_result():
@@ -79,11 +88,7 @@ def test_buffer_pools_limit_the_streams_as_on_the_board():
 
 def test_each_stream_takes_its_share_of_the_cpu():
     route = plan(
-        chain(
-            ("cam", "rtsp", HD),
-            ("video", "send"),
-        )
-        | {"result": {"op": "output", "inputs": "cam"}},
+        chain(("cam", "rtsp", HD), ("video", "send")) | {"result": {"op": "output", "inputs": "cam"}},
         run={"streams": 16},
     )
     assert neatviz.simulate(route).utilization["A65"] == pytest.approx(3.6 / 16, rel=0.15)

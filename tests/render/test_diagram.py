@@ -73,7 +73,8 @@ def test_every_repeat_transfers_and_pins_are_shown():
     texts = card_texts(sample("detect_and_track"))
     assert "1 frame in every 2" in texts["detect"]
     assert "5 runs a frame" in texts["classify"]
-    assert {"Tracker", "1.5 ms given"} <= set(texts["track"])
+    given = neatviz.load("doorbell", settings={"stages.boxes.label": "Decoder", "stages.boxes.time_ms": 1.5})
+    assert {"Decoder", "1.5 ms given"} <= set(card_texts(neatviz.plan(given))["boxes"])
     assert {"Copy 922 kB", "HOST → DRAM"} <= set(card_texts(sample("classify_photo"))["photo:to_DRAM"])
     assert "<P&1>, pinned" in card_texts(awkward())['a"b']
 

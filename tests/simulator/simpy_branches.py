@@ -154,7 +154,9 @@ class Stream:
 def output_times(stages, run, order, counts_of):
     """When each (output, stream, frame) arrived, in nanoseconds. `order` breaks ties between stages."""
     env = simpy.Environment()
-    shared = {name: Turns(env, 1, 3) for stage in stages.values() for name in stage.get("time_ms", ())}
+    # At one instant, queues pass frames first. Then later stages start, which makes room for those before them.
+    timed = [processor for name in order for processor in stages.get(name, {}).get("time_ms", ())]
+    shared = {processor: Turns(env, 1, 3 + timed[::-1].index(processor)) for processor in timed}
     shared |= {name: Turns(env, stage.get("in_flight_total", math.inf), 2) for name, stage in stages.items()}
     shared["order"] = order
     streams = [Stream(env, stages, run, number, shared, counts_of(number)) for number in range(run.streams)]

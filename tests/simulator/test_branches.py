@@ -64,6 +64,16 @@ def test_a_slow_branch_drops_its_own_frames_and_holds_up_no_other():
     assert simulate(two_branches(policy="block")).status == "does_not_fit"
 
 
+def test_the_verdict_names_the_outputs_that_do_worst():
+    stages = two_branches()
+    stages = (
+        {name: stages.pop(name) for name in ("cam", "draw")} | dict.fromkeys("abc", output("draw")) | stages
+    )
+    line = judge(plan(stages, platform=CHIP, run={"fps": 30})).line
+    assert "'alerts' gets 10 fps" in line
+    assert line.endswith("2 more outputs do no worse.")
+
+
 def test_min_fps_says_how_much_dropping_is_too_much():
     stages = two_branches(20, min_fps=12)
     assert simulate(stages).room_for == 4  # 50 frames a second in all

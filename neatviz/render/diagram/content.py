@@ -7,8 +7,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from neatviz.base.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
+from neatviz.base.units import NS_PER_MS, format_bytes, format_items, format_ms
 from neatviz.render.options import Options
+from neatviz.route.describe import rates
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 _MOST_MEMBERS = 6
@@ -128,11 +129,7 @@ def _remarks(step: Step, copies: int, options: Options) -> tuple[str, ...]:
     has_room = options.detail == "buffers" or (options.detail == "types" and options.caption)
     if has_room and inserted and len(step.operations) > 1:
         remarks.append(("with " if step.stages else "") + ", ".join(inserted))
-    if step.every > 1:
-        remarks.append(f"{counted(step.every.denominator, 'frame')} in every {step.every.numerator}")
-    if step.cost.repeat != 1 and not step.is_transfer:
-        remarks.append(f"{float(step.cost.repeat):g} runs a frame")
-    return tuple(remarks)
+    return (*remarks, *rates(step))
 
 
 def _output_lines(outputs: list[Buffer], detail: str) -> list[str]:

@@ -1,0 +1,14 @@
+neatviz: 1
+name: JPEG in, JPEG out
+description: Pictures are decoded, searched, drawn on and encoded, one at a time.
+platform: modalix-devkit
+run: {streams: 1}
+stages:
+  files:  {op: video, width: 1280, height: 720, codec: mjpeg, decode_on: A65}
+  fit:    {op: resize, inputs: files, width: 640, height: 640}
+  norm:   {op: normalize, inputs: fit, preset: coco_yolo}
+  net:    {op: model, inputs: norm, preset: yolo26x}
+  boxes:  {op: box_decode, inputs: net}
+  draw:   {op: overlay, inputs: [files, boxes]}
+  jpeg:   {op: encode, inputs: draw, codec: mjpeg, pin: A65}
+  result: {op: output, inputs: jpeg}
