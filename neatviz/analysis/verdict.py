@@ -86,7 +86,7 @@ def _from_the_camera(capacity: Capacity) -> str:
     if not held_ms or not capacity.fits:
         return ""
     whole_ms = held_ms + capacity.worst_latency_ms(capacity.settings.streams)
-    return f"Camera to result: {format_ms(whole_ms)}, with the {format_ms(held_ms)} jitter buffer."
+    return f"Camera to result: up to {format_ms(whole_ms)}, with the {format_ms(held_ms)} jitter buffer."
 
 
 def _timing_keys(route: RouteGraph) -> str:

@@ -74,7 +74,7 @@ def test_the_jitter_buffer_is_reported_beside_the_latency_and_is_no_part_of_it()
     assert routes[0].latency_ms == routes[1].latency_ms
     assert [neatviz.simulate(route).to_dict()["jitter_buffer_ms"] for route in routes] == [200, 50]
     assert (
-        f"Camera to result: {routes[1].latency_ms + 50:.3g} ms, with the 50 ms jitter buffer"
+        f"Camera to result: up to {routes[1].latency_ms + 50:.3g} ms, with the 50 ms jitter buffer"
         in judge(routes[1]).line
     )
 

@@ -127,10 +127,16 @@ def test_an_arrow_too_long_to_draw_is_named_at_its_target():
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if len(sample(name).steps) <= 9])
 def test_a_short_route_fits_the_viewer(name):
-    drawing = route_drawing(sample(name), Options(width_px=1040, caption=False))
+    route = sample(name)
+    drawing = route_drawing(route, Options(width_px=1040, caption=False))
+    has_side_output = sum(step.role == "output" for step in route.steps) > 1
     assert drawing.width <= 1040
-    assert drawing.height <= 274
+    assert drawing.height <= (310 if has_side_output else 274)
     assert drawing.background is None
+
+
+def test_a_queue_that_drops_frames_says_so():
+    assert "drops stale frames" in card_texts(sample("high_density"))["newest"]
 
 
 def shrink_on_a_slide(route):

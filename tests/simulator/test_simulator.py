@@ -18,7 +18,7 @@ def simulate(stages, platform=None, **run):
 
 @pytest.mark.parametrize("name", samples())
 def test_one_frame_takes_the_plans_latency_on_samples(name):
-    route = neatviz.plan(neatviz.load(name))
+    route = neatviz.plan(neatviz.load(name, settings={"run.seed": None}))  # a seed varies the crops
     timeline = neatviz.simulate(route, streams=1, frames=1)
     assert timeline.latency_ms["max"] == route.latency_ms
     assert {span.step.id: span.start_ns for span in spans(timeline)} == {

@@ -125,6 +125,8 @@ def _card(route: RouteGraph, step: Step, options: Options) -> Card:
 
 def _remarks(step: Step, copies: int, options: Options) -> tuple[str, ...]:
     remarks = [f"×{copies} streams"] if copies > 1 else []
+    if step.queueing and step.queueing.keeps_latest:
+        remarks.append("drops stale frames")
     inserted = dict.fromkeys(operation.op.keyword for operation in step.operations if operation.inserted)
     has_room = options.detail == "buffers" or (options.detail == "types" and options.caption)
     if has_room and inserted and len(step.operations) > 1:

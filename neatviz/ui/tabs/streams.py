@@ -91,7 +91,7 @@ def _headline(view: View, simulation: Simulation) -> None:
     ]
     if held_ms := view.route.jitter_buffer_ms:
         whole = format_ms(latency["p50"] + held_ms)
-        stats.insert(3, ("Camera to result", whole, f"with a {format_ms(held_ms)} jitter buffer"))
+        stats.insert(3, ("Camera to result", whole, f"median + {format_ms(held_ms)} buffer"))
     if simulation.watts is not None:
         stats.append(("Mean power", f"{simulation.watts:.3g} W", f"idle part {simulation.watts_basis}"))
     show_stats(stats)
