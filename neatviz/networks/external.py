@@ -1,6 +1,7 @@
 """Weights that a model keeps in data files beside it. A plan needs only their shapes, and a run reads them."""
 
 import hashlib
+import math
 import posixpath
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,8 +21,12 @@ from neatviz.networks.parsing import EXPORT_AGAIN, is_external, parse_model, sto
 
 DataFiles = tuple[tuple[str, bytes], ...]  # each one's location, as the model gives it, and its bytes
 
-# Tensors up to this size may be settings, such as a shape or a scale. Exporters keep those inside the model.
-_SETTING_ELEMENTS = 8
+MOST_SETTINGS = 8  # in one constant, such as a shape or a scale. Exporters keep those inside the model
+MOST_INDICES = 4096  # in one constant. torch puts a longer list of them among the weights
+
+
+def may_shape_the_plan(stored: onnx.TensorProto) -> bool:
+    return math.prod(stored.dims) <= (MOST_INDICES if stored.data_type == stored.INT64 else MOST_SETTINGS)
 
 
 def data_span(stored: onnx.TensorProto) -> DataSpan:
@@ -45,8 +50,8 @@ def _locations(data: bytes) -> Mapping[str, bool]:
     locations: dict[str, bool] = {}
     if b"location" in data:  # which spares most models a second parsing
         for stored in filter(is_external, stored_tensors(parse_model(data).graph)):
-            location, is_setting = data_span(stored).location, np.prod(stored.dims) <= _SETTING_ELEMENTS
-            locations[location] = locations.get(location, False) or bool(is_setting)
+            location = data_span(stored).location
+            locations[location] = locations.get(location, False) or may_shape_the_plan(stored)
     return locations
 
 

@@ -12,16 +12,14 @@ import onnx
 from onnx import helper, numpy_helper
 
 from neatviz.networks import shapes
-from neatviz.networks.external import DataFiles, data_span, read_span
+from neatviz.networks.external import MOST_INDICES, MOST_SETTINGS, DataFiles, data_span, read_span
 from neatviz.networks.metadata import OUTLINE_KEY, READ_KEYS, WEIGHTLESS_KEY
 from neatviz.networks.parsing import constant_tensor, is_external, parse_model, subgraphs
 
 _NOWHERE = "an-outline-has-no-weights"
-_MOST_SETTINGS = 8  # in one constant or attribute, unless they are indices
-_MOST_INDICES = 4096
 _MOST_WHOLE_NUMBERS: Mapping[int, int] = {
-    onnx.TensorProto.INT64: _MOST_INDICES,
-    onnx.TensorProto.INT32: _MOST_INDICES,
+    onnx.TensorProto.INT64: MOST_INDICES,
+    onnx.TensorProto.INT32: MOST_INDICES,
     onnx.TensorProto.BOOL: 256,  # the reader computes with no more
 }
 _MOST_CHARACTERS = 1024  # an attribute of more is a compiled model, weights and all
@@ -102,7 +100,7 @@ def _weight_names(graph: onnx.GraphProto) -> set[str]:
 
 
 def _is_setting(stored: onnx.TensorProto) -> bool:
-    return math.prod(stored.dims) <= _MOST_WHOLE_NUMBERS.get(stored.data_type, _MOST_SETTINGS)
+    return math.prod(stored.dims) <= _MOST_WHOLE_NUMBERS.get(stored.data_type, MOST_SETTINGS)
 
 
 def _empty(stored: onnx.TensorProto) -> None:
@@ -171,9 +169,9 @@ def _strip_attribute(attribute: onnx.AttributeProto) -> None:
     for stored in (attribute.t, *attribute.tensors, *(each.values for each in sparse)):
         if not _is_setting(stored):
             _fill_with_zeros(stored)
-    if len(attribute.floats) > _MOST_SETTINGS:
+    if len(attribute.floats) > MOST_SETTINGS:
         attribute.floats[:] = [0.0] * len(attribute.floats)
-    if len(attribute.ints) > _MOST_INDICES:
+    if len(attribute.ints) > MOST_INDICES:
         attribute.ints[:] = [0] * len(attribute.ints)
     if len(attribute.s) > _MOST_CHARACTERS:
         attribute.s = b""

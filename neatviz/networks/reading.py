@@ -20,7 +20,7 @@ from neatviz.kernels.arrays import Array
 from neatviz.networks import shapes
 from neatviz.networks.dimensions import Interface
 from neatviz.networks.expansions import expand
-from neatviz.networks.external import DataFiles, data_span, read_span
+from neatviz.networks.external import DataFiles, data_span, may_shape_the_plan, read_span
 from neatviz.networks.metadata import LABELS_KEY, WEIGHTLESS_KEY, head_facts, parse_labels
 from neatviz.networks.network import DataSpan, Network, Node, TensorInfo
 from neatviz.networks.nodes import defined_in, in_order, leading_to, new_node, plain_domain, to_array, to_node
@@ -149,7 +149,9 @@ class _Walk:
         tensor = self._add(shapes.tensor_info(name, stored.dims, stored.data_type))
         if not is_external(stored):
             self._set_constant(name, to_array(stored))
-        elif (span := data_span(stored)).location in self.data_files and tensor.size <= _FOLD_ELEMENTS:
+        elif (span := data_span(stored)).location in self.data_files and (
+            tensor.size <= _FOLD_ELEMENTS or may_shape_the_plan(stored)
+        ):
             self._set_constant(name, read_span(tensor, span, self.data_files[span.location]))
         else:
             self.external[name] = span

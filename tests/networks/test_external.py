@@ -95,3 +95,12 @@ def test_a_link_may_not_leave_the_folder_unless_the_model_lies_there_too(tmp_pat
     (links / "copy.onnx").write_bytes(path.read_bytes())
     with pytest.raises(InputError, match="leaves the folder"):
         run(links / "copy.onnx")
+
+
+def test_indices_among_the_weights_are_read_so_that_their_gather_stays_on_the_mla(tmp_path):
+    """As torch writes ConvNeXt's head."""
+    text = "(float[1,320,2,2] x) => (y) {c = Conv(x, w)  f = Reshape(c, flat)  y = Gather(f, all)}"
+    onnx_model = parse(text, w=(320, 320, 2, 2), flat=np.array([-1]), all=np.arange(320).reshape(1, -1, 1, 1))
+    onnx.save(onnx_model, tmp_path / "m.onnx", save_as_external_data=True, location="m.onnx.data")
+    route = neatviz.plan(neatviz.load(tmp_path / "m.onnx"))
+    assert [step.processor for step in route.steps if step.op == "model"] == ["MLA"]

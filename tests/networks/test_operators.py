@@ -116,6 +116,26 @@ def test_resize(mode, coordinates, scales):
     assert_matches_onnxruntime(build(text, s=np.float32([1, 1, *scales])))
 
 
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("corners", [0, 1])
+def test_grid_sample_inside_and_outside_the_picture(mode, padding, corners):
+    call = f'GridSample<mode="{mode}", padding_mode="{padding}", align_corners={corners}>(x, g)'
+    assert_matches_onnxruntime(build(f"(float[2,3,5,7] x, float[2,9,11,2] g) => (y) {{y = {call}}}", 20))
+
+
+@pytest.mark.parametrize("mode", ["avg", "max"])
+@pytest.mark.parametrize("coordinates", ["half_pixel", "output_half_pixel"])
+@pytest.mark.parametrize("samples", [0, 2])
+def test_roi_align_of_boxes_that_stick_out(mode, coordinates, samples):
+    random = np.random.default_rng(0)
+    corners = np.sort(random.uniform(-8, 40, (12, 2, 2)), axis=1).reshape(12, 4).astype(np.float32)
+    settings = f'mode="{mode}", coordinate_transformation_mode="{coordinates}", sampling_ratio={samples}'
+    call = f"RoiAlign<{settings}, output_height=3, output_width=4, spatial_scale=0.5>(x, r, b)"
+    text = f"(float[2,3,13,16] x) => (y) {{y = {call}}}"
+    assert_matches_onnxruntime(build(text, r=corners, b=random.integers(0, 2, 12)))
+
+
 @pytest.mark.parametrize(
     ("opset", "body"),
     [

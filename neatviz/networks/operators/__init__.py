@@ -18,11 +18,13 @@ from neatviz.networks.network import Node, TensorInfo
 from neatviz.networks.operators import (
     convolution,
     elementwise,
+    indexing,
     movement,
     normalization,
     pooling,
     quantizing,
     resizing,
+    sampling,
     selection,
 )
 from neatviz.networks.operators.reference import reference_kernel
@@ -34,11 +36,13 @@ Kernel = Callable[..., list[Array]]
 OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
     **convolution.KERNELS,
     **elementwise.KERNELS,
+    **indexing.KERNELS,
     **movement.KERNELS,
     **normalization.KERNELS,
     **pooling.KERNELS,
     **quantizing.KERNELS,
     **resizing.KERNELS,
+    **sampling.KERNELS,
     **selection.KERNELS,
 }
 

@@ -89,7 +89,7 @@ def _interpolate(operation: Node, x: Array, axis: int, places: Array, scale: flo
     cubic = get("mode") == "cubic"
     taps = np.floor(places).astype(int) + np.array([-1, 0, 1, 2] if cubic else [0, 1])[:, None]
     distance = np.abs(taps - places)
-    weights = _keys_kernel(distance, get("cubic_coeff_a", -0.75)) if cubic else 1 - distance
+    weights = keys_kernel(distance, get("cubic_coeff_a", -0.75)) if cubic else 1 - distance
     if get("exclude_outside"):
         weights *= (taps >= 0) & (taps < x.shape[axis])
         weights /= weights.sum(axis=0)
@@ -101,7 +101,7 @@ def _interpolate(operation: Node, x: Array, axis: int, places: Array, scale: flo
     return result
 
 
-def _keys_kernel(distance: Array, a: float) -> Array:
+def keys_kernel(distance: Array, a: float) -> Array:
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = a * (((distance - 5) * distance + 8) * distance - 4)
     return np.asarray(np.where(distance <= 1, near, far))

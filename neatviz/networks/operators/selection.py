@@ -19,12 +19,6 @@ def _top_k(operation: Node, x: Array, count: Array | None = None) -> list[Array]
     return [np.take_along_axis(x, order, axis), order]
 
 
-def _gather_elements(operation: Node, x: Array, indices: Array) -> Array:
-    axis = operation.attributes.get("axis", 0) % x.ndim
-    within = tuple(slice(None if own == axis else size) for own, size in enumerate(indices.shape))
-    return np.take_along_axis(x[within], indices, axis)
-
-
 def _suppress(operation: Node, boxes: Array, scores: Array, *settings: Array | None) -> Array:
     given = dict(enumerate(settings))
     most, overlap, least_score = (
@@ -70,7 +64,6 @@ def _survivors(
 
 
 KERNELS: dict[str, Callable[..., Array | list[Array]]] = {
-    "GatherElements": _gather_elements,
     "NonMaxSuppression": _suppress,
     "TopK": _top_k,
 }
