@@ -40,7 +40,9 @@ def occupancy(model: ModelBuilder, masks: str) -> str:
 
     Each is widened across its direction, so that a line that misses an object's middle sees its full extent.
     """
-    solid = pointwise(model, masks, np.ones((1, CLASSES)), np.zeros(1))
+    classes = pointwise(model, masks, np.ones((1, CLASSES)), np.zeros(1))
+    # Yellow is both red and green, and a cell that is more than full would make its run grow without bound.
+    solid = model.add("Clip", classes, np.array(0.0), np.array(1.0))
     maps = []
     for step in (1, -1):  # rows, then columns
         window, pads, strides = [5 * CELL, 1][::step], [2 * CELL, 0][::step] * 2, [CELL, 1][::step]

@@ -64,6 +64,13 @@ def test_the_detector_finds_each_object_once(size, stretch):
             assert any(kind == truth[4] and overlap(box, truth) > 0.8 for box, kind in found)
 
 
+def test_a_patch_of_two_classes_colours_spoils_no_other_box():
+    picture, objects = generate_scene(1280, 720, 0)
+    picture[:40, :200] = 255, 255, 0
+    found = detect(picture)
+    assert all(any(overlap(box, truth) > 0.8 for box, _ in found) for truth in objects)
+
+
 def test_the_detector_finds_nothing_in_grey():
     assert detect(np.full((480, 640, 3), 90, np.uint8)) == []
 

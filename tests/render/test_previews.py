@@ -62,6 +62,11 @@ def test_boxes_lie_on_their_own_picture_and_the_download_is_the_result():
         assert np.array_equal(np.load(io.BytesIO(npz))["result"], boxes)
 
 
+def test_boxes_that_a_result_has_drawn_are_not_shown_on_the_picture_again():
+    drawn, boxes = run_frame(neatviz.plan(neatviz.load("draw_boxes")), {}).results
+    assert drawn.shown.picture and boxes.shown.scores and boxes.source is None
+
+
 def test_encoded_sound_plays_as_what_went_in():
     graph = neatviz.loads("stages: {mic: {op: wav, sample_rate: 8000}, call: {op: g711_encode, inputs: mic}}")
     (result,) = run_frame(neatviz.plan(graph), {}).results

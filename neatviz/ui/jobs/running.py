@@ -155,11 +155,17 @@ def _result(route: RouteGraph, results: Results, name: str, buffer: str) -> Resu
     beside = (results.buffers[other] for other in _made_with(route, buffer) if other in results.buffers)
     masks = next((other.array for other in beside if other.type.format == "masks"), None)
     shown = preview(tensor, _RESULT_SIDE, with_sound=True, masks=masks)
-    origin = _origin(route, results, buffer)
+    origin = None if _is_drawn(route, buffer) else _origin(route, results, buffer)
     if origin and (shown.wav or tensor.type.format in ("boxes", "classes")):
         source = preview(origin, _RESULT_SIDE, with_sound=True)
         return Result(name, buffer, shown, replace(source, picture=None) if shown.wav else source)
     return Result(name, buffer, shown, None)
+
+
+def _is_drawn(route: RouteGraph, buffer: str) -> bool:
+    """Whether another result is a picture that was made from it, and so shows it already."""
+    pictures = (route.buffer[name] for name in final_buffers(route).values())
+    return any(each.type.is_picture and buffer in route.step[each.producer].inputs for each in pictures)
 
 
 def _made_with(route: RouteGraph, buffer: str) -> Sequence[str]:
