@@ -215,7 +215,7 @@ def png(colour):
 
 def test_an_upload_outlives_its_tab_and_a_bad_one_gets_a_message():
     app = opened("draw_boxes", "Run")
-    assert "generated scene" in words(app) and 'class="tab-box' in markup(app)
+    assert "generated scene" in words(app) and "6 found" in words(app)
     app.file_uploader[0].set_value(("grey.png", png(114), "image/png"))
     rerun(rerun(rerun(app), tab="Waterfall"), tab="Run")
     assert "generated scene" not in words(app) and "No boxes" in words(app)

@@ -31,7 +31,8 @@ def open_tab(page, name):
 def switch_platform(page, label):
     page.get_by_role("combobox", name="Platform").click()
     page.get_by_role("option", name=label, exact=True).click()
-    expect(page.get_by_role("combobox", name="Platform")).to_have_value(label)
+    # The box that is replaced lingers until the run ends.
+    expect(page.get_by_role("combobox", name="Platform").last).to_have_value(label)
     settle(page)
 
 
