@@ -224,9 +224,14 @@ def test_an_upload_outlives_its_tab_and_a_bad_one_gets_a_message():
     assert "The file is not a picture" in words(rerun(app))
 
 
+def test_boxes_are_drawn_on_their_picture_once():
+    assert 'class="tab-box' in markup(opened("doorbell", "Run"))
+    assert 'class="tab-box' not in markup(opened("draw_boxes", "Run"))  # its overlay stage has drawn them
+
+
 def test_a_clip_plays_with_its_crops_and_the_camera_is_off_until_asked():
     app = opened(graph_of(APPLICATION), "Run")
-    assert markup(app).count("<small>Crop of #") == 6 and 'class="tab-box' in markup(app)
+    assert markup(app).count("<small>Crop of #") == 6
     assert not app.get("camera_input") and not app.get("video")
     app.file_uploader[0].set_value(("empty.mov", clip([np.zeros((32, 32, 3), np.uint8)] * 3), "video/mp4"))
     assert "passed 1 of 3 frames" in words(rerun(app)) and "0 crops" in words(app) and app.get("video")
