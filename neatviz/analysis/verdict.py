@@ -58,8 +58,7 @@ def word_verdict(capacity: Capacity) -> Verdict:
 def _outputs(capacity: Capacity) -> str:
     """Each output's own numbers, where queues or gates make them differ from the source's."""
     route, streams = capacity.route, capacity.settings.streams
-    is_gated = any(step.role == "output" and step.every != 1 for step in route.steps)
-    if not capacity.fits or not (is_gated or any(flow.behind for flow in capacity.flows)):
+    if not capacity.fits or not (route.has_occasional_output or any(flow.behind for flow in capacity.flows)):
         return ""
     steady = steady_state(capacity)
     if steady.run is None:

@@ -52,10 +52,17 @@ class NamedFiles:
     contents: Mapping[str, bytes] = field(default_factory=dict)
 
     def __call__(self, path: str) -> bytes:
-        for name in (path, path.replace("\\", "/").rpartition("/")[2]):
-            if name in self.contents:
-                return self.contents[name]
-        raise FileNotFoundError(path)
+        if (name := name_among(self.contents, path)) is None:
+            raise FileNotFoundError(path)
+        return self.contents[name]
+
+
+def bare_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def name_among(files: Mapping[str, object], path: str) -> str | None:
+    return next((name for name in (path, bare_name(path)) if name in files), None)
 
 
 def read_file(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:

@@ -27,12 +27,8 @@ if TYPE_CHECKING:
 
 CONTAINERS = "MP4, MOV, MKV, WebM, AVI or MPEG-TS"
 USUAL_FPS = Fraction(30)
-_CODECS: dict[str, Codec] = {
-    "h264": "h264",
-    "hevc": "h265",
-    "av1": "av1",
-    "mjpeg": "mjpeg",
-}  # by FFmpeg's names
+# By FFmpeg's names.
+_CODECS: dict[str, Codec] = {"h264": "h264", "hevc": "h265", "av1": "av1", "mjpeg": "mjpeg"}
 _HEAD_BYTES = 400
 _TS_PACKET_BYTES = 188
 _STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif")  # photos, in the same container as MP4

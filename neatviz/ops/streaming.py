@@ -13,10 +13,9 @@ from neatviz.ops.pictures import ColorConvert, plain_picture
 from neatviz.ops.sources import Camera, fitted_frame
 from neatviz.ops.work import Codec, Work
 
+# With these, a Modalix board forwards 3,696 frames a second at 4 Mbit/s.
 _SENDING_OPERATIONS = 200_000  # for any message, in system calls
-_SENDING_OPERATIONS_PER_BYTE = (
-    18  # with the above, a Modalix board forwards 3,696 frames a second at 4 Mbit/s
-)
+_SENDING_OPERATIONS_PER_BYTE = 18
 
 
 class Rtsp(Camera):

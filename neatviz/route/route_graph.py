@@ -266,6 +266,11 @@ class RouteGraph(NotebookDisplay):
         """The longest that a source holds a frame back. Latencies begin after that."""
         return max(each.op.buffering_ms for step in self.steps for each in step.operations)
 
+    @property
+    def has_occasional_output(self) -> bool:
+        """Whether a gate or `every` keeps some frames from an output."""
+        return any(step.role == "output" and step.every != 1 for step in self.steps)
+
     def stream_cost(self, step: Step) -> StreamCost | None:
         """What each stream takes for this step, beside its time and its buffers."""
         return self.platform.per_stream.get(step.operations[0].work.kind) if step.operations else None

@@ -21,12 +21,8 @@ class Valve:
     rule: Queueing
     drops: bool
     branch: tuple[int, ...]  # the positions of its own step and of all that follow it
-    leaders: list["Unit"] = field(
-        default_factory=list
-    )  # if it drops: readers that must be idle for a frame to go
-    ends: list["Unit"] = field(
-        default_factory=list
-    )  # a frame is in flight until all of these have finished it
+    leaders: list["Unit"] = field(default_factory=list)  # if it drops: must be idle for a frame to go
+    ends: list["Unit"] = field(default_factory=list)  # a frame is in flight until all have finished it
     traffic_ns: Mapping[str, int] = field(default_factory=dict)  # if it drops: of a frame in its branch
     arrived: int = 0
     waiting: deque[int] = field(default_factory=deque)

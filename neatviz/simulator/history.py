@@ -104,13 +104,12 @@ def queue_levels(timeline: Timeline) -> dict[str, Level]:
     stays: dict[str, list[tuple[Array, Array, int]]] = {}
     producers = producers_of(timeline.route)
     for trace in timeline.traces:
-        rows = zip(trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, trace.ran, strict=True)
-        for index, ready, start, ran in rows:
+        rows = trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, trace.ran, trace.lost
+        for index, ready, start, ran, lost in zip(*rows, strict=True):
             own = stays.setdefault(timeline.route.steps[index].id, [])
             own.append((ready[ran], start[ran], 1))
             if timeline.route.steps[index].queueing:  # a frame that it dropped waited too
-                dropped = trace.lost[trace.flow.steps.index(index)]
-                own.append((ready[dropped], start[dropped], 1))
+                own.append((ready[lost], start[lost], 1))
             if not producers[index]:
                 own.append((trace.drops[:, 1], trace.drops[:, 2], 1))
     return {name: _level(own) for name, own in stays.items()}

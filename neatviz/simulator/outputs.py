@@ -36,6 +36,11 @@ def latency_summary(latencies_ms: Array) -> dict[str, float]:
     return {name: float(number) for name, number in numbers.items()}
 
 
+def _rows(traces: Sequence[StreamTrace], position: int) -> list[tuple[StreamTrace, int]]:
+    """Each trace that has the step, and the step's row in it."""
+    return [(trace, trace.flow.steps.index(position)) for trace in traces if position in trace.flow.steps]
+
+
 def report_outputs(
     route: RouteGraph, traces: Sequence[StreamTrace], step_fps: Mapping[int, float]
 ) -> dict[str, OutputReport]:
@@ -43,7 +48,7 @@ def report_outputs(
     for position, step in enumerate(route.steps):
         if step.role != "output":
             continue
-        rows = [(trace, trace.flow.steps.index(position)) for trace in traces if position in trace.flow.steps]
+        rows = _rows(traces, position)
         waits = [(trace.end_ns[row] - trace.due_ns)[trace.ran[row]] for trace, row in rows]
         reports[step.id] = OutputReport(
             step_fps[position] if np.isfinite(step_fps[position]) else None,
@@ -56,7 +61,7 @@ def report_outputs(
 
 def passed_fps(traces: Sequence[StreamTrace], position: int) -> float | None:
     """How often a step behind a `latest` queue runs, over all streams. None if it loses no frame to the queue."""
-    rows = [(trace, trace.flow.steps.index(position)) for trace in traces if position in trace.flow.steps]
+    rows = _rows(traces, position)
     if not any(trace.lost[row].any() for trace, row in rows):
         return None
     return sum(steady_fps(trace.start_ns[row][trace.ran[row]], trace) for trace, row in rows)

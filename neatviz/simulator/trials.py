@@ -80,9 +80,8 @@ def try_streams(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings)
     if len(flows) == 1 and not varies and (fps := flows[0].fps) and (cycle := flows[0].cycle) < lengths[0]:
         run = run_for(route, flows, settings, cycle)
         is_idle_again = max(trace.finish_ns.max() for trace in run.traces) <= cycle * NS_PER_S / fps
-        if (
-            is_idle_again and not run.has_drops and not run.has_lost_frames
-        ):  # so every later cycle is a copy of this one
+        if is_idle_again and not run.has_drops and not run.has_lost_frames:
+            # So every later cycle is a copy of this one.
             return Trial(run, keeps_rate=True, settled=True)
     # Chance, and the rate of a branch that drops frames, show only in a long run.
     for frames in lengths[-1:] if varies or any(flow.behind for flow in flows) else lengths:

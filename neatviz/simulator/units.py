@@ -61,9 +61,7 @@ class Unit:
     may_keep_lane: bool
     depth: int  # the frames that may wait for it
     valve: Valve | None = None  # of a queue
-    passage: Passage | None = (
-        None  # of the `latest` queues before it; `every` then counts the frames that pass
-    )
+    passage: Passage | None = None  # of the `latest` queues before it; `every` counts the frames that pass
     busy_times_ns: Sequence[int] = ()  # for each frame, where they vary. `busy_ns` is then that of the next
     wait_ns: int = 0  # after it has been busy
     closes: list["Unit"] = field(default_factory=list)  # the queues whose frames in flight end here

@@ -8,6 +8,7 @@ import streamlit as st
 
 from neatviz.analysis.advice import Advice
 from neatviz.base.errors import InputError
+from neatviz.base.files import bare_name
 from neatviz.ui.components.kept_files import FileToKeep, KeptFiles
 from neatviz.ui.components.source_box import Receipt
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
@@ -23,7 +24,7 @@ from neatviz.ui.state.opening import (
     read_launched,
     restore,
 )
-from neatviz.ui.state.own_files import bare_name, digest, own_files, with_files
+from neatviz.ui.state.own_files import digest, own_files, with_files
 from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.workspace import Workspace, with_typing
 

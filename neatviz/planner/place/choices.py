@@ -59,9 +59,8 @@ def _bytes_each_run(group: FusedGroup, types: Sequence[TensorType]) -> dict[int,
         own = types[tensor]
         has_more = own.rate.most > 1 and own.rate.items > runs
         sizes[tensor] = own.size_bytes * own.rate.items / runs if has_more else own.size_bytes
-    if (
-        first := group.main
-    ).repeat != last.repeat:  # a fused crop reads its picture once for all of its items
+    first = group.main
+    if first.repeat != last.repeat:  # a fused crop reads its picture once for all of its items
         sizes |= {
             tensor: Fraction(types[tensor].size_bytes) * first.repeat / last.repeat for tensor in first.inputs
         }

@@ -5,9 +5,9 @@ import re
 import streamlit as st
 
 from neatviz.base.errors import InputError
-from neatviz.importers.outlines import model_paths
+from neatviz.base.files import name_among
 from neatviz.ui.state.links import MAX_LINK_CHARACTERS, share_link
-from neatviz.ui.state.own_files import data_paths_of, files_in_use, name_among, own_outlines
+from neatviz.ui.state.own_files import all_data_paths, files_in_use, own_outlines
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.widgets import note
 
@@ -43,9 +43,7 @@ def share_menu(work: Workspace) -> None:
 def _link(work: Workspace) -> None:
     graph, address = work.graph, st.context.url or ""
     files, outlines = files_in_use(graph), own_outlines(graph)
-    data_files = {
-        name_among(files, path) for model in model_paths(graph) for path in data_paths_of(graph, model)
-    }
+    data_files = {name_among(files, path) for path in all_data_paths(graph)}
     if needed := [name for name in files if name not in outlines and name not in data_files]:
         note(f"A link cannot carry {', '.join(needed)}. Send the graph file with it instead.", "warning")
         return

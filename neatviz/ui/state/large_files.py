@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from neatviz.base.files import bare_name, name_among
 from neatviz.importers.outlines import Outline, model_paths
 from neatviz.ui.state.own_files import (
     Awaited,
-    bare_name,
     data_paths_of,
     digest,
-    name_among,
     own_files,
     with_files,
 )

@@ -18,9 +18,8 @@ from neatviz.importers.outlines import Outlines, pack_outlines, unpack_outlines
 LINK_KEY, MODELS_KEY = "graph", "models"
 MAX_LINK_CHARACTERS = 8_000  # where proxies and mail programs begin to cut them
 MAX_CHARACTERS_WITH_MODELS = 64_000  # every browser takes that many
-_SENT_MODEL_CHARACTERS = (
-    120  # enough that links to two models differ before the '#', or a browser would not reload
-)
+# Enough that links to two models differ before the '#', or a browser would not reload.
+_SENT_MODEL_CHARACTERS = 120
 _VERSION = 1
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from neatviz.base.errors import InputError
-from neatviz.base.files import NamedFiles, Resolver
+from neatviz.base.files import NamedFiles, Resolver, name_among
 from neatviz.graph.graph import Graph
 from neatviz.importers.outlines import Outline, WithOutlines, model_paths, read_outline
 from neatviz.loading import WithBundled
@@ -71,7 +71,7 @@ def named_paths(graph: Graph) -> list[str]:
 
     with suppress(InputError):  # a platform file may extend another, so they have to be followed
         platform_document(graph.platform, noting)
-    paths += [path for model in model_paths(graph) for path in data_paths_of(graph, model)]
+    paths += all_data_paths(graph)
     return list(dict.fromkeys(path.strip() for path in paths))
 
 
@@ -91,12 +91,8 @@ def data_paths_of(graph: Graph, model_path: str) -> tuple[str, ...]:
     return _data_paths.get((model_path, hash(data), len(data)), find)
 
 
-def bare_name(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]
-
-
-def name_among(files: Mapping[str, OwnFile], path: str) -> str | None:
-    return next((name for name in (path, bare_name(path)) if name in files), None)
+def all_data_paths(graph: Graph) -> list[str]:
+    return [path for model in model_paths(graph) for path in data_paths_of(graph, model)]
 
 
 def files_in_use(graph: Graph) -> dict[str, OwnFile]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from neatviz import loading
 from neatviz.base.errors import InputError
-from neatviz.base.files import check_size, decode_text
+from neatviz.base.files import bare_name, check_size, decode_text
 from neatviz.base.limits import MAX_TEXT_BYTES
 from neatviz.base.yaml_document import read_yaml
 from neatviz.graph.graph import Graph
-from neatviz.importers.outlines import is_model, model_paths
+from neatviz.importers.outlines import is_model
 from neatviz.networks.network import DynamicDimensionsError
 from neatviz.ops.catalogue import stage_paths
 from neatviz.ops.typecheck import read_op
@@ -19,8 +19,7 @@ from neatviz.ui.state.own_files import (
     Awaited,
     OwnFile,
     OwnFiles,
-    bare_name,
-    data_paths_of,
+    all_data_paths,
     named_paths,
     own_files,
     with_files,
@@ -66,9 +65,7 @@ def attach(work: Workspace, stage: str, key: str, files: Mapping[str, bytes]) ->
     work = replace(work, graph=with_files(work.graph, _joined(work.files, files)))
     names = list(files)
     if stage in work.graph.stages and is_model(work.graph.stages[stage]):
-        named = {
-            bare_name(path) for model in model_paths(work.graph) for path in data_paths_of(work.graph, model)
-        }
+        named = set(map(bare_name, all_data_paths(work.graph)))
         names = [name for name in names if name not in named and not name.lower().endswith(DATA_ENDINGS)]
         names = [name for name in names if name.lower().endswith(".onnx")] or names
     if len(names) > 1:

@@ -95,9 +95,7 @@ def _headline(view: View, simulation: Simulation) -> None:
     if simulation.watts is not None:
         stats.append(("Mean power", f"{simulation.watts:.3g} W", f"idle part {simulation.watts_basis}"))
     show_stats(stats)
-    if len(simulation.outputs) > 1 or any(
-        step.role == "output" and step.every != 1 for step in view.route.steps
-    ):
+    if len(simulation.outputs) > 1 or view.route.has_occasional_output:
         show_table(
             ("Output", "Rate, all streams", "Median latency", "Worst latency", "Frames dropped"),
             ((output, *output_cells(report)) for output, report in simulation.outputs.items()),
