@@ -35,6 +35,8 @@ def run_summary(timeline: Timeline) -> str:
     )
     p50, p99 = (format_ms(timeline.latency_ms[name]) for name in ("p50", "p99"))
     dropped = f"{timeline.dropped:,} of {counted(timeline.frames_in, 'frame')} dropped"
+    if any(report.dropped > timeline.dropped for report in timeline.outputs.values()):
+        dropped += " altogether, and more from single branches"
     return f"{rate} over {counted(timeline.settings.streams, 'stream')}; latency p50 {p50}, p99 {p99}; {dropped}."
 
 

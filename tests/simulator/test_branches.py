@@ -9,6 +9,7 @@ import pytest
 import neatviz
 from neatviz.analysis.verdict import judge
 from neatviz.graph.rate import Rate
+from neatviz.render.figures import run_summary
 from neatviz.simulator.counts import draw_counts
 from neatviz.simulator.history import memory_levels, spans
 from tests.graphs import MB, plan
@@ -222,3 +223,12 @@ def test_tight_memory_never_strands_a_frame(seed):
     )
     assert timeline.outputs["view"].received == 120
     assert memory_levels(timeline)["m"].peak <= timeline.route.platform.memories["m"].capacity_bytes
+
+
+def test_a_figure_that_marks_a_branchs_drops_does_not_just_say_that_none_were_dropped():
+    def summary(**settings):
+        return run_summary(neatviz.simulate(neatviz.plan(neatviz.load("high_density", settings=settings))))
+
+    assert summary().endswith("0 of 2,880 frames dropped.")
+    slow = {"run.streams": 4, "stages.net.time_ms": 100}
+    assert summary(**slow).endswith("0 of 240 frames dropped altogether, and more from single branches.")
