@@ -10,7 +10,7 @@ stages:
   norm:     {op: normalize, inputs: fit, every: 2}
   detect:   {op: model, inputs: norm, onnx: tiny_detector.onnx, input_range: [0, 1], every: 2}
   boxes:    {op: box_decode, inputs: detect, every: 2}
-  track:    {op: track, inputs: boxes}                      # it moves the boxes on between detections
+  track:    {op: track, inputs: boxes, per_class: true}     # it moves the boxes on between detections
   crop:     {op: crop, inputs: [rgb, track], width: 96, height: 96, count: 5, max: 8}
   scale:    {op: normalize, inputs: crop}
   classify: {op: model, inputs: scale, onnx: tiny_classifier.onnx, input_range: [0, 1]}

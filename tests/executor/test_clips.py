@@ -17,7 +17,7 @@ import pytest
 import neatviz
 from neatviz.cli import commands
 from neatviz.executor.playback import Playback
-from neatviz.kernels.scene import generate_scene
+from neatviz.kernels.scene import SCENE_COLORS, generate_scene
 from neatviz.ops import clips
 from neatviz.ops.clips import Clip
 from neatviz.render.recording import saving
@@ -274,3 +274,17 @@ def test_frames_are_not_kept_and_an_interrupted_run_leaves_nothing(suffix):
     tracemalloc.stop()
     assert held[40] - held[10] < 3 * 96 * 54 * 3
     assert not list(Path().iterdir())
+
+
+def test_in_a_clip_objects_that_cross_or_hide_keep_their_ids():
+    pictures = [np.full((360, 640, 3), 215, np.uint8) for _ in range(90)]
+    for frame, picture in enumerate(pictures):
+        travelled = frame * 11 // 2
+        cv2.circle(picture, (75 + travelled, 110), 35, SCENE_COLORS[0], -1)
+        cv2.rectangle(picture, (530 - travelled, 75), (600 - travelled, 145), SCENE_COLORS[1], -1)
+        if not 20 < frame < 28:
+            cv2.circle(picture, (150 + 2 * frame, 300), 35, SCENE_COLORS[2], -1)
+    played = Playback(neatviz.plan(neatviz.load("detect_and_track")), {"cam": clip(pictures)}).frames()
+    seen = [sorted(frame.results.outputs["result.0"][:, 5:].tolist()) for frame in played]
+    assert len(seen[0]) == 3 and seen[-1] == seen[0]
+    assert len(seen[24]) == 2
