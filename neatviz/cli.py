@@ -231,7 +231,9 @@ def _download_weights(route: "RouteGraph") -> None:
 def export(
     file: File,
     output: Output,
-    view: Annotated[str, typer.Option(help="route, waterfall, pipeline, memory or compare.")] = "route",
+    view: Annotated[
+        str, typer.Option(help="route, waterfall, pipeline, memory, layers or compare.")
+    ] = "route",
     baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare.")] = None,
     direction: Annotated[str, typer.Option(help="right or down.")] = "right",
     group: Annotated[str, typer.Option(help="none, processor or memory.")] = "none",

@@ -3,6 +3,7 @@
     python -m scripts.compare_applications
 
 applications/reported.csv has each one's figure and source. For `fps`, it names the outputs whose rates are summed.
+applications/deepstream.csv has NVIDIA's rates for one pipeline in several settings.
 """
 
 import csv
@@ -10,13 +11,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import neatviz
+from neatviz.graph.edits import set_value
 
 FOLDER = Path(__file__).with_name("applications")
 UNITS = {"fps": "fps", "latency_ms": "ms", "streams": "streams"}
 
 
-def read_reports() -> list[dict[str, str]]:
-    with (FOLDER / "reported.csv").open(encoding="utf-8") as file:
+def read_reports(name: str = "reported.csv") -> list[dict[str, str]]:
+    with (FOLDER / name).open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -34,7 +36,7 @@ def modelled(report: Mapping[str, str]) -> float:
     return sum(timeline.outputs[name].fps or 0 for name in report["outputs"].split())
 
 
-def table() -> str:
+def _modalix_table() -> str:
     lines = ["| Graph | Reported | Modelled | Error | The report is |", "|---|--:|--:|--:|---|"]
     for report in read_reports():
         ours, theirs = modelled(report), float(report["value"])
@@ -43,5 +45,34 @@ def table() -> str:
     return "\n".join(lines)
 
 
+def deepstream_fps(report: Mapping[str, str]) -> float:
+    graph, streams = neatviz.load(FOLDER / "deepstream_yolov7.yaml"), int(report["streams"])
+    changes = {
+        "platform": report["platform"],
+        "run.streams": streams,
+        "stages.net.batch": streams,
+        "stages.net.dtype": report["dtype"],
+        "stages.boxes.pin": report["boxes_on"],
+    }
+    for path, value in changes.items():
+        graph = set_value(graph, path, value)
+    return neatviz.simulate(neatviz.plan(graph)).throughput_fps or 0
+
+
+def _deepstream_table() -> str:
+    cells: dict[str, list[str]] = {}
+    for report in read_reports("deepstream.csv"):
+        ours, theirs = deepstream_fps(report), float(report["fps"])
+        setting = f"`{report['platform']}` | {report['dtype']} | {report['streams']}"
+        cells.setdefault(setting, []).append(f"{theirs:.0f} | {ours:.0f} | {ours / theirs - 1:+.0%}")
+    sides = " | ".join(f"Boxes on the {name}: reported fps | modelled | error" for name in ("GPU", "CPU"))
+    lines = [f"| Platform | Precision | Streams and batch | {sides} |", f"|---|---|{'--:|' * 7}"]
+    return "\n".join(lines + [f"| {setting} | {' | '.join(own)} |" for setting, own in cells.items()])
+
+
+def tables() -> dict[str, str]:
+    return {"applications": _modalix_table(), "deepstream": _deepstream_table()}
+
+
 if __name__ == "__main__":
-    print(table())
+    print("\n\n".join(tables().values()))

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 from neatviz.analysis.fallbacks import fallback_line
-from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
+from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number, format_range
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
+from neatviz.simulator.doubt import measure_first, room_range
 from neatviz.simulator.outputs import OutputReport, report_outputs
 from neatviz.simulator.steady import steady_state
 
@@ -50,9 +51,33 @@ def word_verdict(capacity: Capacity) -> Verdict:
         )
     else:
         line = _fit(capacity)
-    further = (_outputs(capacity), _from_the_camera(capacity), fallback_line(capacity.route))
+    further = (
+        _outputs(capacity),
+        _from_the_camera(capacity),
+        fallback_line(capacity.route),
+        _doubt(capacity),
+    )
     line = " ".join(filter(None, (line.strip(), *further)))
     return Verdict(capacity.status, capacity.fits, capacity.room_for, line)
+
+
+def _doubt(capacity: Capacity) -> str:
+    """Only where a measurement could change the answer's numbers."""
+    ends = room_range(capacity)
+    is_settled = (ends and ends[0] == ends[1]) or (ends is None and capacity.status)
+    figure = None if is_settled or capacity.route.untimed else measure_first(capacity)
+    return f"Most worth measuring: {figure.words}." if figure else ""
+
+
+def room_words(capacity: Capacity) -> str:
+    """Such as "about 12 cameras (10 to 14)", where the room is known."""
+    most, (low, high) = capacity.room_for or 0, room_range(capacity) or (0, 0)
+    if low == high:
+        return f"{most:,}"
+    sources = (each for step in capacity.route.steps if not step.inputs for each in step.operations)
+    live = [each for each in sources if each.op.frame_rate]
+    noun = "camera" if len(live) == 1 and live[0].op.is_camera else "stream"
+    return f"about {counted(most, noun)} ({low:,} to {high:,})"
 
 
 def _outputs(capacity: Capacity) -> str:
@@ -147,8 +172,11 @@ def _room_to_grow(capacity: Capacity, named: Limit | None = None) -> str:
     )
     if most is None:
         return f"More streams only make '{loose}' drop more frames." if loose else "Nothing runs out."
-    room = f"Room for {most:,}" + (f" with {settings.headroom:.0%} to spare" if settings.headroom else "")
+    room = f"Room for {room_words(capacity)}" + (
+        f" with {settings.headroom:.0%} to spare" if settings.headroom else ""
+    )
     room += f" if '{loose}' may drop any share of frames" if loose and most > settings.streams else ""
+    room += ", so it may not fit" if (room_range(capacity) or (most,))[0] < settings.streams else ""
     limit = capacity.missed(most + 1)
     if limit is None or (named and (limit.kind, limit.name) == (named.kind, named.name)):
         return f"{room}."
@@ -160,9 +188,12 @@ def _room_to_grow(capacity: Capacity, named: Limit | None = None) -> str:
 
 
 def _room_left(capacity: Capacity) -> str:
-    if most := capacity.room_for:
-        return f"Room for {most:,}."
-    return "Not even one fits." if most == 0 and capacity.settings.streams > 1 else ""
+    _, high = room_range(capacity) or (0, 0)
+    if capacity.room_for or high:
+        return (
+            f"Room for {room_words(capacity)}{', so it may yet fit' * (high >= capacity.settings.streams)}."
+        )
+    return "Not even one fits." if capacity.room_for == 0 and capacity.settings.streams > 1 else ""
 
 
 def _why(capacity: Capacity, limit: Limit) -> str:
@@ -210,7 +241,12 @@ def _footprint(capacity: Capacity, memory: str) -> str:
 def _unpaced_facts(capacity: Capacity) -> str:
     route, streams, steady = capacity.route, capacity.settings.streams, steady_state(capacity)
     facts = f"{format_ms(route.latency_ms)} a frame" + " alone" * (streams > 1)
+    if (latencies := route.latency_range_ms) and latencies[0] != latencies[1]:
+        facts += f" ({format_range(*latencies)} ms)"
     if not steady.throughput_fps or not steady.bottleneck:
         return facts
     rate = f"up to {format_number(steady.throughput_fps)} fps" + f" over {streams:,} streams" * (streams > 1)
+    if (rates := route.throughput_range_fps) and rates[0] != rates[1]:
+        scale = steady.throughput_fps / (route.throughput_fps or 1)
+        rate += f" ({format_range(rates[0] * scale, rates[1] * scale)})"
     return f"{facts}, and {rate}; {steady.bottleneck_name} runs out first"

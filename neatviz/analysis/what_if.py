@@ -115,7 +115,9 @@ def robustness(route: RouteGraph) -> Robustness:
     line = f"With every assumed figure {WORSE_BY:.0%} worse"
     line += "" if before.fits is None else f", the verdict {'holds' if survives else 'changes'}"
     line += f". {after.line}" if before.fits is not None else f": {after.line}"
-    return Robustness(after, survives, culprit, line + (f" Measure {culprit.path} first." if culprit else ""))
+    return Robustness(
+        after, survives, culprit, line + (f" Of those, {culprit.path} matters most." if culprit else "")
+    )
 
 
 def _worsened(graph: Graph, numbers: list[PlatformNumber]) -> Graph:

@@ -5,6 +5,7 @@ MAX_NESTING = 32
 MAX_VALUES = 300_000  # in one document, after YAML aliases are expanded
 MAX_STAGES = 5_000
 MAX_PORTS = 1_000
+MAX_LAYERS = 20_000  # in a compiler's statistics
 MAX_STREAMS = 1_024
 MAX_FRAMES = 1_000_000
 MAX_SIMULATED_STEPS = 10_000_000  # streams x frames x steps

@@ -16,6 +16,11 @@ def format_number(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 99.95 else f"{number:.3g}"
 
 
+def format_range(low: float, high: float) -> str:
+    """Two significant digits are all that the ends of a range deserve."""
+    return " to ".join(format_number(float(f"{end:.2g}")) for end in (low, high))
+
+
 def _with_prefix(amount: float, units: tuple[str, ...]) -> str:
     for unit in units[:-1]:
         if abs(amount) < 999.5:

@@ -71,7 +71,8 @@ class Runner:
     def _boundary_errors(
         self, given: Mapping[str, SourceData], stream: int, routed: Results
     ) -> tuple[BoundaryLoss, ...]:
-        operations = (operation for step in self.route.steps for operation in step.operations)
+        narrowing = (step for step in self.route.steps if step.network_on and step.network_on.narrows)
+        operations = (operation for step in narrowing for operation in step.operations)
         accelerated = {each.owner for each in operations if each.work.is_accelerated and not each.is_absorbed}
         ports = [port for port in routed.stage_outputs if port[0] in accelerated]
         if not ports and not (accelerated and routed.gated):  # the plain run's gates must see every frame too

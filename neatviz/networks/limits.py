@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from neatviz.networks.layout import free_tensors
 from neatviz.networks.network import Network, Node
 
-Precision = Literal["int8", "bf16"]
+Precision = Literal["int8", "bf16", "fp16"]
 _DEFAULT_MODES = {"Pad": "constant", "GridSample": "linear"}
 
 
@@ -19,7 +19,7 @@ class OperatorRule(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    dtypes: tuple[Precision, ...] = ("int8", "bf16")
+    dtypes: tuple[Precision, ...] = ("int8", "bf16", "fp16")
     max_stride: PositiveInt | None = None
     max_dilation: PositiveInt | None = None
     max_window: PositiveInt | None = Field(None, description="A window over the whole input is exempt.")

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from neatviz.networks.network import Network, Node, TensorInfo
 
@@ -24,28 +24,70 @@ _PRODUCTS = frozenset({"MatMul", "MatMulInteger", "QLinearMatMul"})
 _MOST_OPERANDS_WEIGHED = 8  # of an Einsum, at each turn
 
 
-@dataclass(frozen=True)
-class Layer:
-    """One node's work."""
+class Layer(NamedTuple):
+    """One node's work. A convolution or a matrix product turns `depth` channels into each of `width`."""
 
     name: str  # of its first output
     op: str
-    macs: int
-    other_operations: int
-    parameters: int
-    written_bytes: int  # in the model's own dtypes
+    macs: int = 0
+    other_operations: int = 0
+    parameters: int = 0
+    read_values: int = 0  # of activations, which are the tensors that are not weights
+    written_values: int = 0
+    depth: int = 0
+    width: int = 0
+    taps: int = 0  # the positions in a convolution's window
+    scores: int = 0  # of attention: the values that go through a softmax
 
 
 def measure_layer(operation: Node, network: Network) -> Layer:
     tensors, made = network.tensors, [name for name in operation.outputs if name]
+    name, kind = next(iter(made), ""), operation.op_type
+    parameters = count_parameters([operation], tensors, network.constant_names)
+    if kind in NO_WORK:
+        return Layer(name, kind, parameters=parameters)
+    macs, read = count_macs(operation, tensors), set(operation.inputs) - network.constant_names - {""}
     return Layer(
-        next(iter(made), ""),
-        operation.op_type,
-        count_macs(operation, tensors),
+        name,
+        kind,
+        macs,
         count_other_operations(operation, tensors),
-        count_parameters([operation], tensors, network.constant_names),
-        0 if operation.op_type in NO_WORK else sum(tensors[name].size_bytes for name in made),
+        parameters,
+        sum(tensors[each].size for each in read),
+        sum(tensors[each].size for each in made),
+        *(_product_sides(operation, tensors, macs) if macs else (0, 0, 0)),
+        scores=_count_scores(operation, tensors),
     )
+
+
+def _product_sides(operation: Node, tensors: Mapping[str, TensorInfo], macs: int) -> tuple[int, int, int]:
+    """Depth, width and taps. A depthwise convolution has a depth of 1."""
+    kind, groups = operation.op_type, operation.attributes.get("group", 1)
+    result = tensors[next(filter(None, operation.outputs))]
+    if kind in _CONVOLUTIONS:
+        width, depth, *window = tensors[operation.inputs[_CONVOLUTIONS[kind]]].shape
+        return depth, width, math.prod(window)
+    if kind == "ConvTranspose":
+        channels, width, *_ = tensors[operation.inputs[1]].shape
+        return channels // groups, width * groups, 1
+    # Any other is taken as a matrix product whose columns are its result's last axis.
+    return max(1, macs // max(1, result.size)), math.prod(result.shape[-1:]), 1
+
+
+def _count_scores(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
+    if operation.op_type in ("Softmax", "LogSoftmax"):
+        return tensors[operation.inputs[0]].size
+    if operation.op_type != "Attention":
+        return 0
+    *queries, _ = tensors[operation.inputs[0]].shape
+    heads = operation.attributes.get("q_num_heads", 1) if len(queries) == 2 else 1
+    return int(math.prod(queries) * heads * _key_positions(operation, tensors))
+
+
+def _key_positions(attention: Node, tensors: Mapping[str, TensorInfo]) -> int:
+    """New and past."""
+    shapes = (tensors[name].shape for name in (attention.input(1), attention.input(4)) if name)
+    return sum(shape[-2] for shape in shapes if len(shape) > 1)
 
 
 def count_macs(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
@@ -66,8 +108,7 @@ def count_macs(operation: Node, tensors: Mapping[str, TensorInfo]) -> int:
     if kind in ("RNN", "GRU", "LSTM"):  # each time step of each sequence meets every weight once
         return math.prod(shapes[0][:2]) * (math.prod(shapes[1]) + math.prod(shapes[2]))
     if kind == "Attention":  # each query, then each result, meets every key position
-        positions = sum(shape[-2] for shape in (shapes[1], *shapes[4:5]) if len(shape) > 1)  # new and past
-        return (math.prod(shapes[0]) + made) * positions
+        return (math.prod(shapes[0]) + made) * _key_positions(operation, tensors)
     return operation.branch_macs
 
 

@@ -141,6 +141,7 @@ class Op(Settings):
     conversion: ClassVar[str | None] = None  # Neat's name for it; 'view' and 'reinterpret' copy nothing
     is_modelled: ClassVar[bool] = True  # false where only the user's `time_ms` can time it
     forwards_packets: ClassVar[bool] = False  # it takes a network camera's stream as it is, and not decoded
+    is_camera: ClassVar[bool] = False  # so that a verdict can count cameras rather than streams
     scales_pixels: ClassVar[bool] = False  # and nothing else, so a network's first layer can do it instead
 
     @classmethod
@@ -230,7 +231,9 @@ class Op(Settings):
     def work(self, inputs: Types, outputs: Types) -> Work:
         """Of one run."""
         operations = self.operations_per_value * sum(output.elements for output in outputs)
-        return Work(self.kind, operations, operations_per_thread=self.operations_per_value or 1)
+        return Work(
+            self.kind, operations, operations_per_thread=self.operations_per_value or 1, op=self.keyword
+        )
 
     def fused_share(self, inputs: Types, outputs: Types) -> float:
         """The share of their work that is left to the ops before it, when they are one step with it."""

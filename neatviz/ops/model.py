@@ -9,25 +9,29 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import NamedFiles, Resolver, open_file
-from neatviz.base.limits import MAX_PORTS
+from neatviz.base.limits import MAX_LAYERS, MAX_PORTS, MAX_STREAMS
 from neatviz.base.validation import AnyCase, Count, OneOrMore, OneOrMoreLists, Shape, fold_case
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import safe_name
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.networks.network import DynamicDimensionsError, Network
+from neatviz.networks.work import Layer
 from neatviz.ops.base import FilePath, Lowering, Op, Ports, ProcessorName, Types, require
 from neatviz.ops.model_inputs import framing_of, needs_channels_first, shape_fix, squeezed, tensor_type
-from neatviz.ops.model_presets import PRESETS
+from neatviz.ops.presets import PRESETS
 from neatviz.ops.views import RawTensor, numbered_ports
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30)]
 Range = tuple[Bound, Bound]
+Cycles = Annotated[int, Field(ge=0, le=10**14)]
 _DESCRIPTION = ("preset", "gmacs", "params_m", "output_shapes")
 _OF_THE_FILE = ("dims", "fixed_inputs", "cut")
+_DTYPES = {"int8": "int8", "bf16": "bfloat16", "fp16": "float16", "fp32": "float32"}
 
 
 def _short_dtype(dtype: Any) -> Any:
-    return "bf16" if fold_case(dtype) == "bfloat16" else fold_case(dtype)
+    word = fold_case(dtype)
+    return next((short for short, full in _DTYPES.items() if word == full), word)
 
 
 def _cut_word(cut: Any) -> Any:
@@ -63,8 +67,11 @@ class Model(Op):
     output_shapes: Annotated[tuple[Shape, ...], OneOrMoreLists] = Field(
         (), max_length=MAX_PORTS, description="Of a described model, channels last."
     )
-    dtype: Annotated[Literal["int8", "bf16"], BeforeValidator(_short_dtype)] = Field(
-        "int8", description="What the MLA computes in."
+    dtype: Annotated[Literal["int8", "bf16", "fp16", "fp32"], BeforeValidator(_short_dtype)] = Field(
+        "int8", description="What an accelerator computes it in. A CPU always uses fp32."
+    )
+    batch: Annotated[Count, Field(le=MAX_STREAMS)] = Field(
+        1, description="Runs the frames of so many streams in one call. Each frame waits for the others."
     )
     mla_tess: bool = Field(False, description="The MLA cuts its own tiles, so no other processor has to.")
     input_range: Ranges = Field((), description="[low, high] to quantise by: one, or one for each input.")
@@ -92,6 +99,11 @@ class Model(Op):
         (), max_length=MAX_PORTS, description="With an explicit boundary: each output's {shape, dtype}."
     )
     input_bytes: tuple[int, ...] = Field((), description="With an explicit boundary: each input's size.")
+    layer_cycles: tuple[tuple[str, Cycles], ...] = Field(
+        (),
+        max_length=MAX_LAYERS,
+        description="From a compiler's statistics: each layer's [name, clock cycles].",
+    )
     fallback: bool = Field(False, description="It was compiled for the CPU, so the MLA never runs it.")
     _data: bytes | None = PrivateAttr(None)
     _files: Resolver = PrivateAttr(NamedFiles())
@@ -109,9 +121,9 @@ class Model(Op):
             raise InputError(
                 "An ONNX file cannot have an explicit boundary.", "Remove one of them.", key="boundary"
             )
-        if self.boundary == "auto" and (self.raw_outputs or self.input_bytes):
-            fix = "Add 'boundary: explicit', or remove them."
-            raise InputError("'raw_outputs' and 'input_bytes' describe an explicit boundary.", fix)
+        if self.boundary == "auto" and (self.raw_outputs or self.input_bytes or self.layer_cycles):
+            problem = "'raw_outputs', 'input_bytes' and 'layer_cycles' describe an explicit boundary."
+            raise InputError(problem, "Add 'boundary: explicit', or remove them.")
         if self.boundary == "explicit" and not self.raw_outputs:
             fix = "Add 'raw_outputs: [{shape: [1, 1000], dtype: int8}]', or remove 'boundary'."
             raise InputError("An explicit boundary needs the raw outputs.", fix, key="boundary")
@@ -188,7 +200,7 @@ class Model(Op):
 
     @property
     def narrow_dtype(self) -> str:
-        return "int8" if self.dtype == "int8" else "bfloat16"
+        return _DTYPES[self.dtype]
 
     @property
     def is_compiled(self) -> bool:
@@ -207,14 +219,16 @@ class Model(Op):
 
     def described_size(self, inputs: Types) -> tuple[float | None, float]:
         """Multiply-adds (None if unknown) and weights, of a model without an ONNX file."""
-        preset = PRESETS.get(self.preset or "")
-        gmacs, params_m = self.gmacs, self.params_m
-        if preset:
-            framing = framing_of(inputs[0])
-            area = framing.width * framing.height / preset.side**2 if framing else 1
-            gmacs = preset.gmacs * area if gmacs is None else gmacs
-            params_m = preset.params_m if params_m is None else params_m
-        return None if gmacs is None else gmacs * 1e9, (params_m or 0) * 1e6
+        macs = None if self.gmacs is None else self.gmacs * 1e9
+        parameters = (self.params_m or 0) * 1e6
+        if preset := PRESETS.get(self.preset or ""):
+            macs = sum(layer.macs for layer in preset.layers(inputs[0])) if macs is None else macs
+            parameters = preset.parameters if self.params_m is None else parameters
+        return macs, parameters
+
+    def described_layers(self, inputs: Types) -> tuple[Layer, ...]:
+        """A preset's, unless its work is given in their place."""
+        return PRESETS[self.preset].layers(inputs[0]) if self.preset and self.gmacs is None else ()
 
     def infer(self, inputs: Types) -> Ports:
         if self.boundary == "explicit":
@@ -239,12 +253,8 @@ class Model(Op):
     def _described_ports(self, inputs: Types) -> Ports:
         for given in inputs:
             self._check_elements(given)
-        framing, shapes = framing_of(inputs[0]), list(self.output_shapes)
-        if not shapes:
-            preset = PRESETS[self.preset or ""]
-            shapes = preset.output_shapes(
-                *((framing.width, framing.height) if framing else (preset.side,) * 2)
-            )
+        shapes = self.output_shapes or PRESETS[self.preset or ""].output_shapes(inputs[0])
+        framing = framing_of(inputs[0])
         return numbered_ports([TensorType(shape, "float32", framing=framing) for shape in shapes])
 
     def _network_ports(self, network: Network, inputs: Types) -> Ports:

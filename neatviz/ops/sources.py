@@ -180,6 +180,7 @@ class Camera(Source):
     """A live camera that writes frames where the vision processor can read them."""
 
     keyword = "camera"
+    is_camera = True
     kind = "capture"
     width: Side = 1920
     height: Side = 1080

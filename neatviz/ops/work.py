@@ -21,6 +21,7 @@ WORK_KINDS = {
     "detessellate": "detessellating",
     "int8_network": "int8 networks",
     "bf16_network": "bf16 networks",
+    "fp16_network": "fp16 networks",
     "network": "float32 networks",
     "boxes": "box decoding",
     "glue": "light glue code",
@@ -31,6 +32,12 @@ WORK_KINDS = {
     "task": "timed tasks",
 }
 FLOAT_NETWORK = "network"
+VALUE_BYTES = {
+    "int8_network": 1,
+    "bf16_network": 2,
+    "fp16_network": 2,
+    FLOAT_NETWORK: 4,
+}  # of each network's kind
 
 
 def network_kind(precision: str) -> str:
@@ -51,8 +58,14 @@ class Work:
     operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
     bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
     codec: Codec | None = None  # of decoding and encoding, whose operations are pixels
+    op: str = ""  # its keyword, where a processor may have a speed for that op alone
     is_counted: bool = True  # false where nobody has said how much work it is
     layers: tuple[Layer, ...] = field(default=(), repr=False)  # of a network whose layers are known
+    layer_cycles: tuple[tuple[str, int], ...] = field(default=(), repr=False)  # by name, from its compiler
+    batch: int = 1  # the frames, of different streams, that one call works on
+    input_values: int = (
+        0  # of a whole network, to tell whether it is like those that a platform was fitted on
+    )
 
     @property
     def is_accelerated(self) -> bool:

@@ -21,7 +21,8 @@ from neatviz.planner.place.choices import Choices, build_problem, find_choices
 from neatviz.planner.place.problem import Problem
 from neatviz.planner.place.schedule import Schedule
 from neatviz.planner.place.strategies import SEARCHES, Decision, decide, objective_ns
-from neatviz.platforms.costs import Demand, step_cost
+from neatviz.platforms.arithmetic import Demand
+from neatviz.platforms.costs import step_cost
 
 _MOST_CANDIDATES = 16
 Time = Fraction | int

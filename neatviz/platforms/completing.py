@@ -52,6 +52,7 @@ def _one(name: str | None, known: Mapping[str, Any], what: str, key: str) -> str
 def _processor(platform: Platform, name: str) -> Processor:
     processor, memories, key = platform.processors[name], platform.memories, f"processors.{name}"
     _declared(processor.runs or (), WORK_KINDS, "kind of work", f"{key}.runs")
+    _declared(processor.op_speeds, CATALOGUE, "op", f"{key}.op_speeds")
     names = {
         "memories": _declared(processor.memories or memories, memories, "memory", f"{key}.memories"),
         "weights_in": _one(processor.weights_in, memories, "memory", f"{key}.weights_in"),

@@ -37,6 +37,9 @@ class Contract(Settings):
         1,
         description="In an output that is not tiled, each pixel's channels are padded to a multiple of this.",
     )
+    keeps_float32: bool = Field(
+        False, description="Its inputs and outputs stay float32, whatever it computes in, as on a GPU."
+    )
     takes_uint8: bool = Field(
         False, description="It reads a uint8 picture as it is, and normalises it itself."
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 BASES = ("published", "fitted", "measured", "assumed", "given")
@@ -19,7 +20,7 @@ class PlatformNumber:
         """The number when its time is longer by a share, or None if it has no bearing on time."""
         if (self.path.endswith("_ms") or "background_ms." in self.path) and "setup" not in self.path:
             return self.value * (1 + by)
-        if self.path.endswith("gb_per_s") or ".runs." in self.path:
+        if self.path.endswith(("gb_per_s", "_ghz")) or ".runs." in self.path or ".op_speeds." in self.path:
             return self.value / (1 + by)
         return None
 
@@ -33,10 +34,15 @@ def numbers_in(document: Any, path: str = "") -> Iterator[tuple[str, float]]:
         yield path, document
 
 
+@lru_cache(maxsize=4096)
+def _first_match(path: str, patterns: tuple[str, ...]) -> str | None:
+    return next((pattern for pattern in patterns if fnmatchcase(path, pattern)), None)
+
+
 def basis_of(path: str, sources: Mapping[str, str]) -> tuple[str, str]:
     """A number's basis and source, by the first pattern in `sources` that matches its path."""
-    notes = (note for pattern, note in sources.items() if fnmatchcase(path, pattern))
-    basis, _, source = next(notes, "given: your own figure.").partition(":")
+    pattern = _first_match(path, tuple(sources))
+    basis, _, source = ("given: your own figure." if pattern is None else sources[pattern]).partition(":")
     if basis.lower() not in BASES:
         basis, source = "given", f"{basis}:{source}".rstrip(":")
     return basis.lower(), source.strip()

@@ -20,6 +20,7 @@ from neatviz.graph.graph import Launch
 from neatviz.networks.splitting import OperatorRule
 from neatviz.ops.work import Codec, Work, network_kind
 from neatviz.platforms.contracts import Contract, Fusion
+from neatviz.platforms.provenance import basis_of
 
 
 def _word_for_none(word: str) -> BeforeValidator:
@@ -101,14 +102,51 @@ class Gpu(Settings):
         return self
 
 
+class LayerCosts(Settings):
+    """Prices a network layer by layer. Its multiply-adds go at the rate in `runs`; a rate left out costs nothing."""
+
+    call_ms: Milliseconds = Field(0, description="Busy time of each call, beside `overhead_ms`.")
+    layer_ms: Milliseconds = Field(0, description="Of each convolution or matrix product.")
+    channel_block: Annotated[Count, Field(le=4096)] = Field(
+        1, description="Channels are padded to a multiple of this."
+    )
+    least_outputs: float = Field(
+        0,
+        ge=0,
+        le=1e9,
+        description="A layer with fewer output values leaves units idle, and is padded to this.",
+    )
+    read_gb_per_s: Rate | None = Field(
+        None, description="For the activations that layers with weights read. `gb_per_s` unless given."
+    )
+    local_bytes: Rate | None = Field(None, description="What a layer reads and writes beyond this spills.")
+    spill_gb_per_s: Rate | None = None
+    elementwise_gb_per_s: Rate | None = Field(None, description="For activation functions, sums and pooling.")
+    attention_gb_per_s: Rate | None = Field(None, description="For the scores that go through a softmax.")
+    normalization_gb_per_s: Rate | None = Field(None, description="For layer normalisation and its kin.")
+    clock_ghz: Rate | None = Field(None, description="Times a compiled model by its `layer_cycles`.")
+    stall_share: float = Field(0, ge=0, le=100, description="What waiting for memory adds to those cycles.")
+
+
+Factor = Annotated[float, Field(ge=0.01, le=100), Numeric]
+Factors = tuple[Factor, Factor]
+
+
 class FittedRange(Settings):
-    """The networks that a processor's numbers were fitted on, and how well they predicted unseen ones."""
+    """The networks that a processor's numbers were fitted on, and how well they predicted unseen ones.
+
+    Each pair of factors holds nine in ten of the measured times, as multiples of the modelled ones.
+    """
 
     gmacs: tuple[float, float]
     params_m: tuple[float, float]
     input_values: tuple[float, float]
-    latency_error: float
-    throughput_error: float
+    chip: str = Field("", description="Its name in neatviz's table of published measurements.")
+    convolutional: Factors | None = None
+    transformer: Factors | None = None
+    totals: Factors | None = Field(None, description="For a model whose layers are unknown.")
+    latency_error: float | None = Field(None, description="A median, kept as a note. Nothing uses it.")
+    throughput_error: float | None = Field(None, description="Likewise.")
 
 
 class Processor(Settings):
@@ -122,6 +160,10 @@ class Processor(Settings):
         None,
         description="The video codecs that it has, each with its speed as a multiple of the rate in `runs`.",
     )
+    op_speeds: dict[Kind, Rate] = Field(
+        default_factory=dict,
+        description="Picture ops that it does faster or slower, as a multiple of that rate.",
+    )
     gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
     weights_gb_per_s: Rate | None = Field(None, description="How fast it reads weights, if not as above.")
     input_tile_bytes: Rate | None = Field(
@@ -131,21 +173,32 @@ class Processor(Settings):
     overlaps: bool = Field(False, description="Arithmetic and memory traffic overlap: the longer counts.")
     overhead_ms: Milliseconds = Field(0, description="Busy time that every step or launch adds.")
     dispatch_ms: Milliseconds = Field(0, description="A wait that every step adds, holding nothing.")
+    output_dispatch_ms: Milliseconds = Field(0, description="A further wait for each output after the first.")
     dispatched_by: str | None = Field(None, description="The processor on whose row the wait is drawn.")
     setup_ms: Milliseconds = Field(0, description="Once, before the first frame, if it is used at all.")
     step_setup_ms: Milliseconds = Field(0, description="Once for each step: allocating and compiling.")
     watts: float = Field(0, ge=0, le=1e6, description="While one lane is busy; on a GPU, for each unit.")
-    contract: Contract | None = Field(None, description="What its int8 and bf16 networks take and give.")
+    contract: Contract | None = Field(None, description="What its 8-bit and 16-bit networks take and give.")
     fusions: dict[str, Fusion] | None = Field(
         None, max_length=64, description="By name. Neat's unless given; {} is none."
     )
     operators: dict[str, OperatorRule] | None = Field(None, description="The ONNX operators it accepts.")
-    fitted: FittedRange | None = Field(None, description="A model outside this range gets a warning.")
+    layers: LayerCosts | None = Field(None, description="Without it, a network is priced by its totals.")
+    fitted: FittedRange | None = Field(None, description="A model unlike these gets a wider range.")
     gpu: Gpu | None = None
 
     @property
     def lane_watts(self) -> float:
         return self.watts * (self.gpu.compute_units if self.gpu else 1)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether its 8-bit and 16-bit networks take and give such tensors too."""
+        return self.contract is None or not self.contract.keeps_float32
+
+    @property
+    def weights_figure(self) -> str:
+        return "weights_gb_per_s" if self.weights_gb_per_s else "gb_per_s"
 
     def codec_speed(self, codec: Codec) -> float | None:
         return 1 if self.codecs is None else self.codecs.get(codec)
@@ -153,7 +206,8 @@ class Processor(Settings):
     def rate_for(self, work: Work) -> float | None:
         """None where it takes no time."""
         rate = (self.runs or {}).get(work.kind)
-        return rate * (self.codec_speed(work.codec) or 1) if rate and work.codec else rate
+        speed = (self.codec_speed(work.codec) or 1) if work.codec else self.op_speeds.get(work.op, 1)
+        return rate and rate * speed
 
     def can_run(self, kind: str) -> bool:
         """Without `runs` it does any work, but an accelerator's only if it has a contract for that."""
@@ -198,6 +252,10 @@ class Platform(Settings):
     sources: dict[str, str] = Field(
         default_factory=dict, description="Path pattern to 'published: …', 'fitted: …' or 'assumed: …'."
     )
+
+    def basis_of(self, path: str) -> str:
+        """Where a figure comes from, in the first word of its source."""
+        return basis_of(path, self.sources)[0]
 
     def lanes(self, resource: str) -> int | None:
         if resource in self.processors:

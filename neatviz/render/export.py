@@ -19,10 +19,11 @@ from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
 from neatviz.render.canvas.svg import svg_text
 from neatviz.render.diagram.dot_mermaid import dot_text, mermaid_text
 from neatviz.render.diagram.route import SLIDE_PX, route_drawing
-from neatviz.render.documents.csv import steps_csv
+from neatviz.render.documents.csv import layers_csv, steps_csv
 from neatviz.render.documents.trace import trace_text
 from neatviz.render.figures import (
     comparison_drawing,
+    layers_drawing,
     memory_drawing,
     pipeline_drawing,
     sweep_drawing,
@@ -51,7 +52,7 @@ def export(
 ) -> None:
     """Write a figure or a report, as .svg, .png, .pdf, .dot, .mmd, .csv, .html or .trace.json.
 
-    `view` is route, waterfall, pipeline, memory or compare, which sets `subject` against `baseline`.
+    `view` is route, waterfall, pipeline, memory, layers or compare, which sets `subject` against `baseline`.
     `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
     `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG, a PNG or a report
     carries its graph and its models' outlines, without weights, which `neatviz.load` reads back. If the export
@@ -126,18 +127,21 @@ def _document(
     if format == "trace.json":
         return trace_text(_timeline_of(subject))
     route = _route_of(subject)
-    return (
-        steps_csv(route)
-        if format == "csv"
-        else {"dot": dot_text, "mmd": mermaid_text}[format](route, options)
-    )
+    if format == "csv":
+        return layers_csv(route) if options.view == "layers" else steps_csv(route)
+    return {"dot": dot_text, "mmd": mermaid_text}[format](route, options)
 
 
 def _drawing(subject: RouteGraph | Timeline, options: Options) -> Drawing:
     if options.view == "pipeline":
         return pipeline_drawing(_timeline_of(subject), options)
-    draw = {"route": route_drawing, "waterfall": waterfall_drawing, "memory": memory_drawing}[options.view]
-    return draw(_route_of(subject), options)
+    drawings = {
+        "route": route_drawing,
+        "waterfall": waterfall_drawing,
+        "memory": memory_drawing,
+        "layers": layers_drawing,
+    }
+    return drawings[options.view](_route_of(subject), options)
 
 
 def _warn_of_small_text(drawing: Drawing) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from neatviz.analysis.compare import Comparison
+from neatviz.analysis.layers import beside_the_board, layered_steps, layers_summary
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint, latency_curves, rate_curves
 from neatviz.analysis.verdict import word_verdict
 from neatviz.base.units import counted, format_bytes, format_count, format_ms, format_number
@@ -12,15 +13,17 @@ from neatviz.render.canvas.palette import THEMES
 from neatviz.render.canvas.sketch import WIDTH
 from neatviz.render.charts.curves import Curves, curves_picture
 from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
+from neatviz.render.charts.layers import layers_chart
 from neatviz.render.charts.static import chart_drawing
 from neatviz.render.diagram.content import route_title
 from neatviz.render.options import Options
-from neatviz.route.describe import headline, provenance
+from neatviz.route.describe import headline, how_sure, provenance
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
 
 _MOST_CHANGES = 4  # of each kind
 _FRAMES_IN_ALL = 12
+_MOST_MODELS = 4  # that a caption speaks of
 
 
 def waterfall_drawing(route: RouteGraph, options: Options) -> Drawing:
@@ -55,6 +58,19 @@ def memory_drawing(route: RouteGraph, options: Options) -> Drawing:
     summary = f"One frame needs {format_bytes(sum(sizes.values()))} in {counted(len(sizes), 'segment')}."
     title, subtitle = f"{route_title(route)}: memory", f"{summary} Weights are not counted."
     return chart_drawing(chart, title, subtitle, [provenance(route)], options.theme, options.size)
+
+
+def layers_drawing(route: RouteGraph, options: Options) -> Drawing:
+    chart, steps = layers_chart(route, options.theme), layered_steps(route)[:_MOST_MODELS]
+    title, subtitle = f"{route_title(route)}: layers", " ".join(map(layers_summary, steps))
+    doubts = (f"'{step.id}' is {line}." for step in steps if (line := how_sure(step)))
+    source = (
+        ""
+        if all(step.cost.given for step in steps)
+        else f"Times are modelled for {route.platform.name}, not measured."
+    )
+    footnotes = [" ".join([source, *doubts]).strip(), *(beside_the_board(route, step) for step in steps)]
+    return chart_drawing(chart, title, subtitle, list(filter(None, footnotes)), options.theme, options.size)
 
 
 def _change_lines(comparison: Comparison) -> list[str]:

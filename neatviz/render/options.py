@@ -12,6 +12,7 @@ FORMATS = {  # of each view
     "waterfall": (*PICTURE_FORMATS, "csv", "html", "trace.json"),
     "pipeline": (*PICTURE_FORMATS, "html", "trace.json"),
     "memory": (*PICTURE_FORMATS, "html"),
+    "layers": (*PICTURE_FORMATS, "csv", "html"),
     "compare": (*PICTURE_FORMATS, "html"),
 }
 _CHOICES = {

@@ -3,10 +3,20 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from neatviz.base.units import NS_PER_MS, aligned, counted, format_bytes, format_ms, format_number
+from neatviz.base.units import (
+    NS_PER_MS,
+    aligned,
+    counted,
+    format_bytes,
+    format_ms,
+    format_number,
+    format_range,
+)
 
 if TYPE_CHECKING:
     from neatviz.route.route_graph import RouteGraph, Step
+
+_WORTH_SAYING = 0.1
 
 
 def resource_name(route: "RouteGraph", name: str | None) -> str:
@@ -41,7 +51,7 @@ def proof(route: "RouteGraph") -> str:
 
 
 def provenance(route: "RouteGraph") -> str:
-    """Where the route's times come from, with the model's error where it has been measured."""
+    """Where the route's times come from, and the range that a measurement should lie in."""
     timed = [step for step in route.steps if step.cost.total_ns and not step.is_transfer]
     given = sum(step.cost.given for step in timed)
     if timed and given == len(timed):
@@ -51,11 +61,31 @@ def provenance(route: "RouteGraph") -> str:
     text += f", except {given} given by the user." if given else "."
     if route.untimed:
         return f"{text} They are too low: the work of '{route.untimed[0]}' is unknown."
-    for step in timed:
-        if not step.cost.given and (fitted := route.platform.processors[step.resource].fitted):
-            errors = f"{fitted.latency_error:.0%} in latency and {fitted.throughput_error:.0%} in throughput"
-            return f"{text} Median error on networks left out of the fit: {errors}."
-    return text
+    assumed = sum(step.cost.total_ns for step in route.steps if step.basis == "assumed")
+    share = assumed / (sum(step.cost.total_ns for step in route.steps) or 1)
+    resting = f"; {share:.0%} of the time rests on assumed figures" if share >= _WORTH_SAYING else ""
+    return f"{text} Likely range: {ranges}{resting}." if (ranges := likely_ranges(route)) else text
+
+
+def likely_ranges(route: "RouteGraph") -> str:
+    latencies, rates = route.latency_range_ms, route.throughput_range_fps
+    if latencies is None or latencies[0] == latencies[1]:
+        return ""
+    has_range = rates and rates[0] != rates[1]
+    return f"{format_range(*latencies)} ms a frame" + (
+        f", {format_range(*rates)} fps" if rates and has_range else ""
+    )
+
+
+def how_sure(step: "Step") -> str:
+    """A step's basis and the range of its busy time. Nothing for one that takes none, or whose time is given."""
+    if not step.cost.busy_ns or step.basis == "given":
+        return ""
+    ends = format_range(*(step.busy_ms * factor for factor in step.certainty.busy))
+    unlike = f"; unlike the fitted networks, at {' and '.join(step.certainty.unlike)}" * bool(
+        step.certainty.unlike
+    )
+    return f"likely busy for {ends} ms, on {step.basis} figures{unlike}"
 
 
 def alternatives(step: "Step") -> list[str]:
@@ -91,6 +121,7 @@ def describe(route: "RouteGraph", explain: bool, warnings: bool) -> str:
             details.append(f"{', '.join(how_often)}.")
         if explain:
             details += [f"= {line}" for line in step.cost.arithmetic()]
+            details += [f"~ {line}" for line in filter(None, [how_sure(step)])]
             details += [f"? {line}" for line in alternatives(step)]
         for buffer in map(route.buffer.__getitem__, step.outputs):
             where = f"{buffer.memory}/{buffer.segment}"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Protocol
 
 from neatviz.graph.rate import Every
-from neatviz.platforms.costs import Cost
+from neatviz.platforms.arithmetic import Cost
 from neatviz.platforms.spec import Platform
 
 

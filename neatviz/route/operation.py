@@ -8,7 +8,8 @@ from neatviz.graph.rate import Every, Runs
 from neatviz.graph.tensor import TensorType
 from neatviz.ops.base import Op
 from neatviz.ops.work import Work
-from neatviz.platforms.costs import Cost
+from neatviz.platforms.arithmetic import Cost
+from neatviz.platforms.measurements import Measurement
 
 GivenTime = float | Mapping[str, float] | None  # in milliseconds: anywhere, or on each processor
 
@@ -36,6 +37,7 @@ class Operation:
     ] = ()  # for a piece of a network: the accelerators whose tensors and operators it has
     falls_back_for: tuple[str, ...] = ()  # for one that no accelerator runs: the operators that are the cause
     is_absorbed: bool = False  # the accelerator that reads its output does its work
+    measured: Measurement | None = None  # a published one, of the same preset on its accelerator's chip
     purpose: str = ""  # why the planner made it
     fused_id: str = ""  # the id of a step made only of such inserted operations
 

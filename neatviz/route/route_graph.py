@@ -12,9 +12,13 @@ from neatviz.graph.graph import Graph
 from neatviz.graph.rate import Every
 from neatviz.graph.tensor import TensorType
 from neatviz.ops.base import Queueing, Role
-from neatviz.platforms.costs import Cost, Demand
-from neatviz.platforms.spec import Platform, StreamCost
+from neatviz.platforms.arithmetic import Cost, Demand
+from neatviz.platforms.certainty import Basis, Certainty
+from neatviz.platforms.layer_costs import LayerTime, layer_times
+from neatviz.platforms.measurements import Measurement
+from neatviz.platforms.spec import Platform, Processor, StreamCost
 from neatviz.route.operation import Operation, Option
+from neatviz.route.ranges import FAST, SLOW, stretched
 
 POLICIES = {
     "copied": "has to be transferred for some reader",
@@ -83,6 +87,32 @@ class Step:
     options: tuple[Option, ...] = field(default=(), repr=False)
     demand: Demand | None = field(default=None, repr=False)
     operations: tuple[Operation, ...] = field(default=(), repr=False, compare=False)
+    certainty: Certainty = field(default=Certainty(), repr=False)
+    network_on: Processor | None = field(
+        default=None, repr=False, compare=False
+    )  # of a network: its processor
+
+    @property
+    def basis(self) -> Basis:
+        """The weakest ground that its time stands on."""
+        return self.certainty.basis
+
+    @property
+    def measured(self) -> Measurement | None:
+        """A published measurement of its network on its processor."""
+        is_on_that_chip = self.network_on and self.network_on.fitted
+        return (
+            next((each.measured for each in self.operations if each.measured), None)
+            if is_on_that_chip
+            else None
+        )
+
+    @cached_property
+    def layers(self) -> tuple[LayerTime, ...]:
+        """Of a network whose layers are known. Their times add up to its busy time."""
+        if self.network_on is None or self.demand is None:
+            return ()
+        return tuple(layer_times(self.network_on, self.demand, self.cost))
 
     @property
     def resource(self) -> str:
@@ -145,6 +175,13 @@ class Step:
         }
         entry = {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
         entry["time_source"] = "given" if self.cost.given else "modelled"
+        entry["basis"] = self.basis
+        if self.network_on:
+            entry["layers"] = [layer.to_dict() for layer in self.layers]
+        if row := self.measured:
+            entry["measured"] = {
+                key: getattr(row, key) for key in ("latency_ms", "fps", "network_ms", "mla_tess", "source")
+            }
         if gpu := self.cost.gpu:
             entry["gpu"] = {
                 "grid": gpu.grid[0] if len(gpu.grid) == 1 else list(gpu.grid),
@@ -202,6 +239,23 @@ class RouteGraph(NotebookDisplay):
     def throughput_fps(self) -> float | None:
         """The most that one stream can sustain; None if nothing limits it."""
         return NS_PER_S / period if (period := max(self.loads_ns.values())) else None
+
+    @cached_property
+    def extremes(self) -> tuple["RouteGraph", "RouteGraph"]:
+        """This route with every time at the fast end of its range, and at the slow end."""
+        return stretched(self, FAST), stretched(self, SLOW)
+
+    @property
+    def latency_range_ms(self) -> tuple[float, float] | None:
+        """Meant to hold nine measurements in ten. None where some work is unknown."""
+        fast, slow = (route.latency_ms for route in self.extremes)
+        return None if self.untimed else (min(fast, self.latency_ms), max(slow, self.latency_ms))
+
+    @property
+    def throughput_range_fps(self) -> tuple[float, float] | None:
+        """Likewise, and None if nothing limits the rate."""
+        usual, fast, slow = (route.throughput_fps for route in (self, *self.extremes))
+        return (min(slow, usual), max(fast, usual)) if usual and fast and slow and not self.untimed else None
 
     @property
     def bottleneck(self) -> str | None:
@@ -297,6 +351,8 @@ class RouteGraph(NotebookDisplay):
             "name": self.graph.name,
             "platform": self.platform.name,
             **{key: getattr(self, key) for key in (*numbers, "bound", "gap", "setup_ms", "energy_mj")},
+            "latency_range_ms": (latencies := self.latency_range_ms) and list(latencies),
+            "throughput_range_fps": (rates := self.throughput_range_fps) and list(rates),
             "warnings": list(self.warnings),
             "steps": [step.to_dict() for step in self.steps],
             "buffers": [buffer.to_dict() for buffer in self.buffers],

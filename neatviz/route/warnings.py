@@ -9,6 +9,7 @@ from neatviz.base.errors import suggest
 from neatviz.base.units import format_bytes, format_ms, format_number
 from neatviz.base.validation import fold_keys
 from neatviz.graph.document import graph_warnings
+from neatviz.ops.work import VALUE_BYTES
 from neatviz.route.route_graph import RouteGraph
 
 
@@ -16,6 +17,7 @@ def route_warnings(route: RouteGraph) -> tuple[str, ...]:
     checks = (
         _misspelt_parts,
         _unused_times,
+        _unlike_networks,
         _crowded_weights,
         _overridden_rates,
         _joined_rates,
@@ -53,6 +55,21 @@ def _unused_times(route: RouteGraph) -> Iterator[str]:
         for processor in stage.time_ms if isinstance(stage.time_ms, Mapping) else ():
             if (name, processor.lower()) not in usable:
                 yield f"Stage '{name}': its time for {processor} is unused, as {processor} cannot run it."
+
+
+def _unlike_networks(route: RouteGraph) -> Iterator[str]:
+    """Any network unlike the fitted ones gets a wider range. One far larger than them also gets a warning."""
+    for step in route.steps:
+        if (
+            step.certainty.unlike
+            and step.demand
+            and (fitted := route.platform.processors[step.resource].fitted)
+        ):
+            work = step.demand.works[-1]
+            weights = work.weight_bytes / VALUE_BYTES[work.kind]
+            if work.operations / 2e9 > 2 * fitted.gmacs[1] or weights / 1e6 > 2 * fitted.params_m[1]:
+                sizes = "; ".join(step.certainty.unlike)
+                yield f"Stage '{step.owner}': it lies outside the fitted range ({sizes}), so its time is less sure."
 
 
 def _crowded_weights(route: RouteGraph) -> Iterator[str]:

@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Literal
 
 from neatviz.base.limits import MAX_STREAMS
+from neatviz.base.units import NS_PER_MS, NS_PER_S
 from neatviz.graph.graph import RunSettings
 from neatviz.route.route_graph import RouteGraph
+from neatviz.simulator.batches import unfilled_ns
 from neatviz.simulator.demand import stream_demand
 from neatviz.simulator.flows import find_flows
 from neatviz.simulator.outputs import passed_fps
@@ -59,10 +61,26 @@ class Capacity:
 
     def _shared_limits(self, streams: int) -> list[Limit]:
         """Those that each further stream loads more."""
+        time_shares = dict(self.demand.time_shares)
+        for flow in (flow for flow in self.flows if flow.fps):
+            for position, time_ns in unfilled_ns(self.route, flow, streams):
+                step = self.route.steps[position]
+                if position not in flow.behind and (lanes := self.route.platform.lanes(step.resource)):
+                    time_shares[step.resource] += time_ns * (flow.fps or 0) / step.every / lanes / NS_PER_S
         return [
-            *(Limit("time", name, streams * share) for name, share in self.demand.time_shares.items()),
+            *(Limit("time", name, streams * share) for name, share in time_shares.items()),
             *(Limit("room", name, streams * share) for name, share in self.demand.room_shares.items()),
         ]
+
+    @property
+    def full_batch_share(self) -> float:
+        """Of whatever is fullest, that each stream takes when there are enough to fill every batch."""
+        return max([0, *self.demand.time_shares.values(), *self.demand.room_shares.values()])
+
+    @property
+    def least_latency_ms(self) -> float:
+        """The plan's, less the other frames of its batches."""
+        return self.route.latency_ms - sum(step.cost.batch_wait_ns for step in self.route.steps) / NS_PER_MS
 
     def _step_limits(self) -> list[Limit]:
         return [Limit("step", name, share) for name, share in self.demand.step_shares.items()]
@@ -159,10 +177,10 @@ class Capacity:
     @cached_property
     def most_streams(self) -> int | None:
         """As `room_for`, taking an untimed model at its planned time."""
-        if self.route.latency_ms > (self.settings.max_latency_ms or math.inf):
+        if self.least_latency_ms > (self.settings.max_latency_ms or math.inf):
             return 0
         bounds = [footprint.most_streams for footprint in self.demand.footprints.values()]
-        if share := _fullest(self._shared_limits(1)).share:
+        if share := self.full_batch_share:
             bounds.append(math.floor(self._allowed_share * (1 + SLACK) / share))
         bound = min((each for each in bounds if each is not None), default=None)
         most, asked = self._largest(0, bound), self.settings.streams

@@ -14,6 +14,7 @@ never stretches a frame that is alone.
 
 A queue stage passes a frame on only within its limits on frames in flight. One that keeps the latest never holds
 up its producer, and passes a frame only when its reader is idle, so that the frame is as new as it can be.
+A model with a batch first gathers its frames, as batches.py says.
 """
 
 import math
@@ -26,11 +27,12 @@ from neatviz.base.units import NS_PER_S
 from neatviz.graph.graph import RunSettings
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, spill_traffic_ns
+from neatviz.simulator.batches import Call, Gathering
 from neatviz.simulator.branches import Valve
 from neatviz.simulator.units import Request, Resource, Stream, Unit
 
 # Events at one instant run in this order. Frames fall due last, so that they find the room made just then.
-_FINISHED, _FREED, _DELIVERED, _ADMITTED, _DUE = range(5)
+_FINISHED, _FREED, _DELIVERED, _ADMITTED, _OVERDUE, _DUE = range(6)
 _HEAD_START = 8  # in frames
 
 
@@ -70,6 +72,8 @@ class Engine:
                 self._deliver(unit)
             elif kind == _ADMITTED:
                 to_check += unit.stream.sources
+            elif kind == _OVERDUE and unit.gathering and unit.gathering.deadline_ns == now:
+                self._call(unit.gathering)
             elif kind == _DUE:
                 self._offer(unit.stream)
             if not events or events[0][0] != now or (events[0][1] == _DUE) != (kind == _DUE):
@@ -167,10 +171,34 @@ class Engine:
             if unit.may_keep_lane and unit.freed_ns == self.now:
                 frame = max(0, frame - _HEAD_START)
                 due = stream.due_ns[frame]
-            heappush(unit.resource.waiting, (due, frame, unit.rank, unit))
-            self.to_serve.append(unit.resource)
+            if unit.gathering and unit.busy_ns:
+                self._gather(unit.gathering, (due, frame, unit.rank, unit))
+            else:
+                heappush(unit.resource.waiting, (due, frame, unit.rank, unit))
+                self.to_serve.append(unit.resource)
         else:
             self._start(unit, runs)
+
+    def _gather(self, gathering: Gathering, request: Request) -> None:
+        gathering.waiting.append(request)
+        if len(gathering.waiting) == gathering.wanted:
+            self._call(gathering)
+        elif len(gathering.waiting) == 1:
+            gathering.deadline_ns = self.now + gathering.patience_ns
+            heappush(self.events, (gathering.deadline_ns, _OVERDUE, request[2], request[3]))
+
+    def _call(self, gathering: Gathering) -> None:
+        """Its frames all take the oldest one's turn, so that they run back to back."""
+        requests, gathering.waiting = gathering.waiting, []
+        if not requests:
+            return
+        call, (due, frame, *_) = Call(len(requests)), min(requests)
+        scale = gathering.batch.share_ns(len(requests)) / gathering.batch.share_ns(gathering.batch.size)
+        for *_, unit in requests:
+            usual_ns = unit.busy_ns if unit.busy_times_ns else gathering.batch.share_ns(gathering.batch.size)
+            unit.call, unit.busy_ns = call, max(1, round(usual_ns * scale))
+            heappush(unit.resource.waiting, (due, frame, unit.rank, unit))
+        self.to_serve.append(requests[0][3].resource)
 
     def _grant_lane(self, request: Request) -> None:
         unit = request[3]
@@ -211,12 +239,18 @@ class Engine:
         if unit.allocates:
             self.allocator.started(unit.stream.memory[unit.started], unit.position)
             self._retry_allocations()
+        if unit.call and unit.gathering:
+            unit.call.frames_left -= 1
+            unit.total_ns = unit.busy_ns * (1 + unit.call.frames_left) + unit.gathering.dispatch_ns
+            unit.call = None
+        if unit.gathering or unit.busy_times_ns:
+            unit.runs_ns.append((unit.busy_ns, unit.total_ns))
         unit.started += 1
         unit.starts_ns.append(now)
         self.to_check += unit.wakes_on_start
         # A skipped frame must not overtake the result before it.
-        result_ns = unit.last_result_ns = now + unit.total_ns if runs else max(now, unit.last_result_ns)
-        if unit.engaged and unit.busy_ns == unit.total_ns:
+        result_ns = unit.last_result_ns = max(now + unit.total_ns if runs else now, unit.last_result_ns)
+        if unit.engaged and now + unit.busy_ns == result_ns:
             heappush(self.events, (result_ns, _FINISHED, unit.rank, unit))
             return
         if unit.engaged:

@@ -24,17 +24,12 @@ class StepRun:
     lane: int
     ready_ns: int
     start_ns: int
-    busy_ns: int  # the step's own, unless counts vary
+    busy_ns: int  # the step's own, unless counts or batches vary
+    end_ns: int
 
     @property
     def busy_until_ns(self) -> int:
         return self.start_ns + self.busy_ns
-
-    @property
-    def end_ns(self) -> int:
-        return self.busy_until_ns + (
-            self.step.cost.wait_ns if self.busy_ns or not self.step.cost.busy_ns else 0
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +59,16 @@ def spans(timeline: Timeline, frames: int | None = None) -> list[StepRun]:
         rows, columns = np.nonzero(wanted)
         parts = (trace.start_ns[wanted], trace.frames[columns], np.array(trace.flow.steps)[rows])
         ready = _ready_ns(trace, producers)[wanted]
+        times = (ready, trace.busy_ns[wanted], trace.end_ns[wanted])
         runs += [
-            (*run, trace.stream)
-            for run in zip(*(part.tolist() for part in (*parts, ready, trace.busy_ns[wanted])), strict=True)
+            (*run, trace.stream) for run in zip(*(part.tolist() for part in (*parts, *times)), strict=True)
         ]
     lanes = Lanes[int]()
     result = []
-    for start_ns, frame, index, ready_ns, busy_ns, stream in sorted(runs):
+    for start_ns, frame, index, ready_ns, busy_ns, end_ns, stream in sorted(runs):
         step = steps[index]
         lane = lanes.take(step.resource, start_ns, busy_ns, index) if busy_ns else 0
-        result.append(StepRun(step, stream, frame, lane, ready_ns, start_ns, busy_ns))
+        result.append(StepRun(step, stream, frame, lane, ready_ns, start_ns, busy_ns, end_ns))
     return result
 
 

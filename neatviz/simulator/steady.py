@@ -1,7 +1,7 @@
 """The rates that a run settles to, however long it is: frames delivered and dropped, and how busy that keeps all."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from neatviz.base.units import NS_PER_MS, NS_PER_S
 from neatviz.route.describe import resource_name
 from neatviz.simulator.allocator import spill_traffic_ns
+from neatviz.simulator.batches import unfilled_ns
 from neatviz.simulator.capacity import Capacity
 from neatviz.simulator.flows import Flow, background_ns, frame_loads_ns
 from neatviz.simulator.outputs import passed_fps, steady_fps
@@ -101,7 +102,16 @@ def _watts(capacity: Capacity, step_fps: Mapping[int, float]) -> float | None:
             processors[name].lane_watts * time * step.every / NS_PER_MS for name, time in background
         )
         watts += energy_mj and energy_mj * step_fps[index] / 1000
+    for name, lanes in _unfilled_lanes(capacity, step_fps):
+        watts += lanes * processors[name].lane_watts
     return watts if math.isfinite(watts) else None
+
+
+def _unfilled_lanes(capacity: Capacity, step_fps: Mapping[int, float]) -> Iterator[tuple[str, float]]:
+    """What batches that are not full add to their processors' work, in busy lanes."""
+    for flow in capacity.flows:
+        for position, time_ns in unfilled_ns(capacity.route, flow, capacity.settings.streams):
+            yield capacity.route.steps[position].resource, time_ns * step_fps[position] / NS_PER_S
 
 
 def _overloaded_run(capacity: Capacity) -> Run | None:
@@ -163,6 +173,8 @@ def _utilization(
                 shares[name] = shares.get(name, 0) + (
                     load_ns and step_fps[index] * step.every * load_ns / NS_PER_S
                 )
+    for name, lanes in _unfilled_lanes(capacity, step_fps):
+        shares[name] += lanes / (platform.lanes(name) or math.inf)
     return {name: min(1.0, max(0.0, share)) for name, share in shares.items()}
 
 

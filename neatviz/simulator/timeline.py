@@ -17,10 +17,10 @@ from neatviz.base.limits import MAX_SIMULATED_STEPS
 from neatviz.base.units import NS_PER_MS
 from neatviz.graph.graph import RunSettings
 from neatviz.kernels.arrays import Array
-from neatviz.platforms.provenance import basis_of
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Status
+from neatviz.simulator.doubt import measure_first, room_range
 from neatviz.simulator.flows import find_flows, make_flow
 from neatviz.simulator.outputs import OutputReport, latency_summary, report_outputs
 from neatviz.simulator.steady import SteadyState, steady_state
@@ -83,7 +83,7 @@ class Timeline(NotebookDisplay):
     @property
     def watts_basis(self) -> str | None:
         """That of the idle power, which is the largest part of it on a small board."""
-        return None if self.watts is None else basis_of("idle_watts", self.route.platform.sources)[0]
+        return None if self.watts is None else self.route.platform.basis_of("idle_watts")
 
     @cached_property
     def capacity(self) -> Capacity:
@@ -130,6 +130,16 @@ class Timeline(NotebookDisplay):
         """The most streams that meet every requirement."""
         return self.capacity.room_for
 
+    @property
+    def room_for_range(self) -> tuple[int, int] | None:
+        """With every time at the slow end of its range, and at the fast end."""
+        return room_range(self.capacity)
+
+    @property
+    def measure_first(self) -> str | None:
+        """The dotted path of the figure whose doubt bears most on the verdict."""
+        return figure.path if (figure := measure_first(self.capacity)) else None
+
     @cached_property
     def max_streams(self) -> int | None:
         """The most that keep their rate with no drops; None without a rate, or if nothing limits them."""
@@ -143,6 +153,8 @@ class Timeline(NotebookDisplay):
             "platform": self.route.platform.name,
             "streams": self.settings.streams,
             **{key: getattr(self, key) for key in _JSON_KEYS},
+            "room_for_range": (ends := self.room_for_range) and list(ends),
+            "measure_first": self.measure_first,
             "outputs": {name: report.to_dict() for name, report in self.outputs.items()},
         }
 

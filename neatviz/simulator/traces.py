@@ -106,11 +106,10 @@ def _trace(stream: Stream) -> StreamTrace:
         ran, lost = (np.array(rows) for rows in zip(*(_fates(unit, numbers) for unit in units), strict=True))
         came_out[:] = ~lost[[not unit.wakes_on_result for unit in units]].all(axis=0)
     busy_ns = np.array([[unit.busy_ns] for unit in units]) * ran
-    waits_ns = np.array([[unit.wait_ns] for unit in units]) * ran
+    total_ns = np.array([[unit.total_ns] for unit in units]) * ran
     for row, unit in enumerate(units):
-        if unit.busy_times_ns:
-            busy_ns[row] = ran[row] * unit.busy_times_ns[: len(numbers)]
-            waits_ns[row] *= busy_ns[row] > 0
+        if unit.runs_ns:
+            busy_ns[row], total_ns[row] = ran[row] * np.array(unit.runs_ns).T
     return StreamTrace(
         stream.number,
         stream.flow,
@@ -120,7 +119,7 @@ def _trace(stream: Stream) -> StreamTrace:
         lost,
         busy_ns,
         start_ns,
-        np.maximum.accumulate(start_ns + busy_ns + waits_ns, axis=1),
+        np.maximum.accumulate(start_ns + total_ns, axis=1),
         np.array(stream.drops, np.int64).reshape(-1, 3),
         came_out,
         [(column, *spill) for column, own in enumerate(stream.memory) for spill in own.spilled.items()],

@@ -9,8 +9,10 @@ from fractions import Fraction
 from neatviz.base.units import NS_PER_S
 from neatviz.graph.graph import RunSettings
 from neatviz.graph.rate import Every, runs_on
-from neatviz.route.route_graph import RouteGraph
+from neatviz.platforms.arithmetic import Batch
+from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.allocator import Allocator, FrameMemory
+from neatviz.simulator.batches import Call, Gathering
 from neatviz.simulator.branches import Passage, Valve
 from neatviz.simulator.counts import draw_counts, varying_rate
 from neatviz.simulator.flows import Flow, background_ns, following, frame_loads_ns, producers_of
@@ -64,6 +66,11 @@ class Unit:
     passage: Passage | None = None  # of the `latest` queues before it; `every` counts the frames that pass
     busy_times_ns: Sequence[int] = ()  # for each frame, where they vary. `busy_ns` is then that of the next
     wait_ns: int = 0  # after it has been busy
+    gathering: Gathering | None = None  # of a step with a batch. Its times are then those of its next frame
+    call: Call | None = None
+    runs_ns: list[tuple[int, int]] = field(
+        default_factory=list
+    )  # busy and in all, where frames' times differ
     closes: list["Unit"] = field(default_factory=list)  # the queues whose frames in flight end here
     wakes_when_free: list["Unit"] = field(default_factory=list)
     awaits: list["Unit"] = field(default_factory=list)
@@ -127,6 +134,12 @@ class _StreamBuilder:
             index: (rule, Resource(rule.in_flight_total or math.inf), tuple(following(self.producers, index)))
             for index, rule in rules.items()
         }
+        self.gatherings = {
+            index: _gathering(route.steps[index], batch, flow, settings.streams)
+            for flow in flows
+            for index in flow.steps
+            if (batch := route.steps[index].cost.batch)
+        }
         self.varying = {i: rate for i, step in enumerate(route.steps) if (rate := varying_rate(route, step))}
 
     def stream(self, flow: Flow, number: int, frames: int) -> Stream:
@@ -168,6 +181,7 @@ class _StreamBuilder:
             may_keep_lane=bool(step.cost.busy_ns) and (self.lanes[step.resource] or 1) > count,
             depth=self.settings.queue_depth,
             wait_ns=step.cost.wait_ns,
+            gathering=self.gatherings.get(index),
         )
         if index in self.queues:
             rule, unit.resource, branch = self.queues[index]
@@ -215,6 +229,13 @@ class _StreamBuilder:
             valve.traffic_ns = {
                 name: round(load) for name, load in loads_ns.items() if name not in self.lanes
             }
+
+
+def _gathering(step: Step, batch: Batch, flow: Flow, streams: int) -> Gathering:
+    patience_ns = round(NS_PER_S / flow.fps) if flow.fps else batch.full_ns
+    return Gathering(
+        batch, min(batch.size, streams), patience_ns, step.cost.wait_ns - step.cost.batch_wait_ns
+    )
 
 
 def _background_lanes(route: RouteGraph, flows: Sequence[Flow], streams: int) -> Mapping[str, float]:

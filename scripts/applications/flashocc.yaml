@@ -17,7 +17,9 @@ stages:
   norm:   {op: normalize, inputs: newest, preset: imagenet, repeat: 6}
   camera: {op: model, inputs: norm, output_shapes: [16, 44, 152], time_ms: {MLA: 1.283}, repeat: 6}
   pool:   {op: task, inputs: camera, time_ms: {A65: 11.6}, outputs: {out: 2560000}}
-  above:  {op: model, inputs: pool, output_shapes: [200, 200, 288], time_ms: {MLA: 4.076}}
+  copy:   {op: task, inputs: pool, time_ms: {A65: 2.97}, outputs: {out: 2560000}}
+  above:  {op: model, inputs: copy, output_shapes: [200, 200, 288], time_ms: {MLA: 4.076}}
   argmax: {op: task, inputs: above, time_ms: {A65: 4.51}, outputs: {out: 640000}}
-  render: {op: task, inputs: argmax, time_ms: {A65: 31.86}, picture: {width: 1536, height: 864, format: bgr}}
+  other:  {op: task, inputs: argmax, time_ms: {A65: 9.96}, outputs: {out: 640000}}
+  render: {op: task, inputs: other, time_ms: {A65: 31.86}, picture: {width: 1536, height: 864, format: bgr}}
   video:  {op: send, inputs: render, fps: 12}

@@ -1,5 +1,5 @@
-# The application copies each frame to the host and back, which the plan does not. YOLOX-s has its nominal size, and
-# the 20 masks are assumed.
+# The application copies each frame to the host and back, in the times that its author reports (1.5 and 1.9 ms).
+# YOLOX-s has its nominal size, and the 20 masks are assumed.
 neatviz: 1
 name: Four models, drawn and re-encoded, one frame at a time
 description: Four cameras, each with a model of its own.
@@ -8,7 +8,8 @@ run: {fps: 59.94}
 stages:
   cam1:    {op: rtsp, width: 1280, height: 720}
   newest1: {op: queue, inputs: cam1, policy: latest, in_flight: 1}
-  rgb1:    {op: color_convert, inputs: newest1, format: rgb}
+  copy1:   {op: task, inputs: newest1, time_ms: {A65: 3.4}, picture: {width: 1280, height: 720, format: nv12}}
+  rgb1:    {op: color_convert, inputs: copy1, format: rgb}
   fit1:    {op: resize, inputs: rgb1, width: 640, height: 640}
   norm1:   {op: normalize, inputs: fit1, preset: coco_yolo}
   net1:    {op: model, inputs: norm1, preset: yolo11s}
@@ -17,7 +18,8 @@ stages:
   video1:  {op: send, inputs: draw1, fps: 59.94}
   cam2:    {op: rtsp, width: 1280, height: 720}
   newest2: {op: queue, inputs: cam2, policy: latest, in_flight: 1}
-  rgb2:    {op: color_convert, inputs: newest2, format: rgb}
+  copy2:   {op: task, inputs: newest2, time_ms: {A65: 3.4}, picture: {width: 1280, height: 720, format: nv12}}
+  rgb2:    {op: color_convert, inputs: copy2, format: rgb}
   fit2:    {op: resize, inputs: rgb2, width: 640, height: 640}
   norm2:   {op: normalize, inputs: fit2, preset: coco_yolo}
   net2:    {op: model, inputs: norm2, preset: yolo11s_seg}
@@ -26,7 +28,8 @@ stages:
   video2:  {op: send, inputs: draw2, fps: 59.94}
   cam3:    {op: rtsp, width: 1280, height: 720}
   newest3: {op: queue, inputs: cam3, policy: latest, in_flight: 1}
-  rgb3:    {op: color_convert, inputs: newest3, format: rgb}
+  copy3:   {op: task, inputs: newest3, time_ms: {A65: 3.4}, picture: {width: 1280, height: 720, format: nv12}}
+  rgb3:    {op: color_convert, inputs: copy3, format: rgb}
   fit3:    {op: resize, inputs: rgb3, width: 640, height: 640}
   norm3:   {op: normalize, inputs: fit3, preset: coco_yolo}
   net3:    {op: model, inputs: norm3, preset: yolo26s_pose}
@@ -35,7 +38,8 @@ stages:
   video3:  {op: send, inputs: draw3, fps: 59.94}
   cam4:    {op: rtsp, width: 1280, height: 720}
   newest4: {op: queue, inputs: cam4, policy: latest, in_flight: 1}
-  rgb4:    {op: color_convert, inputs: newest4, format: rgb}
+  copy4:   {op: task, inputs: newest4, time_ms: {A65: 3.4}, picture: {width: 1280, height: 720, format: nv12}}
+  rgb4:    {op: color_convert, inputs: copy4, format: rgb}
   fit4:    {op: resize, inputs: rgb4, width: 640, height: 640}
   norm4:   {op: normalize, inputs: fit4, preset: coco_yolo}
   net4:    {op: model, inputs: norm4, gmacs: 13.4, params_m: 9, output_shapes: [[80, 80, 85], [40, 40, 85], [20, 20, 85]]}

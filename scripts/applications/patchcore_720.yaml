@@ -1,5 +1,4 @@
-# The network's time is 1 / the rate that the board measures for that package alone (sima-neat/apps). The scoring's
-# time is reported; the heat map's, and the one frame in flight, are assumed.
+# The scoring's time is reported; the heat map's, and the one frame in flight, are assumed.
 neatviz: 1
 name: PatchCore anomaly detector, 720×720
 description: A network gives features; the application scores them and draws a heat map.
@@ -11,7 +10,7 @@ stages:
   rgb:      {op: color_convert, inputs: newest, format: rgb}
   fit:      {op: resize, inputs: rgb, width: 224, height: 224, mode: stretch}
   norm:     {op: normalize, inputs: fit, preset: imagenet}
-  features: {op: model, inputs: norm, output_shapes: [28, 28, 1536], dtype: bf16, time_ms: {MLA: 2.73}}
+  features: {op: model, inputs: norm, preset: patchcore_wide_resnet50, dtype: bf16}
   score:    {op: task, inputs: features, time_ms: {A65: 1.5}, outputs: {out: 3136}}
   heat_map: {op: task, inputs: [newest, score], time_ms: {A65: 20}, picture: {width: 720, height: 720}}
   video:    {op: send, inputs: heat_map}

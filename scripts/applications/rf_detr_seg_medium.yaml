@@ -1,5 +1,5 @@
-# Each network's time is 1 / the rate that the board measures for that package alone (sima-neat/apps). The backbone's
-# output shapes and the tasks' times are assumed.
+# The decoder's time is 1 / the rate that the board measures for that package alone (sima-neat/apps). The tasks'
+# times are assumed.
 neatviz: 1
 name: RF-DETR medium, with masks
 description: Two networks with the application's own step between them, fed faster than they can go.
@@ -12,7 +12,7 @@ stages:
   rgb:       {op: color_convert, inputs: newest, format: rgb}
   fit:       {op: resize, inputs: rgb, width: 432, height: 432, mode: stretch}
   norm:      {op: normalize, inputs: fit, preset: imagenet}
-  backbone:  {op: model, inputs: norm, output_shapes: [[36, 36, 256], [36, 36, 1], [36, 36, 4]], mla_tess: false, time_ms: {MLA: 9.95}}
+  backbone:  {op: model, inputs: norm, preset: rf_detr_seg_backbone, mla_tess: false}
   proposals: {op: task, inputs: [backbone.out1, backbone.out2], time_ms: {A65: 0.2}, outputs: {out: 1600}}
   decoder:   {op: model, inputs: [backbone.out0, proposals], output_shapes: [[1, 200, 4], [1, 200, 91], [108, 108, 200]], dtype: bf16, mla_tess: true, time_ms: {MLA: 14.86}}
   boxes:     {op: box_decode, inputs: [decoder.out0, decoder.out1], head: detr_focal}

@@ -70,7 +70,8 @@ def test_a_piece_lists_its_boundary_work_and_cause():
     assert names == [(["x"], ["r", "skip"]), (["r"], ["s"]), (["late", "skip", "s"], ["y"])]
     assert [piece.forced_by for piece in pieces] == [(), ("Sin is not in the operator table",), ()]
     assert [
-        (p.parameters, p.other_operations, sum(layer.written_bytes for layer in p.layers)) for p in pieces
+        (p.parameters, p.other_operations, sum(4 * layer.written_values for layer in p.layers))
+        for p in pieces
     ] == [
         (4, 8, 32),
         (0, 4, 16),

@@ -13,7 +13,8 @@ from pathlib import PurePosixPath
 from typing import Any, BinaryIO, cast
 
 from neatviz.base.errors import InputError
-from neatviz.base.limits import MAX_VALUES
+from neatviz.base.limits import MAX_TEXT_BYTES, MAX_VALUES
+from neatviz.importers.mpk.statistics import ENDING
 from neatviz.importers.mpk.strict_json import check_json_size, read_json
 
 MAX_ARCHIVE_BYTES = 8 * 2**30  # compressed, inflated, and for one entry
@@ -25,6 +26,7 @@ _MAX_OTHER_VALUES = (
 )
 _MAX_HEADER_BYTES = 2**16  # tarfile reads an extended header whole, whatever size it claims
 _MAX_PADDING_CHUNKS = 16
+_MOST_STATISTICS = 64
 _LOOK_ALIKES = "\\\u2044\u2215\u2216\u2571\u2572\u29f5\u29f8\u29f9\u3002\uff61"  # those that NFKC leaves
 _PACK_AGAIN = "Use the archive as the compiler wrote it, or import its *_mpk.json alone."
 
@@ -62,13 +64,13 @@ class _Inflated:
         raise tarfile.ReadError("data follow its last readable entry")
 
 
-def archived_contract(stream: BinaryIO) -> Any:
-    """The parsed JSON of the archive's contract; of several, the first by path."""
+def archived_contract(stream: BinaryIO) -> tuple[Any, dict[str, bytes]]:
+    """The parsed JSON of the archive's contract, the first by path of several; and its files of statistics."""
     if stream.seekable():
         _check_size("The archive", stream.seek(0, io.SEEK_END))
         stream.seek(0)
     try:
-        files, contracts = _scan(_Inflated(stream))
+        files, contracts, statistics = _scan(_Inflated(stream))
     except InputError:
         raise
     # tarfile lets the last four escape from malformed extended headers.
@@ -89,13 +91,13 @@ def archived_contract(stream: BinaryIO) -> Any:
         raise InputError("The archive holds no contract, named mpk.json or *_mpk.json.", _PACK_AGAIN)
     if not any(path.endswith((".elf", ".so")) for path in files):
         raise InputError("The archive holds no compiled model, named *.elf or *.so.", _PACK_AGAIN)
-    return _parse(min(contracts), contracts[min(contracts)], MAX_VALUES)
+    return _parse(min(contracts), contracts[min(contracts)], MAX_VALUES), statistics
 
 
-def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
-    """The paths of the files, and the text of each contract."""
+def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes], dict[str, bytes]]:
+    """The paths of the files, the text of each contract, and that of each file of statistics."""
     entries: dict[str, tarfile.TarInfo] = {}
-    contracts = {}
+    contracts, statistics = {}, dict[str, bytes]()
     json_bytes = 0
     with tarfile.open(fileobj=cast(BinaryIO, inflated), mode="r:", encoding="utf-8") as archive:
         for entry in archive:
@@ -111,7 +113,12 @@ def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
             _check_size("Inflated, the archive", entry.offset_data + entry.size)
             name = PurePosixPath(path).name
             # macOS adds a binary '._NAME' beside each file that it archives.
-            if entry.isfile() and name.endswith(".json") and not name.startswith("._"):
+            is_own = entry.isfile() and not name.startswith("._")
+            if is_own and name.lower().endswith(ENDING) and len(statistics) < _MOST_STATISTICS:
+                # One byte past the limit is enough for the reader to refuse it.
+                inflated.allowed_bytes = min(entry.size, MAX_TEXT_BYTES + 1)
+                statistics[path] = inflated.read(inflated.allowed_bytes)
+            elif is_own and name.endswith(".json"):
                 json_bytes += entry.size
                 check_json_size(json_bytes)
                 inflated.allowed_bytes = entry.size
@@ -121,7 +128,7 @@ def _scan(inflated: _Inflated) -> tuple[list[str], dict[str, bytes]]:
                     contracts[path] = data
             inflated.allowed_bytes = _MAX_HEADER_BYTES
     inflated.finish()
-    return [path for path, entry in entries.items() if entry.isfile()], contracts
+    return [path for path, entry in entries.items() if entry.isfile()], contracts, statistics
 
 
 def _parse(path: str, data: bytes, max_values: int) -> Any:

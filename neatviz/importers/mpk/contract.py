@@ -170,6 +170,11 @@ class Plugin(_Record):
     params: Params = Field(Params(), validation_alias="config_params")
     input_nodes: Many[TensorEntry] = Field(min_length=1, max_length=MAX_PORTS)
     output_nodes: Many[TensorEntry] = Field(min_length=1, max_length=MAX_PORTS)
+    resources: Any = None
+
+    @property
+    def executable(self) -> str:
+        return str(self.resources.get("executable", "")) if isinstance(self.resources, Mapping) else ""
 
     @cached_property
     def kind(self) -> str:

@@ -15,16 +15,17 @@ from neatviz.importers.mpk.strict_json import MAX_JSON_BYTES, read_json
 def import_mpk(name: str, stream: BinaryIO) -> Graph:
     """`name` tells a contract (.json) from an archive (.tar.gz)."""
     try:
-        contract = read_contract(_document(name, stream))
-        return from_document({"name": contract.name, "stages": contract_stages(wire(contract))})
+        document, statistics = _document(name, stream)
+        contract = read_contract(document)
+        return from_document({"name": contract.name, "stages": contract_stages(wire(contract), statistics)})
     except InputError as error:
         error.file = name
         raise
 
 
-def _document(name: str, stream: BinaryIO) -> Any:
+def _document(name: str, stream: BinaryIO) -> tuple[Any, dict[str, bytes]]:
     if name.lower().endswith(".json"):
-        return read_json(stream.read(MAX_JSON_BYTES + 1))
+        return read_json(stream.read(MAX_JSON_BYTES + 1)), {}
     if not name.endswith(".tar.gz"):
         raise InputError("An MPK archive's name must end in '.tar.gz', in lower case.", "Rename the file.")
     return archived_contract(stream)

@@ -4,7 +4,7 @@ Each stage's own op works out what it writes, and that must be the size that the
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from neatviz.base.errors import InputError
@@ -15,6 +15,7 @@ from neatviz.graph.tensor import TensorType
 from neatviz.importers.mpk.contract import Plugin, TensorEntry
 from neatviz.importers.mpk.edges import PluginGraph, Wired, check_size
 from neatviz.importers.mpk.params import Entry, raw_tensor, stage_entry, untiled_frame
+from neatviz.importers.mpk.statistics import timing_of
 from neatviz.importers.mpk.strict_json import COMPILE_AGAIN
 from neatviz.importers.mpk.types import (
     TypeClaim,
@@ -40,11 +41,11 @@ class _Port:
     type: TensorType
 
 
-def contract_stages(wiring: PluginGraph) -> dict[str, Entry]:
+def contract_stages(wiring: PluginGraph, statistics: Mapping[str, bytes]) -> dict[str, Entry]:
     originals = [(wiring.nodes[tensor].name, "input") for tensor in wiring.inputs]
     originals += [(wired.plugin.name, wired.plugin.kind) for wired in wiring.plugins]
     names = stage_names(originals, [RESULT])
-    builder = _Builder(wiring, {RESULT, *names})
+    builder = _Builder(wiring, {RESULT, *names}, statistics)
     for tensor in wiring.inputs:
         builder.add_input(names[tensor], tensor)
     for name, wired in zip(names[len(wiring.inputs) :], wiring.plugins, strict=True):
@@ -54,9 +55,10 @@ def contract_stages(wiring: PluginGraph) -> dict[str, Entry]:
 
 
 class _Builder:
-    def __init__(self, wiring: PluginGraph, taken: set[str]) -> None:
+    def __init__(self, wiring: PluginGraph, taken: set[str], statistics: Mapping[str, bytes]) -> None:
         self.wiring = wiring
         self.taken = taken
+        self.statistics = statistics
         self.wanted = readers_claims(wiring)
         self.makers = {tensor: wired for wired in wiring.plugins for tensor in wired.outputs}
         self.readers: dict[int, list[Wired]] = defaultdict(list)
@@ -100,7 +102,12 @@ class _Builder:
     def _add_work(self, name: str, wired: Wired, fed: list[_Port]) -> list[_Port]:
         plugin, wanted = wired.plugin, [self.wanted[tensor] for tensor in wired.outputs]
         entry = stage_entry(plugin, [port.type for port in fed], wanted)
-        note = " ".join(filter(None, [entry.get("note"), *self._left_out(wired)]))
+        notes = [entry.get("note"), *self._left_out(wired)]
+        if plugin.kind == "mla":
+            only_one = sum(each.plugin.kind == "mla" for each in self.wiring.plugins) == 1
+            timing, why_not = timing_of(plugin, only_one, self.statistics)
+            entry, notes = entry | timing, [*notes, why_not]
+        note = " ".join(filter(None, notes))
         entry |= {
             "label": label_for(name, plugin.name) or None,
             "note": WARNING_NOTE + note if note else None,

@@ -14,6 +14,7 @@ from neatviz.planner.lower.fuse import FusedGroup, step_keyword
 from neatviz.planner.place.choices import Choices
 from neatviz.planner.place.problem import Copy, Problem
 from neatviz.planner.place.schedule import Item, Schedule, Slot
+from neatviz.platforms.certainty import step_certainty, transfer_certainty
 from neatviz.route.lanes import Lanes
 from neatviz.route.route_graph import POLICIES, Buffer, PassRecord, Step
 
@@ -170,13 +171,15 @@ class _Assembly:
             after=tuple(self.step_ids[item] for item in slot.after),
             traffic_ns=slot.traffic_ns,
         )
+        platform = self.problem.platform
         if not isinstance(slot.item, int):
+            assert slot.link
             readers = list(dict.fromkeys(user.resource for user in self.readers[slot.item] if not user.link))
-            return replace(
-                step, reason=transfer_reason(self.problem, self.plan, slot, step.inputs[0], readers)
-            )
-        group = self.choices.groups[slot.item]
-        name = group.name_on(self.problem.platform.processors[slot.resource])
+            reason = transfer_reason(self.problem, self.plan, slot, step.inputs[0], readers)
+            return replace(step, reason=reason, certainty=transfer_certainty(platform, slot.link, slot.cost))
+        group, demand = self.choices.groups[slot.item], self.choices.demands[slot.item]
+        processor = platform.processors[slot.resource]
+        name = group.name_on(processor)
         return replace(
             step,
             op=step_keyword(name),
@@ -187,7 +190,9 @@ class _Assembly:
             reason=step_reason(self.problem, self.plan, slot, group, strategy),
             pinned=group.pinned is not None,
             options=self.choices.options[slot.item],
-            demand=self.choices.demands[slot.item],
+            demand=demand,
+            certainty=step_certainty(platform, slot.resource, demand, slot.cost),
+            network_on=processor if group.main.op.role == "model" else None,
             operations=group.members,
         )
 

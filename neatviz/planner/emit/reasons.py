@@ -41,6 +41,8 @@ def step_reason(problem: Problem, plan: Schedule, slot: Slot, group: FusedGroup,
     sentences += [member.purpose for member in group.members if member.purpose and not member.fused_id]
     if causes := list(dict.fromkeys(member.purpose for member in group.members if member.fused_id)):
         sentences.append(f"The planner inserted {'; '.join(causes)}.")
+    if problem.platform.processors[name].fitted:
+        sentences += [member.measured.sentence for member in group.members if member.measured]
     remarks = problem.platform.remarks
     sentences += [remarks[member.work.kind] for member in group.members if member.work.kind in remarks]
     for value, memory in slot.writes:

@@ -1,11 +1,12 @@
 """The conversions between float32 tensors and those of an accelerator's contract.
 
                      before the accelerator      after it, for each output
-    int8, bf16       quantize, or cast           dequantize, or cast
+    8 or 16 bits     quantize, or cast           dequantize, or cast
     tiles            tessellate                  detessellate
     channels_last    layout                      layout
     padding                                      a slice
     takes_uint8      none, and it normalises
+    keeps_float32    none                        none
 
 Nothing is inserted that the graph already has.
 """
@@ -77,7 +78,7 @@ class Boundary:
         self, tensor: int, span: Range | None, wanted: TensorInfo | None, prefix: str, suffix: str
     ) -> int:
         given = self.builder.types[tensor]
-        if given.format == "opaque" or given.tiling:
+        if given.format == "opaque" or given.tiling or self.contract.keeps_float32:
             return tensor
         if self.reads_channels_last and _has_channels_first(given, wanted):
             turn = Layout(to="nhwc")
@@ -90,7 +91,7 @@ class Boundary:
             narrow = (
                 Quantize.model_construct(scale=scale, zero_point=zero_point)
                 if self.model.dtype == "int8"
-                else Cast()
+                else Cast.read({"dtype": self.model.narrow_dtype})
             )
             tensor = self._insert(
                 narrow, tensor, prefix, "pre", suffix, f"the model computes in {self.model.dtype}"
@@ -108,7 +109,7 @@ class Boundary:
 
     def raw_type(self, logical: TensorType, span: Range | None) -> TensorType:
         """An output as the accelerator writes it. Indices and other whole numbers are left as they are."""
-        if "float" not in logical.dtype:
+        if "float" not in logical.dtype or self.contract.keeps_float32:
             return logical
         quantization = range_to_quantization(*span) if span and self.model.dtype == "int8" else None
         raw = replace(self._in_own_order(logical), dtype=self.model.narrow_dtype, quantization=quantization)
@@ -125,6 +126,8 @@ class Boundary:
         )
 
     def after(self, tensor: int, logical: TensorType, prefix: str, suffix: str) -> int:
+        if self.contract.keeps_float32:
+            return tensor
         raw, unpadded = self.builder.types[tensor], self._in_own_order(logical)
         if raw.tiling:
             tensor = self._insert(Detessellate(), tensor, prefix, "post", suffix, "the model writes tiles")

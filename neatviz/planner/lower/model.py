@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from neatviz.base.units import counted
 from neatviz.graph.tensor import Fields
 from neatviz.networks.network import Network
 from neatviz.networks.splitting import Piece, whole_network
@@ -11,13 +12,15 @@ from neatviz.ops.base import Ports
 from neatviz.ops.model import Model, Range
 from neatviz.ops.model_inputs import tensor_type
 from neatviz.ops.model_part import ModelPart, ModelTail
+from neatviz.ops.presets import PRESETS
 from neatviz.ops.typecheck import TypedStage
 from neatviz.ops.views import numbered_ports
-from neatviz.ops.work import Work
+from neatviz.ops.work import FLOAT_NETWORK, Work, network_kind
 from neatviz.planner.lower.boundary import Boundary
 from neatviz.planner.lower.model_warnings import network_warnings, time_warnings
 from neatviz.planner.lower.program import ProgramBuilder
 from neatviz.planner.lower.targets import Target, piece_work
+from neatviz.platforms.measurements import Measurement, measurement_of
 from neatviz.route.operation import GivenTime
 
 if TYPE_CHECKING:
@@ -49,10 +52,13 @@ class ModelLowering:
     def add(self, inputs: Sequence[int]) -> list[int]:
         """Add the stage's operations, and give its logical outputs."""
         if not self._is_timed:
-            for warning in time_warnings(
-                self.model, self.typed.input_types, self.target, self.builder.platform
-            ):
+            for warning in time_warnings(self.model, self.target):
                 self.builder.warn(warning)
+        if (streams := self.builder.graph.run.streams) < self.model.batch:
+            self.builder.warn(
+                f"its batch of {self.model.batch} is never full with {counted(streams, 'stream')}. The plan's "
+                "times are for a full batch; the verdict and the simulation run the smaller one."
+            )
         boundary = Boundary(self.builder, self.model, self.target.contract)
         if self.model.network is None:
             return self._add_described(boundary, inputs)
@@ -185,12 +191,26 @@ class ModelLowering:
             compiled_for=self.target.accelerators if part.demand.is_accelerated else (),
             falls_back_for=(part.piece.refused_operators if part.piece else ()) or self.target.refused,
             purpose=why,
+            measured=self._measured,
         )
+
+    @property
+    def _measured(self) -> Measurement | None:
+        platform, preset = self.builder.platform, PRESETS.get(self.model.preset or "")
+        names = self.target.accelerators or (
+            platform.able(FLOAT_NETWORK) if self.model.dtype == "fp32" else ()
+        )
+        chips = [fitted.chip for name in names if (fitted := platform.processors[name].fitted)]
+        if preset is None or not chips:
+            return None
+        return measurement_of(chips[0], self.model, preset.shape_fed(self.typed.input_types[0]))
 
     @property
     def _why_not_accelerated(self) -> str:
         if not self.target.instead_of:
-            return ""
+            platform = self.builder.platform
+            lacks_it = self.model.dtype == "fp32" and platform.able(network_kind("int8"))
+            return "Its 'dtype' is fp32, so it does not use the 8-bit or 16-bit units." if lacks_it else ""
         others = " or ".join(self.target.instead_of)
         return f"The whole model falls back to float32, as that beats using {others} with its conversions."
 

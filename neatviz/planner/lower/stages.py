@@ -14,7 +14,7 @@ from neatviz.ops.model import Model
 from neatviz.ops.typecheck import Port, TypedStage
 from neatviz.planner.lower.model import ModelLowering
 from neatviz.planner.lower.program import Program, ProgramBuilder, pinned_processor
-from neatviz.planner.lower.targets import Target, find_targets
+from neatviz.planner.lower.targets import Target, find_targets, in_nearest_precision
 from neatviz.platforms.spec import Platform
 from neatviz.route.operation import GivenTime
 from neatviz.route.route_graph import PassRecord
@@ -111,6 +111,11 @@ class _StageLowering:
         return self.whole.readers.get(self.typed.name, ())
 
     def add_model(self, model: Model, inputs: Sequence[int]) -> list[int]:
+        asked, model = model.dtype, in_nearest_precision(model, self.builder.platform)
+        if model.dtype != asked:
+            self.builder.warn(
+                f"it is planned in {model.dtype}, as {self.builder.platform.name} has no {asked}."
+            )
         name, targets, mixed = self.typed.name, self.whole.targets, self._mixed_outputs(model)
         if name not in targets:
             targets[name] = find_targets(

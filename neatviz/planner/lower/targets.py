@@ -1,17 +1,17 @@
 """What a model can be lowered for: each accelerator, by its own contract and operators, or none of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from neatviz.base.errors import NoRouteError
-from neatviz.graph.tensor import ITEM_BYTES, Fields
+from neatviz.graph.tensor import Fields
 from neatviz.networks.network import Network
 from neatviz.networks.splitting import Piece, split_network, whole_network
 from neatviz.networks.work import Layer
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import TypedStage
-from neatviz.ops.work import FLOAT_NETWORK, Work, network_kind
+from neatviz.ops.work import FLOAT_NETWORK, VALUE_BYTES, Work, network_kind
 from neatviz.platforms.completing import contract_of
 from neatviz.platforms.contracts import Contract
 from neatviz.platforms.spec import Platform
@@ -49,17 +49,18 @@ def find_targets(
     `mixed` gives the network's outputs that their readers know to hold several units, by name.
     """
     kind = network_kind(model.dtype)
-    able = [] if model.fallback else [name for name in platform.able(kind) if pin in (None, name)]
+    precision = None if model.fallback or model.dtype == "fp32" else model.dtype
+    able = [name for name in platform.able(kind) if pin in (None, name)] if precision else []
     able.sort(key=lambda name: name not in platform.preferred(kind))
     alike: dict[tuple[Contract | None, tuple[Piece, ...]], list[str]] = {}
-    cut = _cut(model, mixed) if able else None
+    cut = _cut(model, mixed) if any(platform.processors[name].narrows for name in able) else None
     network = cut.body if cut else model.network
     for name in able:
         contract = None if model.is_compiled else contract_of(platform, name, tiles_itself=model.mla_tess)
-        shared = contract and contract.model_copy(update={"precisions": (model.dtype,)})
+        shared = contract and contract.model_copy(update={"precisions": (precision,)})
         alike.setdefault((shared, _pieces(platform, name, model, network, time_ms)), []).append(name)
     targets = [
-        Target(tuple(names), contract, pieces, _works(typed, model, pieces, accelerated=True), cut=cut)
+        Target(tuple(names), contract, pieces, _works(typed, model, pieces, platform, names), cut=cut)
         for (contract, pieces), names in alike.items()
     ]
     if pin and targets and (forced_by := [cause for piece in targets[0].pieces for cause in piece.forced_by]):
@@ -68,9 +69,17 @@ def find_targets(
     if not targets or (pin is None and _may_fall_back_whole(platform, typed, model, targets, time_ms)):
         pieces = (whole_network(model.network),) if model.network else ()
         refused = (name for target in targets for piece in target.pieces for name in piece.refused_operators)
-        works = _works(typed, model, pieces, accelerated=False)
+        works = _works(typed, model, pieces, platform, ())
         targets.append(Target((), None, pieces, works, tuple(able), tuple(dict.fromkeys(refused))))
     return targets
+
+
+def in_nearest_precision(model: Model, platform: Platform) -> Model:
+    """Chips have one 16-bit format or the other, and a network is as much work in either."""
+    twin = {"bf16": "fp16", "fp16": "bf16"}.get(model.dtype)
+    if twin is None or platform.able(network_kind(model.dtype)) or not platform.able(network_kind(twin)):
+        return model
+    return model.model_copy(update={"dtype": twin})
 
 
 def _may_fall_back_whole(
@@ -106,7 +115,12 @@ def _pieces(
     if network is None:
         return ()
     operators = platform.processors[accelerator].operators
-    if operators is None or not model.split or _times_the_whole(platform, accelerator, time_ms):
+    if (
+        operators is None
+        or model.dtype == "fp32"
+        or not model.split
+        or _times_the_whole(platform, accelerator, time_ms)
+    ):
         return (replace(whole_network(network), accelerated=True),)
     return split_network(network, operators, model.dtype)
 
@@ -119,16 +133,28 @@ def _times_the_whole(platform: Platform, accelerator: str, time_ms: GivenTime) -
 
 
 def _works(
-    typed: TypedStage, model: Model, pieces: tuple[Piece, ...], *, accelerated: bool
+    typed: TypedStage,
+    model: Model,
+    pieces: tuple[Piece, ...],
+    platform: Platform,
+    accelerators: Sequence[str],
 ) -> tuple[Work, ...]:
-    if not pieces:
-        macs, parameters = model.described_size(typed.input_types)
-        return (replace(_work(model, accelerated, 2 * (macs or 0), parameters), is_counted=macs is not None),)
-    return tuple(piece_work(model, piece) for piece in pieces)
+    input_values = 0 if model.is_compiled else sum(given.untiled().elements for given in typed.input_types)
+    if pieces:
+        whole = input_values if len(pieces) == 1 else 0
+        return tuple(replace(piece_work(model, piece), input_values=whole) for piece in pieces)
+    macs, parameters = model.described_size(typed.input_types)
+    layers = model.described_layers(typed.input_types)
+    # A compiler's cycles are those of its own chip, and one with a clock is taken to be that.
+    clocks = [(costs := platform.processors[name].layers) and costs.clock_ghz for name in accelerators]
+    cycles = model.layer_cycles if clocks and all(clocks) else ()
+    work = _work(model, bool(accelerators), 2 * (macs or 0), parameters, layers)
+    is_counted = macs is not None or bool(cycles)
+    return (replace(work, is_counted=is_counted, layer_cycles=cycles, input_values=input_values),)
 
 
 def piece_work(model: Model, piece: Piece) -> Work:
-    # An accelerator's fitted rate already covers the work between its multiply-adds.
+    # An accelerator's rate is for its multiply-adds alone.
     operations = 2 * piece.macs + (0 if piece.accelerated else piece.other_operations)
     uncounted = model.network.uncounted if model.network else ()
     work = _work(model, piece.accelerated, operations, piece.parameters, piece.layers)
@@ -136,13 +162,15 @@ def piece_work(model: Model, piece: Piece) -> Work:
 
 
 def _work(
-    model: Model, accelerated: bool, operations: float, parameters: float, layers: tuple[Layer, ...] = ()
+    model: Model, accelerated: bool, operations: float, parameters: float, layers: tuple[Layer, ...]
 ) -> Work:
+    kind = network_kind(model.dtype) if accelerated else FLOAT_NETWORK
     return Work(
-        network_kind(model.dtype) if accelerated else FLOAT_NETWORK,
+        kind,
         operations,
-        round(parameters * ITEM_BYTES[model.narrow_dtype if accelerated else "float32"]),
+        round(parameters * VALUE_BYTES[kind]),
         threads=max(1, round(operations / _OPERATIONS_PER_THREAD)),
         operations_per_thread=_OPERATIONS_PER_THREAD,
         layers=layers,
+        batch=model.batch,
     )

@@ -12,7 +12,8 @@ from neatviz.graph.tensor import ITEM_BYTES, TensorType
 from neatviz.ops.work import WORK_KINDS, Work
 from neatviz.planner.lower.fuse import FusedGroup
 from neatviz.planner.place.problem import Job, Problem, Value
-from neatviz.platforms.costs import Cost, Demand, step_cost, weight_passes
+from neatviz.platforms.arithmetic import Cost, Demand
+from neatviz.platforms.costs import step_cost, weight_passes
 from neatviz.platforms.spec import Platform, Processor
 from neatviz.platforms.wiring import Wiring
 from neatviz.route.operation import Option
@@ -47,6 +48,7 @@ def _demand(group: FusedGroup, types: Sequence[TensorType]) -> Demand:
         repeat=last.repeat,
         input_bytes=sum(types[tensor].size_bytes for tensor in group.inputs),
         output_shape=outputs[0].shape if outputs else (),
+        outputs=len(outputs) if last.op.conversion else 1,
     )
 
 
@@ -154,7 +156,7 @@ def build_problem(choices: Choices, platform: Platform) -> Problem:
     for index, group in enumerate(groups):
         costs, last = _allowed_costs(group, options[index], platform), group.members[-1]
         passes = 0 if group.is_view or last.op.role == "output" else last.repeat
-        weight_bytes = sum(member.work.weight_bytes for member in group.members)
+        demand, weight_bytes = demands[index], sum(member.work.weight_bytes for member in group.members)
         jobs[index] = Job(
             group.id,
             costs,
@@ -167,7 +169,8 @@ def build_problem(choices: Choices, platform: Platform) -> Problem:
             },
             weight_bytes={
                 name: round(
-                    passes * round(weight_bytes * weight_passes(platform.processors[name], demands[index]))
+                    passes
+                    * round(weight_bytes * weight_passes(platform.processors[name], demand) / demand.batch)
                 )
                 for name in costs
             },

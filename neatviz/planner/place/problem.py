@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from neatviz.graph.rate import Every, Runs
-from neatviz.platforms.costs import Cost
+from neatviz.platforms.arithmetic import Cost
 from neatviz.platforms.spec import Link, Platform
 from neatviz.platforms.wiring import Delivery, Wiring
 

@@ -12,7 +12,8 @@ from fractions import Fraction
 from neatviz.graph.rate import Every
 from neatviz.planner.place.problem import Copy, Placement, Problem
 from neatviz.planner.place.profile import FOREVER, Profile
-from neatviz.platforms.costs import Cost, transfer_cost
+from neatviz.platforms.arithmetic import Cost
+from neatviz.platforms.costs import transfer_cost
 from neatviz.platforms.spec import Link, Platform
 from neatviz.route.loads import sum_loads
 

@@ -41,7 +41,7 @@ processors:
     dispatch_ms: 0.005
     setup_ms: 300
     step_setup_ms: 20
-    watts: 5.3
+    watts: 4.6
     runs:
       view: free
       task: free
@@ -51,10 +51,23 @@ processors:
       tessellate: 63.4
       detessellate: 63.4
       boxes: 10.1
-      network: 203
+      int8_network: 6000
+      bf16_network: 3000
+      fp16_network: 3000
+      network: 300
       compute: 253
       matmul: 506.8
       half_matmul: 7492
+    contract: {precisions: [int8, bf16, fp16], keeps_float32: true}
+    layers:
+      call_ms: 0.05
+      layer_ms: 0.005
+      channel_block: 32
+      least_outputs: 1320000
+      read_gb_per_s: 6700
+      elementwise_gb_per_s: 6700
+      attention_gb_per_s: 840
+      normalization_gb_per_s: 840
     gpu:
       compute_units: 132
       warp_size: 32
@@ -72,6 +85,13 @@ processors:
       sector_bytes: 32
       warps_to_hide_latency: 32
       barrier_ms: 5e-05
+  Decoder:
+    about: Seven video decoders (NVDEC). A stream uses one. It has no encoder.
+    memories: [DEVICE]
+    lanes: 7
+    watts: 3
+    runs: {decode: 1.6}
+    codecs: {h264: 1, h265: 1.71}
 
 memories:
   HOST: {about: The CPU's main memory., capacity_bytes: 512000000000, gb_per_s: 300}
@@ -103,17 +123,28 @@ prefer:
   tessellate: GPU
   detessellate: GPU
   boxes: GPU
+  int8_network: GPU
+  bf16_network: GPU
+  fp16_network: GPU
   network: GPU
+  decode: Decoder
   compute: GPU
   matmul: GPU
   half_matmul: GPU
 
+idle_watts: 70
+
 sources:
+  idle_watts: "published: 68 to 73 W in nvidia-smi's printouts. That is the card alone: the host's idle power is left out."
+  processors.GPU.runs.*network: "assumed: two fifths of the tensor cores' peak, as on the T4, and three fifths of the float32 peak."
+  processors.GPU.layers.*: "assumed: as on the T4, in proportion to the bandwidth."
+  processors.Decoder.watts: "assumed: no public figure was found."
+  processors.Decoder.*: "published: each engine decodes 1080p at 771 fps in H.264 and 1,316 in H.265 (NVIDIA's NVDEC note, for Turing)."
   processors.GPU.runs.matmul: "published: 66.9 TFLOPS in float32 over 132 units (NVIDIA's specification)."
   processors.GPU.runs.half_matmul: "published: 989 dense TFLOPS on tensor cores over 132 units (NVIDIA's specification)."
   processors.GPU.gb_per_s: "published: the 3,350 GB/s peak (NVIDIA's specification); real kernels reach less."
   processors.GPU.overhead_ms: "assumed: 2 to 5 microseconds is usual."
-  processors.GPU.watts: "published: 700 W over 132 units (NVIDIA's specification)."
+  processors.GPU.watts: "published: the 700 W limit (NVIDIA's specification), less idle power and the decoders, over 132 units."
   processors.GPU.gpu.compute_units: "published: NVIDIA's specification."
   memories.DEVICE.*: "published: 80 GB at 3,350 GB/s (NVIDIA's specification)."
   links.*.pageable_gb_per_s: "assumed: 10 to 20 GB/s is usual."

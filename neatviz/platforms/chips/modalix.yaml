@@ -1,5 +1,5 @@
 # SiMa.ai Modalix. This is an independent model: nothing in it has run on a board.
-# scripts/calibrate.py writes the fitted numbers. Rates in `runs` are billions of operations a second.
+# scripts/calibrate writes the fitted numbers. Rates in `runs` are billions of operations a second.
 name: modalix
 about: SiMa.ai Modalix, an edge chip with Arm cores, a vision processor and a neural accelerator.
 
@@ -8,9 +8,10 @@ processors:
     about: Arm cores running Linux. They run the application, file and network input, taps and light glue.
     memories: [HOST, DRAM, MLASHM]
     lanes: 8
-    gb_per_s: 10.84
+    gb_per_s: 12.99
     overhead_ms: 0.02
-    dispatch_ms: 0.1795
+    dispatch_ms: 0.1602
+    output_dispatch_ms: 0.08897
     watts: 0.4
     runs:
       application: free
@@ -18,19 +19,21 @@ processors:
       view: free
       task: free
       io: 2
-      decode: 0.0485
+      decode: 0.066
       encode: 0.0385
-      picture: 0.4443
+      picture: 0.4731
       quantize: 1.9
-      dequantize: 4.645
+      dequantize: 8.477
       tessellate: 2
-      detessellate: 1.915
+      detessellate: 1.41
       boxes: 0.85
       glue: 1
       audio: 1
       compute: 2
       matmul: 8
       half_matmul: 8
+    op_speeds:
+      color_convert: 9.365
     codecs: {mjpeg: 1}
     # A step takes the first name that suits it. The names are those of Neat's documentation.
     fusions: &neat
@@ -43,18 +46,18 @@ processors:
   EV74:
     about: Vector processor for vision (the CVU). It resizes, converts, quantises, tiles and decodes boxes.
     memories: [DRAM, MLASHM]
-    gb_per_s: 20
-    overhead_ms: 0.05
-    dispatch_ms: 0.2666
+    gb_per_s: 21.58
+    overhead_ms: 0.04117
+    dispatch_ms: 0.5072
     dispatched_by: M4
     watts: 1.5
     runs:
       view: free
       task: free
-      picture: 15.94
-      quantize: 2.143
-      dequantize: 0.8935
-      tessellate: 3.18
+      picture: 36.54
+      quantize: 6.875
+      dequantize: 0.9071
+      tessellate: 2.666
       detessellate: 5
       boxes: 3
       compute: 30
@@ -63,17 +66,28 @@ processors:
     about: The machine learning accelerator. It runs networks in int8 or bf16, and nothing else.
     memories: [MLASHM, DRAM]
     weights_in: DRAM
-    gb_per_s: 4.663
-    weights_gb_per_s: 102.4
-    input_tile_bytes: 283700
-    overhead_ms: 0.2809
-    dispatch_ms: 0.3426
+    gb_per_s: 153.3
+    weights_gb_per_s: 49.2
+    overhead_ms: 0.085
+    dispatch_ms: 0.2151
     dispatched_by: M4
     watts: 4.2
     runs:
       task: free
-      int8_network: 49210
-      bf16_network: 8366
+      int8_network: 48890
+      bf16_network: 7788
+    layers:
+      call_ms: 0.09268
+      layer_ms: 0.001414
+      channel_block: 64
+      least_outputs: 51200
+      local_bytes: 2000000
+      spill_gb_per_s: 151.4
+      elementwise_gb_per_s: 2356
+      attention_gb_per_s: 11.79
+      normalization_gb_per_s: 4.965
+      clock_ghz: 1
+      stall_share: 0.1
     # A model with mla_tess cuts its own tiles, and its outputs are padded instead.
     contract:
       precisions: [int8, bf16]
@@ -84,11 +98,13 @@ processors:
       padding_bytes: 16
       takes_uint8: false
     fitted:
-      gmacs: [0.386, 110.25]
-      params_m: [2.4, 57.6]
-      input_values: [150528, 1228800]
-      latency_error: 0.029
-      throughput_error: 0.051
+      chip: modalix
+      gmacs: [0.386, 412]
+      params_m: [2.41, 344]
+      input_values: [49200, 3200000]
+      convolutional: [0.83, 1.2]
+      transformer: [0.76, 1.3]
+      totals: [0.66, 3.61]
     # Each operator runs in int8 and bf16 unless `dtypes` says otherwise.
     operators:
       Add: {}
@@ -212,8 +228,8 @@ links:
   - name: A65 copy
     between: [HOST, DRAM, MLASHM]
     by: A65
-    gb_per_s: 6.37
-    latency_ms: 0.09617
+    gb_per_s: 5.922
+    latency_ms: 0.0885
 
 prefer:
   picture: EV74
@@ -241,23 +257,27 @@ idle_watts: 8.5
 sources:
   processors.A65.lanes: "published: 8 Cortex-A65 cores (sima-neat/docs, Modalix DevKit page)."
   processors.A65.runs.picture: "fitted: 12.1 ms to preprocess one 704x256 image (SiMa.ai's FlashOCC example)."
-  processors.A65.runs.??code: "fitted: a 720p JPEG takes 19 ms to decode and 24 ms to encode (smaurya01/demo-neat)."
+  processors.A65.runs.??code: "fitted: it decodes a 1080p MJPEG webcam at 30 fps, and encodes a 720p JPEG in 24 ms (smaurya01/demo-neat)."
   processors.A65.runs.boxes: "fitted: YOLO26's heads take 0.87 ms (smaurya01/demo-neat)."
-  processors.A65.runs.de*: &board "fitted: to 25 board measurements (sima-neat/apps BENCHMARK_RESULTS.md, SDK 3.0.0) and single-stage timings, by scripts/calibrate.py."
-  processors.A65.dispatch_ms: *board
+  processors.A65.op_speeds.*: "fitted: a 720p frame goes from NV12 to BGR in 3 ms (sairam5096/modalix-multistream-detector)."
+  processors.A65.runs.de*: &board "fitted: to boards' measurements (sima-neat/apps BENCHMARK_RESULTS.md, SDK 3.0.0, and others), by scripts/calibrate."
+  processors.A65.*dispatch_ms: *board
   processors.A65.gb_per_s: *board
-  processors.EV74.runs.picture: "fitted: fused preprocessing adds 0.6 ms for a 704x256 image (SiMa.ai's FlashOCC example)."
+  processors.EV74.runs.picture: "fitted: a 720p frame takes 2.3 ms to preprocess (smaurya01/demo-neat), and a board sustains 565 a second (sima-neat/core)."
   processors.EV74.runs.boxes: "assumed: keeps YOLOv8 under the 0.93 ms gate in sima-neat/core's performance tests."
   processors.EV74.runs.*quantize: *board
   processors.EV74.runs.tessellate: *board
-  processors.EV74.dispatch_ms: *board
+  processors.EV74.*_ms: *board
+  processors.EV74.gb_per_s: *board
   processors.MLA.operators.*: "published: sima-neat/model-compiler, supported operators, release 2.0."
   processors.MLA.contract.*_tiles.*: "assumed: Neat's tile format, in sizes like those of its compiled models."
   processors.MLA.contract.*: "published: the padded outputs of the model contracts in sima-neat/core."
   processors.MLA.runs.*: *board
-  processors.MLA.weights_gb_per_s: "published: the DRAM's peak, which the fit reaches when it is left free."
-  processors.MLA.gb_per_s: *board
-  processors.MLA.input_tile_bytes: *board
+  processors.MLA.overhead_ms: "fitted: a call adds 0.07 to 0.10 ms to the MLA's own timer (ashish-negi-sima-ai/flashocc-modalix)."
+  processors.MLA.layers.clock_ghz: "published: sima-neat/apps, BENCHMARK_RESULTS.md."
+  processors.MLA.layers.stall_share: "fitted: three networks take 1.04 to 1.15 times their cycles (ashish-negi-sima-ai/flashocc-modalix)."
+  processors.MLA.layers.*: *board
+  processors.MLA.*gb_per_s: *board
   processors.MLA.*_ms: *board
   processors.MLA.fitted.*: *board
   processors.APU.*: "assumed: Neat's documentation names an audio unit, but no figure for it is public."

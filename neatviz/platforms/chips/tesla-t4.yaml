@@ -25,7 +25,7 @@ processors:
       tessellate: 10
       detessellate: 10
       network: 240
-      boxes: 4
+      boxes: 0.28
       glue: 3
       audio: 10
       compute: 40
@@ -41,7 +41,7 @@ processors:
     dispatch_ms: 0.005
     setup_ms: 150
     step_setup_ms: 20
-    watts: 1.75
+    watts: 1.25
     runs:
       view: free
       task: free
@@ -51,10 +51,29 @@ processors:
       tessellate: 25.4
       detessellate: 25.4
       boxes: 4.07
-      network: 81.4
+      int8_network: 873.5
+      fp16_network: 632.1
+      network: 120
       compute: 102
       matmul: 203.5
       half_matmul: 1625
+    contract: {precisions: [int8, fp16], keeps_float32: true}
+    layers:
+      call_ms: 0.5457
+      layer_ms: 0.0003587
+      channel_block: 32
+      least_outputs: 400000
+      read_gb_per_s: 1752
+      elementwise_gb_per_s: 1436
+      attention_gb_per_s: 60
+      normalization_gb_per_s: 60
+    fitted:
+      chip: tesla-t4
+      gmacs: [0.736, 261]
+      params_m: [2.41, 62.8]
+      input_values: [151000, 3150000]
+      convolutional: [0.83, 1.24]
+      totals: [0.66, 2]
     gpu:
       compute_units: 40
       warp_size: 32
@@ -72,6 +91,19 @@ processors:
       sector_bytes: 32
       warps_to_hide_latency: 16
       barrier_ms: 5e-05
+  Decoder:
+    about: Two video decoders (NVDEC). A stream uses one.
+    memories: [DEVICE]
+    lanes: 2
+    watts: 3
+    runs: {decode: 1.6}
+    codecs: {h264: 1, h265: 1.71}
+  Encoder:
+    about: The video encoder (NVENC).
+    memories: [DEVICE]
+    watts: 4
+    runs: {encode: 1.24}
+    codecs: {h264: 1, h265: 0.77}
 
 memories:
   HOST: {about: The CPU's main memory., capacity_bytes: 64000000000, gb_per_s: 51.2}
@@ -103,17 +135,34 @@ prefer:
   tessellate: GPU
   detessellate: GPU
   boxes: GPU
+  int8_network: GPU
+  fp16_network: GPU
   network: GPU
+  decode: Decoder
+  encode: Encoder
   compute: GPU
   matmul: GPU
   half_matmul: GPU
 
+idle_watts: 10
+
 sources:
+  idle_watts: "published: 9 to 10 W in nvidia-smi's printouts. That is the card alone: the host's idle power is left out."
+  processors.GPU.runs.network: "assumed: three fifths of the float32 peak."
+  processors.GPU.layers.[an]*: "assumed: four passes through memory."
+  processors.GPU.layers.*: &networks "fitted: to TensorRT's times as Ultralytics and NVIDIA publish them, by scripts/calibrate."
+  processors.GPU.runs.*_network: *networks
+  processors.GPU.fitted.*: *networks
+  processors.CPU.runs.boxes: "fitted: decoding YOLOv7's boxes on the CPU caps DeepStream at 120 to 135 fps (NVIDIA-AI-IOT/yolo_deepstream)."
+  processors.Decoder.watts: "assumed: no public figure was found."
+  processors.Decoder.*: "published: each engine decodes 1080p at 771 fps in H.264 and 1,316 in H.265 (NVIDIA's NVDEC note, for Turing)."
+  processors.Encoder.watts: "assumed: no public figure was found."
+  processors.Encoder.*: "published: 1080p at 600 fps in H.264 and 463 in H.265, at preset P3 (NVIDIA's NVENC table, for Turing)."
   processors.GPU.runs.matmul: "published: 8.14 TFLOPS in float32 over 40 units (NVIDIA's specification)."
   processors.GPU.runs.half_matmul: "published: 65 TFLOPS on tensor cores over 40 units (NVIDIA's specification)."
   processors.GPU.gb_per_s: "published: 235 to 263 GB/s on a real card (clpeak's Tesla T4 log)."
   processors.GPU.overhead_ms: "published: 5.82 microseconds (clpeak's Tesla T4 log)."
-  processors.GPU.watts: "published: 70 W over 40 units (NVIDIA's specification)."
+  processors.GPU.watts: "published: the 70 W limit (NVIDIA's specification), less idle power and the codecs, over 40 units."
   processors.GPU.gpu.compute_units: "published: NVIDIA's specification."
   memories.DEVICE.*: "published: 16 GB at 320 GB/s (NVIDIA's specification)."
   links.*.pageable_gb_per_s: "published: clpeak's Tesla T4 log."

@@ -180,7 +180,7 @@ def _span_bars(run: StepRun, busy: Bar, owns_row: bool, dispatch_row: int | None
             end_ms=run.end_ns / NS_PER_MS,
             kind="wait",
             inside=() if dispatch_row is None else busy.inside,
-            hover=(*busy.hover, f"{cost.wait_label}: {_ms(cost.wait_ns)}"),
+            hover=(*busy.hover, f"{cost.wait_label}: {_ms(run.end_ns - run.busy_until_ns)}"),
             extent=busy.extent if owns_row or dispatch_row is not None else (0.86, 0.97),
         )
 
@@ -196,6 +196,7 @@ def waterfall_chart(route: RouteGraph, theme: str, by: str = "step") -> Chart:
             max((route.steps[p].end_ns for p in producers), default=0),
             step.start_ns,
             step.cost.busy_ns,
+            step.end_ns,
         )
         for step, producers in zip(route.steps, producers_of(route), strict=True)
     ]

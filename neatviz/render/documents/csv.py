@@ -1,16 +1,30 @@
-"""A route's steps as CSV."""
+"""A route's steps, or its models' layers, as CSV."""
 
 import csv
 import io
 
 from neatviz.render.canvas.text import printable
+from neatviz.render.charts.layers import require_layers
 from neatviz.route.route_graph import RouteGraph, Step
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def steps_csv(route: RouteGraph) -> str:
-    rows = [_row(route, step) for step in route.steps]
+    return _text([_row(route, step) for step in route.steps])
+
+
+def layers_csv(route: RouteGraph) -> str:
+    return _text(
+        [
+            {"step": step.id, **layer.to_dict(), "arithmetic": "; ".join(map(str, layer.terms))}
+            for step in require_layers(route)
+            for layer in step.layers
+        ]
+    )
+
+
+def _text(rows: list[dict[str, object]]) -> str:
     output = io.StringIO()
     writer = csv.DictWriter(output, list(rows[0]))
     writer.writeheader()
@@ -39,6 +53,7 @@ def _row(route: RouteGraph, step: Step) -> dict[str, object]:
         "memory": "; ".join(dict.fromkeys(buffer.memory for buffer in outputs)),
         "note": " ".join(stage.note for stage in stages if stage.note),
         "reason": step.reason,
+        "basis": step.basis,
     }
 
 

@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from neatviz.analysis.advice import advised_line
 from neatviz.analysis.compare import Comparison
+from neatviz.analysis.layers import beside_the_board, layered_steps, layers_summary
 from neatviz.analysis.verdict import word_verdict
 from neatviz.base.units import format_ms
 from neatviz.graph.text import graph_text
@@ -23,6 +24,7 @@ from neatviz.render.diagram.route import route_svg
 from neatviz.render.figures import run_summary
 from neatviz.render.options import Options
 from neatviz.route.describe import headline, proof, provenance
+from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
 
 _CONTENT_PX = 1080
@@ -58,6 +60,7 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
     parts += [
         "<h2>One frame</h2>",
         _chart("waterfall", charts.waterfall_figure(route, theme)),
+        *_layers(route, theme),
         "<h2>Memory</h2>",
         _chart("memory", charts.memory_figure(route, theme)),
         "<h2>Frames in flight</h2>",
@@ -84,6 +87,13 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
         plotly=get_plotlyjs(),
         content="\n".join(parts),
     )
+
+
+def _layers(route: RouteGraph, theme: str) -> list[str]:
+    if not (steps := layered_steps(route)):
+        return []
+    lines = (_element("p", f"{layers_summary(step)} {beside_the_board(route, step)}") for step in steps)
+    return ["<h2>Layers</h2>", *lines, _chart("layers", charts.layers_figure(route, theme))]
 
 
 def _text(text: str) -> str:

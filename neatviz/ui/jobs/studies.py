@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from neatviz.analysis.carriers import Carrier, carrier
 from neatviz.analysis.sweep import SweepPoint, sweep
 from neatviz.analysis.what_if import Alternative, on_every_platform, try_plan
 from neatviz.graph.graph import STRATEGIES, Graph
@@ -119,9 +120,11 @@ def every_strategy(graph: Graph) -> list[PlanSummary]:
     return summaries
 
 
-def every_platform(graph: Graph, theme: str) -> tuple["Figure", list[PlanSummary]]:
+def every_platform(graph: Graph, theme: str) -> tuple["Figure", list[Carrier]]:
     alternatives = [] if graph.platform in BUILT_IN else [try_plan("your platform", graph)]
+    carriers = list(map(carrier, alternatives))
     for done, alternative in enumerate(on_every_platform(graph), 1):
         alternatives.append(alternative)
+        carriers.append(carrier(alternative))
         report_progress(done / len(BUILT_IN))
-    return interactive.platforms_figure(alternatives, theme), list(map(_summary, alternatives))
+    return interactive.platforms_figure(alternatives, theme), carriers

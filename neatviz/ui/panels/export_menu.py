@@ -21,12 +21,13 @@ _VIEWS = {
     "waterfall": "Waterfall of one frame",
     "pipeline": "Pipeline of many frames",
     "memory": "Memory",
+    "layers": "Layers of the models",
     "compare": "Before and after",
 }
 _FORMAT_NAMES = {
     "dot": "DOT, for Graphviz",
     "mmd": "Mermaid",
-    "csv": "CSV of the steps",
+    "csv": "CSV table",
     "html": "HTML report",
     "trace.json": "Trace, for Perfetto",
 }

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from neatviz.analysis.carriers import Carrier, best_carrier
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
 from neatviz.render.charts.plotly import interactive
 from neatviz.route.route_graph import RouteGraph
-from neatviz.ui.jobs.studies import PlanSummary, every_platform
+from neatviz.ui.jobs.studies import every_platform
 from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_stats, show_table
 from neatviz.ui.text import plain
@@ -31,7 +32,9 @@ def compare_tab(view: View) -> None:
         if panel == "baseline":
             _baseline_buttons(view)
         else:
-            st.caption("Modelled for each platform. Pins that a platform lacks are set aside.")
+            st.caption(
+                "Modelled for each platform, at the load that the graph asks for. Likely ranges are in brackets."
+            )
     (_baseline_panel if panel == "baseline" else _platforms_panel)(view)
 
 
@@ -127,29 +130,22 @@ def _platforms_panel(view: View) -> None:
             "warning",
         )
     if result := outcome("Planning on every platform", every_platform, view.route.graph, view.theme, key=key):
-        figure, summaries = result
-        chart(figure, "platforms")
+        figure, carriers = result
+        if answer := best_carrier(carriers):
+            note(answer, "answer")
         header = (
             "Platform",
-            "One frame",
-            "One stream, at most",
-            "Limited by",
-            "Copied",
-            "Energy, estimated",
-            "Runs on",
+            "Verdict",
+            "Room for",
+            "Runs out first",
+            "One frame alone",
+            "Mean power",
+            "It assumes",
         )
-        show_table(header, map(_platform_row, summaries))
+        show_table(header, map(_platform_row, carriers))
+        chart(figure, "platforms")
 
 
-def _platform_row(plan: PlanSummary) -> tuple[str, ...]:
-    if plan.refusal:
-        return plan.name, "no route", "", "", "", "", plan.refusal
-    return (
-        plan.name,
-        format_ms(plan.latency_ms),
-        format_fps(plan.throughput_fps),
-        plan.bottleneck,
-        format_bytes(plan.transfer_bytes),
-        f"{format_number(plan.energy_mj)} mJ",
-        ", ".join(plan.processors),
-    )
+def _platform_row(row: Carrier) -> tuple[str, ...]:
+    watts = f"{format_number(row.watts)} W" if row.watts else "not known" if row.fits else ""
+    return row.name, row.verdict, row.room, row.limit, row.latency, watts, row.assumes

@@ -123,7 +123,7 @@ def _assumed_panel(view: View) -> None:
         ("Assumed figure", "Now", f"{WORSE_BY:.0%} worse", "Why it is assumed"),
         (
             (
-                number.path + (" (measure first)" if number == result.measure_first else ""),
+                number.path + (" (matters most)" if number == result.measure_first else ""),
                 f"{number.value:,.6g}",
                 f"{number.worse(WORSE_BY):,.4g}",
                 number.source,

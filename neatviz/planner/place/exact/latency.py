@@ -20,7 +20,7 @@ from neatviz.planner.place.heft import place_by_heft
 from neatviz.planner.place.outcome import Outcome
 from neatviz.planner.place.problem import Placement, Problem
 from neatviz.planner.place.schedule import Schedule, try_schedule
-from neatviz.platforms.costs import Cost
+from neatviz.platforms.arithmetic import Cost
 
 _SMALLEST_PIECE = 6  # below this, starting the solver costs more than solving
 

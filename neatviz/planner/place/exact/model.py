@@ -14,7 +14,8 @@ from neatviz.graph.rate import Every
 from neatviz.planner.place.problem import Copy, Placement, Problem
 from neatviz.planner.place.rules import longest_path_first
 from neatviz.planner.place.schedule import Item, Schedule, traffic_ns
-from neatviz.platforms.costs import Cost, transfer_cost
+from neatviz.platforms.arithmetic import Cost
+from neatviz.platforms.costs import transfer_cost
 from neatviz.platforms.spec import Link
 
 

@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 
 from neatviz.analysis.compare import Comparison
 from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
+from neatviz.render.charts.layers import layers_chart
 from neatviz.render.charts.plotly.bars import bars_figure
 from neatviz.render.charts.plotly.runs import (
     latency_figure,
@@ -18,6 +19,7 @@ from neatviz.simulator.timeline import Timeline
 __all__ = [
     "comparison_figure",
     "latency_figure",
+    "layers_figure",
     "memory_figure",
     "memory_use_figure",
     "pipeline_figure",
@@ -39,6 +41,10 @@ def waterfall_figure(
 def memory_figure(route: RouteGraph, theme: str, selected: str | None = None) -> go.Figure:
     """Buffers by segment. A bar's `customdata[0]` is the id of the step that writes it."""
     return bars_figure(memory_chart(route, theme), theme, selected)
+
+
+def layers_figure(route: RouteGraph, theme: str) -> go.Figure:
+    return bars_figure(layers_chart(route, theme), theme)
 
 
 def pipeline_figure(timeline: Timeline, theme: str, by: str = "processor", frames: int = 6) -> go.Figure:

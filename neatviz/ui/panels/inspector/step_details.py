@@ -8,7 +8,7 @@ import streamlit as st
 from neatviz.analysis.what_if import runner_up
 from neatviz.base.errors import NeatvizError
 from neatviz.base.units import format_bytes, format_ms
-from neatviz.route.describe import alternatives
+from neatviz.route.describe import alternatives, how_sure
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 from neatviz.ui.glossary import TERMS, explained, meanings, policy_term, term
 from neatviz.ui.jobs import waiting
@@ -32,7 +32,9 @@ def step_details(session: Session, view: View, step: Step, colours: Mapping[str,
         *[f"on the {term('critical path', TERMS['critical path'])}"] * step.critical,
         *["from the last good plan"] * view.is_stale,
     ]
-    sums = "".join(f"<li>{explained(line, known)}</li>" for line in step.cost.arithmetic())
+    sums = "".join(
+        f"<li>{explained(line, known)}</li>" for line in [*step.cost.arithmetic(), how_sure(step)] if line
+    )
     others = "".join(f"<li>{explained(line, known)}</li>" for line in alternatives(step))
     st.html(
         f'<section class="nv-step" data-step="{escape(step.id)}">'

@@ -1,0 +1,52 @@
+"""The layers view as a Chart: a row for each block of a model's layers, in order, split by what takes the time."""
+
+from neatviz.analysis.layers import CAUSES, Block, blocks_of, by_cause, layered_steps
+from neatviz.base.errors import InputError
+from neatviz.base.units import counted, format_count, format_ms
+from neatviz.render.canvas.palette import series_colour
+from neatviz.render.charts.data import Bar, Chart, Row
+from neatviz.route.route_graph import RouteGraph, Step
+
+
+def require_layers(route: RouteGraph) -> list[Step]:
+    if steps := layered_steps(route):
+        return steps
+    fix = "Give a model an ONNX file or a preset, or import an MPK archive that holds its *_mla_stats.yaml."
+    raise InputError("No model in this graph has known layers.", fix)
+
+
+def layers_chart(route: RouteGraph, theme: str) -> Chart:
+    steps, colours = require_layers(route), {cause: series_colour(i, theme) for i, cause in enumerate(CAUSES)}
+    rows: list[Row] = []
+    bars: list[Bar] = []
+    present = set()
+    for step in steps:
+        if len(steps) > 1:
+            rows.append(Row(f"{step.id} on {step.resource}: {format_ms(step.busy_ms)}", heading=True))
+        for block in blocks_of(step.layers):
+            times, start_ms = by_cause(block.layers) or {CAUSES[-1]: 0.0}, 0.0
+            for position, (cause, time_ms) in enumerate(times.items(), 1):
+                hover = (block.name, _contents(block), f"{cause}: {format_ms(time_ms)}")
+                after = f"{block.busy_ms / step.busy_ms:.1%}" if position == len(times) else ""
+                bars.append(
+                    Bar(
+                        len(rows),
+                        start_ms,
+                        start_ms + time_ms,
+                        "compute",
+                        colours[cause],
+                        step.id,
+                        hover,
+                        after=after,
+                    )
+                )
+                start_ms += time_ms
+                present |= {cause} if time_ms else set()
+            rows.append(Row(block.name))
+    basis = "given, and shared out by work" if all(step.cost.given for step in steps) else "modelled"
+    return Chart(rows, bars, f"Busy time in ms, {basis}", {c: colours[c] for c in CAUSES if c in present})
+
+
+def _contents(block: Block) -> str:
+    macs = sum(layer.macs for layer in block.layers)
+    return counted(len(block.layers), "layer") + f", {format_count(macs)} multiply-adds" * bool(macs)
