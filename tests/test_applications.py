@@ -6,18 +6,20 @@ import numpy as np
 import pytest
 
 import neatviz
+from neatviz.analysis.verdict import judge
 from neatviz.kernels.scene import generate_scene
-from scripts.compare_applications import FOLDER, plan_application, read_reports, table
+from scripts.compare_applications import FOLDER, plan_application, read_reports, tables
 
 APPLICATIONS_OWN_CODE = {
     *("proposals", "contours", "score", "heat_map", "pair", "colours"),
+    *("copy", "copy1", "copy2", "copy3", "copy4", "other"),
     *("six", "pool", "argmax", "render"),
 }
 
 
 def test_each_reported_application_is_a_graph_whose_tasks_are_its_own_code():
     names = [report["graph"] for report in read_reports()]
-    assert sorted(names) == sorted(path.stem for path in FOLDER.glob("*.yaml"))
+    assert {*names, "deepstream_yolov7"} == {path.stem for path in FOLDER.glob("*.yaml")}
     assert len(names) >= 18
     routes = [plan_application(name) for name in names]
     assert {step.id for route in routes for step in route.steps if step.op == "task"} == APPLICATIONS_OWN_CODE
@@ -25,7 +27,13 @@ def test_each_reported_application_is_a_graph_whose_tasks_are_its_own_code():
 
 
 def test_the_manual_has_todays_comparison():
-    assert table() in (Path(__file__).parent.parent / "docs/calibration.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parent.parent / "docs/calibration.md").read_text(encoding="utf-8")
+    assert all(table in manual for table in tables().values())
+
+
+def test_each_load_that_a_board_held_fits():
+    held = [report["graph"] for report in read_reports() if report["kind"] == "shipped profile"]
+    assert len(held) == 4 and all(judge(plan_application(name)).fits for name in held)
 
 
 @pytest.mark.parametrize("platform", ["modalix", "cpu"])

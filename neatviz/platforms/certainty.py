@@ -154,7 +154,8 @@ def _network_ground(processor: Processor, demand: Demand) -> tuple[Ground, tuple
 def _outside(fitted: FittedRange, work: Work) -> Iterator[tuple[str, float]]:
     """Each size beyond the fitted ones, in words, and the doubt that it adds.
 
-    A smaller network adds less, since more of its time is the fixed part, which the fit has seen.
+    A slightly smaller network adds little, since more of its time is the fixed part, which the fit has seen.
+    One a tenth of the size has been twice as fast as modelled.
     """
     sizes = (
         ("GMACs", work.operations / 2e9, fitted.gmacs),
@@ -164,7 +165,8 @@ def _outside(fitted: FittedRange, work: Work) -> Iterator[tuple[str, float]]:
     for unit, size, (low, high) in sizes:
         if size and high > 0 and not low * 0.99 <= size <= high * 1.01:
             words = f"{format_number(size)} {unit} against {format_number(low)} to {format_number(high)}"
-            yield words, (size / high) ** 0.15 if size > high else min(1.3, (low / size) ** 0.05)
+            smaller = min(2, math.exp(0.15 * min(3, math.log(low / size)) ** 2)) if size < low else 1
+            yield words, max(smaller, (size / high) ** 0.15)
 
 
 def _within_network(whole: Ground, word: str) -> Ground:

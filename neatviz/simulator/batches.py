@@ -29,7 +29,7 @@ class Gathering:
 
 
 @dataclass(slots=True)
-class Call:
+class BatchCall:
     frames_left: int  # to start
 
 

@@ -27,7 +27,7 @@ from neatviz.base.units import NS_PER_S
 from neatviz.graph.graph import RunSettings
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.allocator import Allocator, spill_traffic_ns
-from neatviz.simulator.batches import Call, Gathering
+from neatviz.simulator.batches import BatchCall, Gathering
 from neatviz.simulator.branches import Valve
 from neatviz.simulator.units import Request, Resource, Stream, Unit
 
@@ -192,7 +192,7 @@ class Engine:
         requests, gathering.waiting = gathering.waiting, []
         if not requests:
             return
-        call, (due, frame, *_) = Call(len(requests)), min(requests)
+        call, (due, frame, *_) = BatchCall(len(requests)), min(requests)
         scale = gathering.batch.share_ns(len(requests)) / gathering.batch.share_ns(gathering.batch.size)
         for *_, unit in requests:
             usual_ns = unit.busy_ns if unit.busy_times_ns else gathering.batch.share_ns(gathering.batch.size)

@@ -12,7 +12,7 @@ from neatviz.graph.rate import Every, runs_on
 from neatviz.platforms.arithmetic import Batch
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.allocator import Allocator, FrameMemory
-from neatviz.simulator.batches import Call, Gathering
+from neatviz.simulator.batches import BatchCall, Gathering
 from neatviz.simulator.branches import Passage, Valve
 from neatviz.simulator.counts import draw_counts, varying_rate
 from neatviz.simulator.flows import Flow, background_ns, following, frame_loads_ns, producers_of
@@ -67,7 +67,7 @@ class Unit:
     busy_times_ns: Sequence[int] = ()  # for each frame, where they vary. `busy_ns` is then that of the next
     wait_ns: int = 0  # after it has been busy
     gathering: Gathering | None = None  # of a step with a batch. Its times are then those of its next frame
-    call: Call | None = None
+    call: BatchCall | None = None
     runs_ns: list[tuple[int, int]] = field(
         default_factory=list
     )  # busy and in all, where frames' times differ

@@ -88,7 +88,8 @@ def table(groups: Mapping[str, Sequence[Result]]) -> str:
 def write_block(name: str, text: str) -> None:
     page = DOCS / "calibration.md"
     marked = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(marked.sub(lambda _: f"{text}\n", page.read_text(encoding="utf-8")), encoding="utf-8")
+    written = marked.sub(lambda _: f"{text}\n", page.read_text(encoding="utf-8"), count=1)
+    page.write_text(written, encoding="utf-8")
 
 
 def write_plot(chips: Mapping[str, Sequence[Result]]) -> None:

@@ -1,5 +1,7 @@
 """Networks other than YOLO that boards have measured, built from their papers' descriptions."""
 
+from itertools import pairwise
+
 import timm
 import torch
 import transformers
@@ -83,7 +85,7 @@ class SsdMobilenet(nn.Module):
         widths, anchors = (576, 1280, 512, 256, 256, 128), (3, 6, 6, 6, 6, 6)
         extras = [
             nn.Sequential(nn.Conv2d(reads, writes // 2, 1), nn.ReLU6(), _separable(writes // 2, writes, 2))
-            for reads, writes in zip(widths[1:], widths[2:], strict=False)
+            for reads, writes in pairwise(widths[1:])
         ]
         self.further = nn.ModuleList([nn.Sequential(*rest, net.conv_head, net.bn2), *extras])
         self.heads = nn.ModuleList(

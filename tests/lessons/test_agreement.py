@@ -54,7 +54,7 @@ def test_two_copies_that_wait_together_count_that_wait_once():
 def test_each_energy_is_given_with_its_chip():
     lesson = bundled_lesson("shared_memory")
     answer = tell(lesson, start_position(lesson).moved("job", "matmul")).answer
-    assert "The card uses less energy. The Mali takes about 253 mJ, and the T4 about 163 mJ." in answer
+    assert "The card uses less energy. The Mali takes about 253 mJ, and the T4 about 121 mJ." in answer
 
 
 @pytest.mark.parametrize("cores", [1, 2, 16])

@@ -46,7 +46,9 @@ def test_a_likely_slip_gets_one_warning(stages, header, words):
 
 
 def test_a_model_does_not_run_where_its_weights_do_not_fit():
-    assert plan(network("net", params_m=7000), platform="tesla-t4").step["net"].processor == "CPU"
+    for dtype, processor in (("fp32", "CPU"), ("int8", "GPU")):
+        route = plan(network("net", params_m=7000, dtype=dtype), platform="tesla-t4")
+        assert route.step["net"].processor == processor
     with pytest.raises(neatviz.NoRouteError, match="weights take 70 GB, and DRAM holds 16 GB"):
         plan(network("net", params_m=70_000))
 

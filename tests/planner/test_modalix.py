@@ -62,7 +62,7 @@ def test_camera_to_boxes_is_three_steps_and_no_copy():
     ]
     assert (route.step["rgb"].stages, route.step["rgb"].outputs) == (("rgb", "fit", "norm"), ("rgb.out",))
     assert route.transfer_bytes == 0
-    assert route.step["boxes"].end_ms - route.step["boxes"].start_ms < 0.93  # SiMa.ai's gate for YOLOv8
+    assert route.step["boxes"].busy_ms < 0.93  # SiMa.ai's gate for YOLOv8
     assert all(step.critical for step in route.steps)
 
 

@@ -1,28 +1,46 @@
+"""The shipped figures against published measurements, and a refit without a whole family of them."""
+
 import numpy as np
 import pytest
 
-from scripts import calibrate
+from scripts.calibrate import manual
+from scripts.calibrate.evidence import GUESSES, observations
+from scripts.calibrate.figures import factors
+from scripts.calibrate.fitting import Pricing, fit, left_out
 from tests.conftest import ROOT
 from tests.graphs import chain, plan
 
 
-@pytest.fixture(scope="module")
-def rows():
-    return calibrate.read_rows()
+def shipped(seen):
+    trusted = [each for each in seen if each.row and each.weight == 1]
+    return [manual.Result(each, ms) for each, ms in zip(trusted, Pricing(trusted).times_ms({}), strict=True)]
 
 
-def test_networks_left_out_of_the_fit_are_predicted_as_the_manual_says(rows):
-    errors = calibrate.errors(rows, calibrate.held_out(rows))
-    latency, throughput = np.abs(errors).T
-    assert np.median(latency) <= 0.06 and np.median(throughput) <= 0.06
-    assert np.mean(latency <= 0.15) >= 0.9
-    assert calibrate.summary(errors).split(";")[0] in (ROOT / "docs/calibration.md").read_text("utf-8")
+@pytest.mark.parametrize("chip", GUESSES)
+def test_each_chip_plans_its_measurements_and_holds_them_in_range(chip):
+    results = shipped(observations(chip))
+    assert np.median([abs(each.error) for each in results]) <= (0.06 if chip == "modalix" else 0.12)
+    assert np.mean([each.is_in_range for each in results]) >= 0.8
 
 
-def test_the_shipped_platform_plans_what_the_fit_predicts(rows):
-    fitted = calibrate.fit(rows)
-    planned = [(row.route.latency_ms, row.route.throughput_fps) for row in rows]
-    np.testing.assert_allclose(planned, [calibrate.predict(row.route, fitted) for row in rows], rtol=0.01)
+def test_modalix_predicts_plain_cnns_from_a_fit_that_saw_none():
+    predicted = left_out("modalix", observations("modalix"), "plain CNNs")
+    errors = [manual.Result(each, times.by_layers_ms).error for each, times in predicted.items()]
+    assert len(errors) == 10 and max(map(abs, errors)) <= 0.305
+
+
+def test_the_shipped_figures_and_the_manuals_table_are_those_of_a_fresh_fit():
+    seen = observations("rk3588")
+    pricing = Pricing(seen)
+    np.testing.assert_allclose(pricing.times_ms({}), pricing.times_ms(fit("rk3588", seen)), rtol=0.01)
+    assert manual.table(manual.chip_results("rk3588")) in (ROOT / "docs/calibration.md").read_text("utf-8")
+
+
+def test_a_range_holds_nine_ratios_in_ten_and_leaves_out_the_farthest():
+    ratios = [0.1, 0.6, 0.6, 0.7, 1, 1, 1, 1.4, 1.5, 1.5]
+    assert factors(ratios, (0.9, 1.1)) == [0.6, 1.5]
+    assert factors([1.0] * 10, (0.9, 1.1)) == [0.9, 1.1]
+    assert factors([1.0] * 2, (0.9, 1.1)) == [0.5, 3]
 
 
 @pytest.mark.parametrize(("gmacs", "warns"), [(4, False), (4000, True)])

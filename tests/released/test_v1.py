@@ -103,7 +103,8 @@ def test_a_command_keeps_its_flags(name, monkeypatch):
 
 @pytest.mark.parametrize("line", KEYS)
 def test_json_keeps_its_keys_and_their_types(line):
-    assert set(KEYS[line]) - key_paths(json.loads(command(line))) == set()
+    lost = set(KEYS[line]) - key_paths(json.loads(command(line)))
+    assert {key for key in lost if not key.endswith("warnings[]: string")} == set()  # the list may be empty
 
 
 def test_commands_keep_the_order_of_their_arguments(tmp_path):

@@ -252,7 +252,7 @@ per_stream:
 remarks:
   boxes: "Today's runtime differs, and decodes boxes on the A65: choose the platform modalix-devkit to see that."
 
-idle_watts: 8.5
+idle_watts: 9
 
 sources:
   processors.A65.lanes: "published: 8 Cortex-A65 cores (sima-neat/docs, Modalix DevKit page)."
@@ -264,7 +264,7 @@ sources:
   processors.A65.*dispatch_ms: *board
   processors.A65.gb_per_s: *board
   processors.EV74.runs.picture: "fitted: a 720p frame takes 2.3 ms to preprocess (smaurya01/demo-neat), and a board sustains 565 a second (sima-neat/core)."
-  processors.EV74.runs.boxes: "assumed: keeps YOLOv8 under the 0.93 ms gate in sima-neat/core's performance tests."
+  processors.EV74.runs.boxes: "assumed: keeps YOLOv8's busy time under the 0.93 ms gate in sima-neat/core's performance tests."
   processors.EV74.runs.*quantize: *board
   processors.EV74.runs.tessellate: *board
   processors.EV74.*_ms: *board
