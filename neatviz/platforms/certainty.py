@@ -60,8 +60,9 @@ class Certainty:
 
 def figure_ground(platform: Platform, path: str) -> Ground:
     word = platform.basis_of(path)
-    # A published rate of arithmetic is a peak, and that a step reaches it is an assumption.
-    return _ASSUMED if word == "published" and ".runs." in path else _GROUNDS[word]
+    # A published rate of arithmetic is a peak, and that a step reaches it is an assumption. A codec's is sustained.
+    is_peak = ".runs." in path and not path.endswith((".decode", ".encode"))
+    return _ASSUMED if word == "published" and is_peak else _GROUNDS[word]
 
 
 def transfer_certainty(platform: Platform, link: Link, cost: Cost) -> Certainty:

@@ -60,6 +60,7 @@ class Chart:
     processors: dict[str, Colour]  # for the legend
     drops: Sequence[Drop] = ()
     remark: str = ""
+    explains_kinds: bool = True  # false where the colours say all, and the legend needs no more
 
     @property
     def end_ms(self) -> float:

@@ -19,32 +19,23 @@ def layers_chart(route: RouteGraph, theme: str) -> Chart:
     steps, colours = require_layers(route), {cause: series_colour(i, theme) for i, cause in enumerate(CAUSES)}
     rows: list[Row] = []
     bars: list[Bar] = []
-    present = set()
+    present: set[str] = set()
     for step in steps:
         if len(steps) > 1:
             rows.append(Row(f"{step.id} on {step.resource}: {format_ms(step.busy_ms)}", heading=True))
-        for block in blocks_of(step.layers):
-            times, start_ms = by_cause(block.layers) or {CAUSES[-1]: 0.0}, 0.0
+        for block in (each for each in blocks_of(step.layers) if each.busy_ms):
+            times, start_ms = by_cause(block.layers), 0.0
             for position, (cause, time_ms) in enumerate(times.items(), 1):
                 hover = (block.name, _contents(block), f"{cause}: {format_ms(time_ms)}")
                 after = f"{block.busy_ms / step.busy_ms:.1%}" if position == len(times) else ""
-                bars.append(
-                    Bar(
-                        len(rows),
-                        start_ms,
-                        start_ms + time_ms,
-                        "compute",
-                        colours[cause],
-                        step.id,
-                        hover,
-                        after=after,
-                    )
-                )
+                span = (start_ms, start_ms + time_ms)
+                bars.append(Bar(len(rows), *span, "compute", colours[cause], step.id, hover, after=after))
                 start_ms += time_ms
-                present |= {cause} if time_ms else set()
+            present |= times.keys()
             rows.append(Row(block.name))
     basis = "given, and shared out by work" if all(step.cost.given for step in steps) else "modelled"
-    return Chart(rows, bars, f"Busy time in ms, {basis}", {c: colours[c] for c in CAUSES if c in present})
+    legend = {cause: colours[cause] for cause in CAUSES if cause in present}
+    return Chart(rows, bars, f"Busy time in ms, {basis}", legend, explains_kinds=False)
 
 
 def _contents(block: Block) -> str:

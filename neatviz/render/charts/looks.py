@@ -54,7 +54,7 @@ def legend_looks(chart: Chart, theme: str) -> list[tuple[str, Look]]:
     return [(name, bar_look("compute", colour, theme)) for name, colour in chart.processors.items()] + [
         (name, bar_look(kind, transfer_colour(theme) if kind == "transfer" else neutral, theme))
         for kind, name in KIND_NAMES.items()
-        if kind in present
+        if kind in present and chart.explains_kinds
     ]
 
 
