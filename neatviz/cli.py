@@ -11,7 +11,7 @@ import typer
 
 import neatviz
 from neatviz.base.errors import InputError, NeatvizError, NoRouteError
-from neatviz.base.files import inputs_protected, write_file
+from neatviz.base.files import FolderFiles, inputs_protected, open_file, write_file
 from neatviz.base.limits import MAX_CLIP_FRAMES
 from neatviz.planner.searching import before_each_search
 from neatviz.render.terminal import SearchProgress, frame_progress, guard_streams, plain_warnings, say, warn
@@ -286,6 +286,37 @@ def compare(
         _print_json(comparison.to_dict())
     else:
         say(comparison_text(comparison))
+
+
+@commands.command()
+def calibrate(
+    file: File,
+    measured: Annotated[list[str], typer.Argument(help="Neat run exports, or tables of step and busy_ms.")],
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="The platform file to write.")] = None,
+    figure: Annotated[
+        Path | None, typer.Option(help="Draw modelled beside measured: .svg .png .pdf.")
+    ] = None,
+    platform: PlatformName = None,
+    strategy: Strategy = None,
+    settings: Settings = None,
+) -> None:
+    """Set a plan beside times measured on a real system, and correct the platform's figures by them."""
+    from neatviz.analysis.calibration import calibrating, wording
+    from neatviz.platforms.load import platform_text
+
+    if output and output.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The platform cannot be written to '{output}'.", "Name a .yaml file.")
+    route = _route(file, platform, strategy, settings)
+    files = {name: open_file(FolderFiles(Path()), name, "", "Check its path.") for name in measured}
+    calibration = calibrating.calibrate(route, files)
+    if figure:
+        from neatviz.render.export import export_calibration
+
+        export_calibration(calibration, figure)
+    say(wording.calibration_text(calibration))
+    if output:
+        write_file(output, platform_text(calibration.platform).encode())
+        say(f"\nWrote {output}. Give it to any command as --platform.")
 
 
 @commands.command("import")

@@ -148,3 +148,12 @@ def test_a_sweep_is_drawn(tmp_path):
     export_sweep("<Cameras>", "run.streams", points, tmp_path / "sweep.svg")
     words = list(ElementTree.parse(tmp_path / "sweep.svg").getroot().itertext())
     assert {"<Cameras>: a sweep", "worst under load", "delivered", "run.streams"} <= set(words)
+
+
+def test_calibrating_writes_a_platform_that_the_next_command_plans_on(command, tmp_path):
+    (tmp_path / "times.csv").write_text("step,busy_ms\nnet,2.5\nnothing,1\n")
+    done = command("calibrate", "eight_cameras", "times.csv", "-o", "board.yaml", "--figure", "both.svg")
+    assert "times.csv, line 3, 'nothing'" in done.stdout
+    assert "2.5 ms measured" in (tmp_path / "both.svg").read_text("utf-8")
+    steps = json.loads(command("plan", "eight_cameras", "--platform", "board.yaml", "--json").stdout)["steps"]
+    assert [step["busy_ms"] for step in steps if step["id"] == "net"] == [pytest.approx(2.5, rel=0.01)]

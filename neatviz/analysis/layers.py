@@ -12,8 +12,15 @@ from neatviz.graph.document import from_document
 from neatviz.platforms.layer_costs import LayerTime
 from neatviz.route.route_graph import RouteGraph, Step
 
-CAUSES = ("multiply-adds", "moving activations", "waiting for weights", "element-wise work")
-CAUSES += ("attention and normalisation", "fixed costs", "all of its work")
+CAUSES = (
+    "multiply-adds",
+    "moving activations",
+    "waiting for weights",
+    "element-wise work",
+    "attention and normalisation",
+    "fixed costs",
+    "all of its work",
+)
 _BY_FIGURE = {
     "runs": 0,
     **dict.fromkeys(("gb_per_s", "read_gb_per_s", "spill_gb_per_s", "stall_share"), 1),
@@ -73,7 +80,7 @@ def blocks_of(layers: Sequence[LayerTime]) -> list[Block]:
 
 def _by_module(layers: Sequence[LayerTime], depth: int) -> list[Block]:
     """A layer that lies in no module, such as a sum of two blocks, goes with the module before it."""
-    modules = []
+    modules: list[str] = []
     for layer in layers:
         *path, _ = short_name(layer).split("/")
         modules.append("/".join(path[:depth]) or next(reversed(modules), short_name(layer)))

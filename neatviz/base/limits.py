@@ -1,6 +1,7 @@
 """Limits on input, all well above real use. Each is checked before anything large is allocated."""
 
 MAX_TEXT_BYTES = 2_000_000
+MAX_RUN_EXPORT_BYTES = 32_000_000
 MAX_NESTING = 32
 MAX_VALUES = 300_000  # in one document, after YAML aliases are expanded
 MAX_STAGES = 5_000

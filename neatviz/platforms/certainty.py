@@ -1,6 +1,7 @@
 """How sure a step's time is: the weakest ground that it stands on, and the range that a measurement should lie in."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ from neatviz.base.units import format_number
 from neatviz.ops.work import VALUE_BYTES, Work
 from neatviz.platforms.arithmetic import Cost, Demand, Term
 from neatviz.platforms.layer_costs import is_priced_by_layer
+from neatviz.platforms.provenance import basis_of
 from neatviz.platforms.spec import FittedRange, Link, Platform, Processor
 
 Basis = Literal["given", "measured", "fitted", "assumed"]
@@ -45,6 +47,7 @@ _GROUNDS = {
     "assumed": _ASSUMED,
     "given": Ground("assumed", _FITTED.spread.widened(_EDITED_BY)),
 }
+_STATED_DOUBT = re.compile(r"\bwithin (\d{1,4})%\.?$")  # with which a source may end
 _COMPILED = Ground("fitted", Spread(1 / 1.1, 1.1))
 _UNFITTED_NETWORK = Ground("assumed", Spread(0.5, 3))
 
@@ -59,7 +62,10 @@ class Certainty:
 
 
 def figure_ground(platform: Platform, path: str) -> Ground:
-    word = platform.basis_of(path)
+    word, source = basis_of(path, platform.sources)
+    if stated := _STATED_DOUBT.search(source):
+        factor = 1 + int(stated[1]) / 100
+        return Ground(_GROUNDS[word].basis, Spread(1 / factor, factor))
     # A published rate of arithmetic is a peak, and that a step reaches it is an assumption. A codec's is sustained.
     is_peak = ".runs." in path and not path.endswith((".decode", ".encode"))
     return _ASSUMED if word == "published" and is_peak else _GROUNDS[word]
@@ -87,7 +93,8 @@ def step_certainty(platform: Platform, name: str, demand: Demand, cost: Cost) ->
         grounds[:-1] = (_within_network(whole, platform.basis_of(term.figure)) for term in terms[:-1])
     if work.codec and processor.codecs:
         codec = figure_ground(platform, f"{owner}.codecs.{work.codec}")
-        grounds[:-1] = (max(own, codec, key=lambda each: each.spread.high) for own in grounds[:-1])
+        if codec.basis == "assumed" or processor.codec_speed(work.codec) != 1:  # else the rate is its own
+            grounds[:-1] = (max(own, codec, key=lambda each: each.spread.high) for own in grounds[:-1])
     if _is_reshaped(platform, name):
         grounds[:-1] = (Ground("assumed", own.spread.widened(_EDITED_BY)) for own in grounds[:-1])
     return replace(_summed(terms, grounds, cost), unlike=unlike)
@@ -171,7 +178,9 @@ def _outside(fitted: FittedRange, work: Work) -> Iterator[tuple[str, float]]:
 
 
 def _within_network(whole: Ground, word: str) -> Ground:
-    """A fitted figure is as sure as the whole fit."""
+    """A fitted figure is as sure as the whole fit. So is a measured one, since the next network has other layers."""
+    if word == "measured":
+        return Ground("measured", whole.spread)
     if word == "given":
         return Ground("assumed", whole.spread.widened(_EDITED_BY))
     if word == "assumed":

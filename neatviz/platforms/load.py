@@ -1,9 +1,12 @@
 """From a graph's `platform` value (a built-in name, a path or a mapping) to a Platform."""
 
+import io
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from ruamel.yaml import YAML
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import NamedFiles, Resolver, decode_text, open_file
@@ -43,6 +46,38 @@ def load_platform(choice: str | Mapping[str, Any], files: Resolver = _NO_FILES) 
 def platform_document(choice: str | Mapping[str, Any], files: Resolver = _NO_FILES) -> dict[str, Any]:
     """The whole platform as plain data, with whatever it extends filled in."""
     return _document(choice, files, depth=0)[0]
+
+
+def revised_platform(
+    choice: str | Mapping[str, Any], files: Resolver, changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The platform with changes, as a file that needs no other: it extends a built-in one, or else is whole."""
+    whole = platform_document({"extends": choice, **changes}, files)
+    base: Any = choice
+    while not (isinstance(base, str) and fold_case(base) in BUILT_IN):
+        base = fold_keys(_read(base, files)[0] if isinstance(base, str) else base).get("extends")
+        if base is None:
+            return whole
+    return {"extends": fold_case(base), **_changes_between(platform_document(base), whole)}
+
+
+def _changes_between(base: Any, changed: Any) -> Any:
+    """What `_merged` would need to make one of the other."""
+    if isinstance(base, list) and isinstance(changed, list) and len(base) == len(changed):
+        if not all(isinstance(item, Mapping) for item in base):
+            return changed
+        base, changed = ({str(index): item for index, item in enumerate(each)} for each in (base, changed))
+    if not (isinstance(base, Mapping) and isinstance(changed, Mapping)):
+        return changed
+    differing = {key: _changes_between(base.get(key), v) for key, v in changed.items() if base.get(key) != v}
+    return differing | {key: None for key in base if key not in changed}
+
+
+def platform_text(document: Mapping[str, Any]) -> str:
+    writer, text = YAML(), io.StringIO()
+    writer.width, writer.default_flow_style = 110, False
+    writer.dump(dict(document), text)
+    return text.getvalue()
 
 
 def built_in_text(name: str) -> str:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.analysis.sweep import SweepPoint
 from neatviz.base.arguments import PATH, expect
@@ -22,6 +23,7 @@ from neatviz.render.diagram.route import SLIDE_PX, route_drawing
 from neatviz.render.documents.csv import layers_csv, steps_csv
 from neatviz.render.documents.trace import trace_text
 from neatviz.render.figures import (
+    calibration_drawing,
     comparison_drawing,
     layers_drawing,
     memory_drawing,
@@ -104,6 +106,10 @@ def _with_graph(figure: bytes, graph: Graph) -> bytes:
 def export_sweep(name: str, swept: str, points: Sequence[SweepPoint], path: Path) -> None:
     format = format_of(path.name, PICTURE_FORMATS)
     write_file(path, picture_bytes(sweep_drawing(name, swept, points, "light"), format))
+
+
+def export_calibration(calibration: Calibration, path: Path) -> None:
+    write_file(path, picture_bytes(calibration_drawing(calibration), format_of(path.name, PICTURE_FORMATS)))
 
 
 def _route_of(subject: RouteGraph | Timeline) -> RouteGraph:

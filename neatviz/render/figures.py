@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from neatviz.analysis.calibration.calibrating import Calibration
+from neatviz.analysis.calibration.wording import summary
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.layers import beside_the_board, layered_steps, layers_summary
 from neatviz.analysis.sweep import SWEEP_PROVENANCE, SweepPoint, latency_curves, rate_curves
@@ -14,6 +16,7 @@ from neatviz.render.canvas.sketch import WIDTH
 from neatviz.render.charts.curves import Curves, curves_picture
 from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.charts.layers import layers_chart
+from neatviz.render.charts.measured import measured_chart
 from neatviz.render.charts.static import chart_drawing
 from neatviz.render.diagram.content import route_title
 from neatviz.render.options import Options
@@ -92,6 +95,13 @@ def comparison_drawing(comparison: Comparison, options: Options) -> Drawing:
     footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]
     chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
     return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)
+
+
+def calibration_drawing(calibration: Calibration) -> Drawing:
+    title = f"{route_title(calibration.route)}: modelled and measured"
+    return chart_drawing(
+        measured_chart(calibration, "light"), title, summary(calibration), [], "light", "slide"
+    )
 
 
 def sweep_drawing(name: str, swept: str, points: Sequence[SweepPoint], theme: str) -> Drawing:

@@ -63,17 +63,22 @@ def measure_first(capacity: Capacity) -> Figure | None:
         path = f"memories.{name}.gb_per_s"
         return (
             None
-            if route.platform.basis_of(path) == "given"
+            if route.platform.basis_of(path) in ("given", "measured")
             else Figure(f"platform.{path}", f"{name}'s bandwidth")
         )
     return _most_doubted(route, [step for step in route.steps if step.resource == name])
+
+
+def _is_measured(route: RouteGraph, step: Step) -> bool:
+    term = step.certainty.weakest
+    return term is not None and route.platform.basis_of(term.figure) == "measured"
 
 
 def _most_doubted(route: RouteGraph, steps: list[Step]) -> Figure | None:
     def doubt_ns(step: Step) -> float:
         return float(step.cost.busy_ns * (step.certainty.busy.high - step.certainty.busy.low) / step.every)
 
-    step = max(steps, key=doubt_ns, default=None)
+    step = max((each for each in steps if not _is_measured(route, each)), key=doubt_ns, default=None)
     if step is None or not doubt_ns(step) or (term := step.certainty.weakest) is None:
         return None
     if step.role == "model":

@@ -28,7 +28,8 @@ from neatviz.ui.state.own_files import digest, own_files, with_files
 from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.workspace import Workspace, with_typing
 
-TAB_KEY = "tab"
+TAB_KEY, COMPARE_KEY = "tab", "compare_panel"
+MEASURED_KEY = "measured_files"  # times from a real system, by file name
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 from scipy.optimize import least_squares
 
 from neatviz.base.units import NS_PER_MS
 from neatviz.platforms.arithmetic import Cost
 from neatviz.platforms.costs import step_cost, transfer_cost
+from neatviz.platforms.figures import with_figure
 from neatviz.platforms.measurements import Measurement
 from neatviz.route.route_graph import Step
 from scripts.calibrate.evidence import GUESSES, PEAKS, Observation
@@ -19,15 +19,6 @@ from scripts.calibrate.evidence import GUESSES, PEAKS, Observation
 Figures = Mapping[str, float]
 _GUESS_WEIGHT = 0.03
 _OFFSET = 10  # keeps each variable away from 0, where a relative step would be lost in whole nanoseconds
-
-
-def _changed(part, keys: Sequence[str], value: float):
-    if not keys:
-        return value
-    key, *rest = keys
-    if isinstance(part, BaseModel):
-        return part.model_copy(update={key: _changed(getattr(part, key), rest, value)})
-    return part | {key: _changed(part[key], rest, value)}
 
 
 class Pricing:
@@ -43,7 +34,7 @@ class Pricing:
         section, name = owner.split(".")
         part = self.platform.links[int(name)] if section == "links" else self.platform.processors[name]
         for path, value in figures:
-            part = _changed(part, path.split(".")[2:], value)
+            part = with_figure(part, path.split(".", 2)[2], value)
         steps = (step for route in self.routes for step in route.steps if _owner(step) == owner)
         return {id(step): self._cost(part, step) for step in steps}
 

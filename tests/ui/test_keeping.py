@@ -9,7 +9,7 @@ from hypothesis import strategies as some
 
 from neatviz.graph.edits import duplicate_stages
 from neatviz.loading import read_text
-from neatviz.platforms.load import graph_platform, platform_document
+from neatviz.platforms.load import graph_platform, platform_document, platform_text
 from neatviz.ui.components.source_box import Typed
 from neatviz.ui.state import actions
 from neatviz.ui.state.autosave import Autosave, read_autosave, write_autosave
@@ -25,7 +25,7 @@ from neatviz.ui.state.own_platforms import (
 )
 from neatviz.ui.state.uploads import receive
 from neatviz.ui.state.workspace import Workspace, sample_graphs, with_source, with_typing
-from neatviz.ui.tabs.platform import platform_text, with_typed_number
+from neatviz.ui.tabs.platform import with_typed_number
 from neatviz.ui.widgets import bound, deliver_edits
 
 DISPATCH = "processors.MLA.dispatch_ms"

@@ -14,10 +14,10 @@ from neatviz.base.files import NamedFiles
 from neatviz.base.units import format_bytes
 from neatviz.graph.edits import set_value, update_stage
 from neatviz.loading import samples
-from neatviz.platforms.load import BUILT_IN, load_platform, platform_document
+from neatviz.platforms.load import BUILT_IN, load_platform, platform_document, platform_text
 from neatviz.platforms.provenance import platform_numbers
 from neatviz.ui.tabs import TABS
-from neatviz.ui.tabs.platform import platform_text, with_typed_number
+from neatviz.ui.tabs.platform import with_typed_number
 from neatviz.ui.tabs.sweep import starting_range, sweep_values
 from tests.executor.test_clips import APPLICATION, clip
 from tests.graphs import graph as graph_of

@@ -61,3 +61,14 @@ def test_an_uploaded_model_exports_as_previewed_and_its_figure_reopens(open_page
     (tmp_path / "route.svg").write_bytes(svg)
     open_file(page, tmp_path / "route.svg")
     expect(stage(page, "image")).to_be_visible()
+
+
+def test_measured_times_opened_in_the_page_correct_the_plan(open_page, tmp_path):
+    (tmp_path / "times.csv").write_text("step;busy_ms\ncam:decode;9,0\n<b>odd</b>;1\n")
+    page = open_page("?sample=eight_cameras")
+    open_file(page, tmp_path / "times.csv")
+    expect(page.get_by_role("cell", name="times.csv, line 3, '<b>odd</b>'")).to_be_visible()
+    settle(page)
+    assert b"decode: 0.230" in downloaded(page, "Download platform file")
+    button(page, "use_measured").click()
+    expect(page.locator(".nv-verdict")).to_contain_text("Room for about 4 cameras")

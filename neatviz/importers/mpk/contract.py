@@ -26,7 +26,8 @@ from neatviz.importers.mpk.strict_json import COMPILE_AGAIN
 _DTYPE = re.compile(r"(bfloat|bf|float|fp|uint|int)(8|16|32|64)")
 _FAMILIES = {"bf": "bfloat", "fp": "float"}
 _HOSTS = ("A65", "APU", "CPU", "TVM")
-_PROCESSORS = ("MLA", "EV74", "EV", "EVXX", "CVU", *_HOSTS)
+_VECTOR_UNITS = ("EV74", "EV", "EVXX", "CVU")
+_PROCESSORS = ("MLA", *_VECTOR_UNITS, *_HOSTS)
 # A plugin's kind by a word of its kernel's name. Each but the last is the op that it becomes.
 _KINDS = {
     "quantize": "quant(i[sz](e|ation))?",
@@ -216,3 +217,8 @@ def read_contract(document: Any) -> MpkContract:
     raise InputError(
         f"The contract's {place} is {reprlib.repr(fault['input'])}, but {needed}.", COMPILE_AGAIN
     )
+
+
+def processor_names(name: str) -> tuple[str, ...]:
+    """All of Neat's names for the processor that has this one."""
+    return next((names for names in (_HOSTS, _VECTOR_UNITS) if name.upper() in names), (name,))

@@ -38,7 +38,7 @@ class Preset:
 
     def shape_fed(self, given: TensorType) -> tuple[int, ...]:
         """Its input's shape, at the size of this one."""
-        factors = (*self.growth(given), 1)
+        factors = (*self.growth(given), Fraction(1))
         return tuple(round(size * factor) for size, factor in zip(self.input_shape, factors, strict=False))
 
     def output_shapes(self, given: TensorType) -> list[tuple[int, ...]]:
@@ -51,7 +51,7 @@ class Preset:
 
 def _grown(size: str, growth: Growth) -> int:
     digits = size.rstrip("hwa")
-    if digits == size or growth == (1, 1):
+    if digits == size or growth[0] == growth[1] == 1:
         return int(digits)
     factors = {"h": growth[0], "w": growth[1], "a": growth[0] * growth[1]}
     return math.ceil(int(digits) * math.prod(factors[letter] for letter in size[len(digits) :]))

@@ -12,6 +12,8 @@ KIND_NAMES = {
     "transfer": "transfer",
     "wait": "dispatch or wait",
     "queue": "queueing",
+    "modelled": "modelled",
+    "measured": "measured",
     "shared": "shared: no copy",
     "private": "private: one processor",
     "in_place": "in_place: a view",
@@ -29,7 +31,7 @@ class Look:
 
 def bar_look(kind: str, colour: Colour, theme: str) -> Look:
     look = THEMES[theme]
-    if kind == "compute":  # the paler outline parts bars that touch
+    if kind in ("compute", "measured"):  # the paler outline parts bars that touch
         return Look(colour.line, mix(colour.line, look.paper, 0.55), ink_on(colour.line))
     if kind == "shared":
         fill = mix(colour.line, look.paper, 0.5)

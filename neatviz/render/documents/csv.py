@@ -24,6 +24,12 @@ def layers_csv(route: RouteGraph) -> str:
     )
 
 
+def blank_times_csv(route: RouteGraph) -> str:
+    """For measured times. The steps are those whose time is modelled, or all if none is."""
+    steps = [step for step in route.steps if step.cost.busy_ns and not step.cost.given] or route.steps
+    return _text([{"step": s.id, "op": s.op, "processor": s.processor, "busy_ms": None} for s in steps])
+
+
 def _text(rows: list[dict[str, object]]) -> str:
     output = io.StringIO()
     writer = csv.DictWriter(output, list(rows[0]))

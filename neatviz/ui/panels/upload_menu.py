@@ -6,8 +6,9 @@ from functools import partial
 import streamlit as st
 
 from neatviz.base.errors import NeatvizError
+from neatviz.importers.timings.reading import holds_timings
 from neatviz.networks.network import DynamicDimensionsError
-from neatviz.ui.session import PendingModel, Session
+from neatviz.ui.session import COMPARE_KEY, MEASURED_KEY, TAB_KEY, PendingModel, Session
 from neatviz.ui.state.uploads import receive
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note, uploader
@@ -20,7 +21,7 @@ def upload_menu(session: Session) -> None:
     ):
         label = (
             "A graph, a platform, an ONNX model with any data files, an MPK model, an exported SVG, PNG or report, "
-            "or files that the graph names"
+            "measured times, or files that the graph names"
         )
         uploader(label, "upload", partial(_take, session), accept_multiple_files=True)
         if pending := session.pending_model:
@@ -29,6 +30,11 @@ def upload_menu(session: Session) -> None:
 
 def _take(session: Session, files: dict[str, bytes], dims: Mapping[str, int] | None = None) -> None:
     editor, session.alert, session.pending_model = session.editor, None, None
+    if all(holds_timings(*file) for file in files.items()):
+        st.session_state.update(
+            {MEASURED_KEY: files, TAB_KEY: "Compare", COMPARE_KEY: "measured", "open": False}
+        )
+        return
     try:
         work = receive(editor.work, files, dims)
     except DynamicDimensionsError as error:

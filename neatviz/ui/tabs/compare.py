@@ -1,4 +1,4 @@
-"""The Compare tab: this plan against one that was kept, and this graph on every platform."""
+"""The Compare tab: this plan against one that was kept or against measured times, and this graph on every platform."""
 
 import streamlit as st
 
@@ -9,6 +9,8 @@ from neatviz.render.charts.plotly import interactive
 from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.jobs.studies import every_platform
 from neatviz.ui.jobs.waiting import warm_up
+from neatviz.ui.session import COMPARE_KEY
+from neatviz.ui.tabs.calibration import calibration_panel
 from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_stats, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -27,15 +29,19 @@ def baseline() -> tuple[str, RouteGraph] | None:
 def compare_tab(view: View) -> None:
     warm_up()
     with row():
-        panels = {"baseline": "Against a baseline", "platforms": "On every platform"}
-        panel = choice("Panel", panels, "compare_panel")
+        panels = {
+            "baseline": "Against a baseline",
+            "measured": "Against a measurement",
+            "platforms": "On every platform",
+        }
+        panel = choice("Panel", panels, COMPARE_KEY)
         if panel == "baseline":
             _baseline_buttons(view)
-        else:
+        elif panel == "platforms":
             st.caption(
                 "Modelled for each platform, at the load that the graph asks for. Likely ranges are in brackets."
             )
-    (_baseline_panel if panel == "baseline" else _platforms_panel)(view)
+    {"baseline": _baseline_panel, "measured": calibration_panel, "platforms": _platforms_panel}[panel](view)
 
 
 def _baseline_buttons(view: View) -> None:

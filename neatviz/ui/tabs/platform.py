@@ -1,20 +1,17 @@
 """The Platform tab: the chip's sheet, with every number and its source. The numbers can be changed."""
 
-import io
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from html import escape
-from typing import Any
 
 import streamlit as st
-from ruamel.yaml import YAML
 
 from neatviz.base.errors import NeatvizError
 from neatviz.base.units import counted, format_bytes, format_number
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
-from neatviz.platforms.load import graph_platform, platform_document
+from neatviz.platforms.load import graph_platform, platform_document, platform_text
 from neatviz.platforms.provenance import PlatformNumber, numbers_in, platform_numbers
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
 from neatviz.ui.state.own_platforms import original_platform, revise_platform
@@ -62,13 +59,6 @@ def platform_tab(view: View) -> None:
     show_table(("Part", "Kind", "In short", "About"), _parts(platform))
     original = dict(numbers_in(platform_document(base, graph.files)))
     _numbers(view, platform, platform_numbers(document), original)
-
-
-def platform_text(document: Mapping[str, Any]) -> str:
-    writer, text = YAML(), io.StringIO()
-    writer.width, writer.default_flow_style = 110, False
-    writer.dump(dict(document), text)
-    return text.getvalue()
 
 
 def with_typed_number(graph: Graph, path: str, value: float) -> Graph:

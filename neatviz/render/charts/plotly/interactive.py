@@ -2,9 +2,11 @@
 
 import plotly.graph_objects as go
 
+from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.compare import Comparison
 from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.charts.layers import layers_chart
+from neatviz.render.charts.measured import measured_chart
 from neatviz.render.charts.plotly.bars import bars_figure
 from neatviz.render.charts.plotly.runs import (
     latency_figure,
@@ -20,6 +22,7 @@ __all__ = [
     "comparison_figure",
     "latency_figure",
     "layers_figure",
+    "measured_figure",
     "memory_figure",
     "memory_use_figure",
     "pipeline_figure",
@@ -53,3 +56,7 @@ def pipeline_figure(timeline: Timeline, theme: str, by: str = "processor", frame
 
 def comparison_figure(comparison: Comparison, theme: str) -> go.Figure:
     return bars_figure(comparison_chart(comparison, theme), theme)
+
+
+def measured_figure(calibration: Calibration, theme: str) -> go.Figure:
+    return bars_figure(measured_chart(calibration, theme), theme)

@@ -1,0 +1,87 @@
+"""Tables of times as spreadsheets save them, and damaged run exports."""
+
+import contextlib
+import json
+import random
+
+import pytest
+
+from neatviz.analysis.calibration.calibrating import calibrate
+from neatviz.base.errors import InputError
+from neatviz.importers.timings.reading import read_timings
+from neatviz.importers.timings.timing import kind_within
+from tests.analysis.boards import detectors, run_export
+from tests.graphs import plan
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "step,busy_ms\nnet,1.25\npre,0.5",
+        "\ufeff Step , BUSY_MS \r\n\r\n net , 1.250 \r\npre,.5\r\n,\r\n",
+        "sep=;\nstep;busy_ms;note\nnet;1,250;a, b\npre;0,5;",
+        "step;busy_ms\nnet;1.250\npre;0.5",
+        "Board 3, Monday\n\nname\tBusy (ms)\nnet\t1,250\npre\t0,5",
+        'busy_ms,step\n"1,25",net\n"0,5","pre"',
+        "# measured twice\nid,Busy time [µs],total_ms\n'net,1250,9\npre,0.5 ms,9",
+        "step,busy_ms\rnet,1.25E+00\rpre,500 us",
+    ],
+)
+def test_each_way_of_saving_a_table_gives_the_same_times(text):
+    timings = read_timings("times.csv", text.encode())
+    assert [(row.names, row.ms, row.part) for row in timings.rows] == [
+        (("net",), 1.25, "busy"),
+        (("pre",), 0.5, "busy"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("net,1.25", "no column named 'step'"),
+        ("step,time\nnet,1", "line 1: The table has no column named 'busy_ms'"),
+        ("step,busy_ms,busy_us\nnet,1,1", "Two columns"),
+        ("step,busy_ms\nnet,1,25", "line 2: This row has more cells"),
+        ('step,busy_ms\nnet,"1,250"', "could mark thousands or decimals"),
+        ("step;busy_ms\na;0,5\nnet;1.250", "line 3: In '1.250'"),
+        ("step,busy_ms\nnet,-1", "'-1' is not a time"),
+        ("step,busy_ms\nnet,nan", "'nan' is not a time"),
+        ("step,busy_ms\nnet,1e400", "the limit"),
+        ('{"schema": "other"}', "not a run export"),
+        ('{"schema": "sima.neat.graph_run", "schema_version": 2}', "version 2"),
+        ('{"schema": "sima.neat.graph_run",\n "run": {"node_metrics": 3}}', "In 'run.node_metrics'"),
+        ('{"schema": \n"sima', "line 2"),
+    ],
+)
+def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause(text, message):
+    with pytest.raises(InputError, match=r"^times\.csv") as refusal:
+        read_timings("times.csv", text.encode())
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("ev74_box_decode_0", "boxdecode"),
+        ("SimaDecode", "decode"),
+        ("detess_dequant", "detessdequant"),
+        ("broadcast", ""),
+    ],
+)
+def test_a_kernels_name_tells_its_kind(name, kind):
+    assert kind_within(name) == kind
+
+
+def test_a_run_export_with_any_value_replaced_gives_a_result_or_a_clear_error():
+    route, rng, outcomes = plan(detectors((640, 320, "yolov8n"))), random.Random(0), []
+    for _ in range(40):
+        place = export = run_export(route)
+        while True:
+            key = rng.choice(list(place) if isinstance(place, dict) else range(len(place)))
+            if not place[key] or not isinstance(place[key], dict | list) or rng.random() < 0.1:
+                break
+            place = place[key]
+        place[key] = rng.choice([None, -1, 0, 1e-300, 1e7, 1e300, "", "x", [], {}, [None], True])
+        with contextlib.suppress(InputError):
+            outcomes.append(calibrate(route, {"run.json": json.dumps(export).encode()}))
+    assert 10 < len(outcomes) < 40
