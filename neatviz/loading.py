@@ -18,11 +18,11 @@ from neatviz.base.files import (
     note_input,
     open_file,
 )
-from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
 from neatviz.importers.formats import Changes, read_format
 from neatviz.importers.outlines import Outline, WithOutlines, model_paths, read_outline
+from neatviz.importers.typed_text import read_typed
 from neatviz.networks.zoo import DOWNLOADABLE, is_downloaded, zoo_model
 from neatviz.ops.catalogue import stage_paths
 from neatviz.ops.typecheck import checked_stages
@@ -67,7 +67,7 @@ def load(
     strategy: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Graph:
-    """Read and check a graph file, a sample, an ONNX or MPK model, or an exported SVG, PNG or report.
+    """Read and check a graph file, a sample, a launch line, an ONNX or MPK model, or an exported figure.
 
     `resolver` gives the bytes of each path in the graph; by default they are relative to its file. `platform`
     switches to another, setting aside pins that it lacks. `settings` maps dotted paths to new values.
@@ -96,7 +96,10 @@ def load(
 
 
 def loads(text: str, resolver: Resolver | None = None) -> Graph:
-    """Read and check a graph from its text. Paths in it are relative to the working folder by default."""
+    """Read and check a graph from its text, a launch line or the shorthand `camera -> model -> output`.
+
+    Paths in it are relative to the working folder by default.
+    """
     expect("loads", text=(text, str), resolver=(resolver, FUNCTION))
     return checked(read_text(text, resolver or FolderFiles(Path.cwd())))
 
@@ -151,7 +154,9 @@ def locate(source: str | os.PathLike[str]) -> Path:
 
 def read_text(text: str, files: Resolver = NamedFiles(), name: str | None = None) -> Graph:  # noqa: B008
     """A graph from text, unchecked: it may be unfinished. It reaches only `files` and the bundled models."""
-    return replace(parse_graph(text.removeprefix("\ufeff"), name), files=WithBundled(files))
+    return replace(
+        read_typed(text.removeprefix("\ufeff"), WithBundled(files), name), files=WithBundled(files)
+    )
 
 
 def read_path(path: Path, files: Resolver, settings: Changes | None = None) -> Graph:

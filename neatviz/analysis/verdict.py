@@ -115,10 +115,9 @@ def _from_the_camera(capacity: Capacity) -> str:
 
 def _timing_keys(route: RouteGraph) -> str:
     """A model whose layers are known, though not all are counted, cannot be described again."""
-    works = (each.work for step in route.steps for each in step.operations if each.owner == route.untimed[0])
-    return (
-        "a measured 'time_ms'" if any(work.layers for work in works) else "a 'preset', 'gmacs' or 'time_ms'"
-    )
+    own = [each for step in route.steps for each in step.operations if each.owner == route.untimed[0]]
+    needs_time = any(each.work.layers or not each.op.is_modelled for each in own)
+    return "a measured 'time_ms'" if needs_time else "a 'preset', 'gmacs' or 'time_ms'"
 
 
 def limit_name(route: RouteGraph, limit: Limit) -> str:

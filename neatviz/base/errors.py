@@ -14,6 +14,7 @@ class NeatvizError(Exception):
         *,
         stage: str | None = None,
         line: int | None = None,
+        column: int | None = None,
         file: str | None = None,
         key: str | None = None,
     ) -> None:
@@ -22,11 +23,13 @@ class NeatvizError(Exception):
         self.fix = fix
         self.stage = stage
         self.line = line
+        self.column = column
         self.file = file
         self.key = key  # the stage's key at fault, which narrows the line
 
     def __str__(self) -> str:
-        place = [self.file, self.line and f"line {self.line}", self.stage and f"stage '{self.stage}'"]
+        spot = [self.line and f"line {self.line}", self.column and f"column {self.column}"]
+        place = [self.file, *spot, self.stage and f"stage '{self.stage}'"]
         where = ", ".join(part for part in place if part)
         return f"{where}: {self.message}" if where else self.message
 

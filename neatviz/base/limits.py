@@ -1,6 +1,8 @@
 """Limits on input, all well above real use. Each is checked before anything large is allocated."""
 
 MAX_TEXT_BYTES = 2_000_000
+MAX_LINE_CHARACTERS = 100_000  # of a launch line or a shorthand, with its variables filled in
+MAX_ELEMENTS = 1_000  # in one
 MAX_NESTING = 32
 MAX_VALUES = 300_000  # in one document, after YAML aliases are expanded
 MAX_STAGES = 5_000

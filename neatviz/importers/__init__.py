@@ -1,1 +1,1 @@
-"""Other tools' files to a Graph: ONNX models, MPK contracts and archives, and exported figures."""
+"""Other tools' files to a Graph: ONNX models, MPK contracts and archives, launch lines and exported figures."""

@@ -13,6 +13,7 @@ from neatviz.graph.document import parse_graph
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
 from neatviz.importers.outlines import WithOutlines
+from neatviz.importers.typed_text import read_typed
 
 Changes = Mapping[str, Any]  # new values, by dotted path
 
@@ -60,7 +61,11 @@ def _read_figure(name: str, stream: BinaryIO, changes: Changes, files: Resolver)
 
 
 def _read_graph(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
-    return parse_graph(decode_text(stream.read()), name, changes)
+    return read_typed(decode_text(stream.read()), files, name, changes)
+
+
+def _read_launch_line(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
+    return read_typed(decode_text(stream.read()), files, name, changes, expects_line=True)
 
 
 _FORMATS = (
@@ -69,6 +74,7 @@ _FORMATS = (
     Format(("mpk.json",), _read_mpk),
     Format((".json",), _read_mpk, suits=lambda data: b'"plugins"' in data and b'"stages"' not in data),
     Format((".svg", ".png", ".html"), _read_figure),
+    Format((".gst",), _read_launch_line, MAX_TEXT_BYTES),
     Format(("",), _read_graph, MAX_TEXT_BYTES),
 )
 

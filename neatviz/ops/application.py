@@ -1,5 +1,6 @@
 """Ops that belong to the application: its own timed work, its look at a tensor, and its results."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from neatviz.graph.graph import check_name
 from neatviz.graph.tensor import PictureFormat, opaque_type, picture_type
 from neatviz.ops.base import Call, NotComputableError, Op, Ports, Tensor, Types
 from neatviz.ops.pictures import Side, check_even
+from neatviz.ops.work import Work
 
 
 class ApplicationOp(Op):
@@ -29,6 +31,7 @@ class Task(ApplicationOp):
     """Any work that is only timed, such as the application's own code.
 
     `time_ms` maps each processor that can run it to a time. With no inputs it is a source. It is never fused.
+    With no `time_ms` it is untimed: it plans and draws, and the verdict cannot tell.
     """
 
     keyword = "task"
@@ -42,6 +45,7 @@ class Task(ApplicationOp):
     picture: DrawnPicture | None = Field(
         None, description="{width, height, format} of a picture that it draws, on the port `out`."
     )
+    passes_on: bool = Field(False, description="The port `out` has the type of its first input.")
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, object]:
@@ -49,6 +53,12 @@ class Task(ApplicationOp):
 
     def infer(self, inputs: Types) -> Ports:
         ports = {check_name(port, "port"): opaque_type(size) for port, size in self.outputs.items()}
+        if self.passes_on:
+            if self.picture or "out" in ports or not inputs:
+                problem = "'passes_on' gives its first input's type to the port 'out'."
+                fix = "Remove it, or the other 'out'." if inputs else "Connect a stage to it, in 'inputs'."
+                raise InputError(problem, fix, key="passes_on")
+            return {"out": inputs[0], **ports}
         if not (drawn := self.picture):
             return ports
         if "out" in ports:
@@ -56,6 +66,9 @@ class Task(ApplicationOp):
             raise InputError("The port 'out' is its picture, and cannot have a size too.", fix, key="outputs")
         check_even(drawn.width, drawn.height, drawn.format)
         return {"out": picture_type(drawn.width, drawn.height, drawn.format), **ports}
+
+    def work(self, inputs: Types, outputs: Types) -> Work:
+        return replace(super().work(inputs, outputs), is_counted=False)
 
     def run(self, call: Call) -> list[Tensor]:
         raise NotComputableError("a task is only timed")

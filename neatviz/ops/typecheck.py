@@ -92,8 +92,6 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
         return None
     inputs = [port for reference in stage.inputs for port in referenced_ports(reference, typed)]
     _check_count(op, inputs)
-    if not op.is_modelled and stage.time_ms in (None, {}) and name not in graph.set_aside:
-        raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
     op = op.with_files(graph.files).fitted_to([typed[source].outputs[port] for source, port in inputs])
     for (source, _), shape in zip(inputs, op.shapes_asked(), strict=False):
         resized = typed[source].op.resized(shape)

@@ -291,7 +291,7 @@ class RouteGraph(NotebookDisplay):
 
     @property
     def untimed(self) -> tuple[str, ...]:
-        """The models with neither an operation count nor a given time, which make every number too hopeful."""
+        """The stages with neither an operation count nor a given time, which make every number too hopeful."""
         operations = (each for step in self.steps if not step.cost.given for each in step.operations)
         return tuple(each.owner for each in operations if not each.work.is_counted)
 

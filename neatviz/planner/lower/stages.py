@@ -149,11 +149,11 @@ class _StageLowering:
             self.builder.warn(lacks)
         return known or None
 
-    def _mean_time_set_aside(self) -> float:
+    def _mean_time_set_aside(self) -> float | None:
         """With no cost model to fall back on, a stage on a foreign platform takes the mean of its own times."""
-        times = self.builder.graph.set_aside[self.typed.name].get("time_ms")
+        times = self.builder.graph.set_aside.get(self.typed.name, {}).get("time_ms")
         stage = Stage.read({"op": self.typed.stage.op, "time_ms": times})
         if not isinstance(stage.time_ms, Mapping) or not stage.time_ms:
-            raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
+            return None
         self.builder.warn("it takes the mean of those times on any processor.")
         return fmean(stage.time_ms.values())

@@ -107,7 +107,7 @@ def _refusal(group: FusedGroup, name: str, processor: Processor, own_ms: float |
         return f"it does not do {WORK_KINDS[lacking[0]]}" if processor.runs else "it never runs a stage"
     if (codec := group.main.work.codec) and not processor.codec_speed(codec):
         return f"it does not do {codec}"
-    if own_ms is None and not group.main.op.is_modelled:
+    if own_ms is None and group.main.time_ms is not None and not group.main.op.is_modelled:
         return "'time_ms' gives no time for it"
     if name not in (group.main.compiled_for or (name,)):
         return f"the model is lowered for {group.main.compiled_for[0]}, whose tensors or operators differ"

@@ -1,0 +1,1 @@
+gst-launch-1.0 filesrc location=sample_720p.h264 ! h264parse ! nvv4l2decoder ! m.sink_0 nvstreammux name=m batch-size=1 width=1280 height=720 ! nvinfer config-file-path= configs/primary.txt ! nvvideoconvert ! nvdsosd ! nveglglessink
