@@ -27,7 +27,7 @@ commands = typer.Typer(
 )
 
 File = Annotated[
-    str, typer.Argument(help="A graph file, a sample's name, a model, or an exported SVG, PNG or report.")
+    str, typer.Argument(help="A graph file, a sample's name, a model, a .gst line, or an exported figure.")
 ]
 PlatformName = Annotated[str | None, typer.Option(help="A built-in platform, or a platform file.")]
 Strategy = Annotated[str | None, typer.Option(help="rules, latency, throughput or heft.")]
@@ -290,11 +290,11 @@ def compare(
 
 @commands.command("import")
 def import_model(
-    model: Annotated[str, typer.Argument(help="An ONNX file, an MPK contract or archive, or a figure.")],
+    model: Annotated[str, typer.Argument(help="An ONNX or MPK model, a .gst launch line, or a figure.")],
     output: Output,
     settings: Settings = None,
 ) -> None:
-    """Turn a model into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
+    """Turn a model or a launch line into a graph file. Give a dynamic dimension as --set dims.NAME=SIZE."""
     from neatviz.graph.document import graph_warnings, to_document
     from neatviz.graph.text import graph_text
     from neatviz.importers.rebasing import rebased, with_outline_files

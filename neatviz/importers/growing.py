@@ -13,8 +13,7 @@ from neatviz.graph.document import FORMAT_VERSION, WARNING_NOTE, read_stage
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import Graph
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
-from neatviz.ops.base import with_rates
-from neatviz.ops.typecheck import read_op
+from neatviz.ops.typecheck import inferred_outputs, read_op
 
 Size = tuple[int, int]  # width and height
 
@@ -52,7 +51,7 @@ class GrowingGraph:
         if not declared.min_inputs <= len(types) <= most:
             raise InputError(f"The op {op} cannot take {len(types)} inputs.")
         declared = declared.with_files(self.files).fitted_to(types)
-        self.outputs[name] = list(with_rates(declared, types, declared.infer(types)).values())
+        self.outputs[name] = list(inferred_outputs(declared, types).values())
         self.entries[name] = entry
         return name
 

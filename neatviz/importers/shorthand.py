@@ -32,6 +32,7 @@ _OTHER_WORDS = {
     **{"boxes": "box_decode", "nms": "box_decode", "tracker": "track", "draw": "overlay"},
     **dict.fromkeys(("display", "sink", "result", "out"), "output"),
 }
+_FINDS = ("model", "box_decode", "track")  # a network for pictures that follows one of these reads crops
 _NETWORK_KEYS = {"preset", "onnx", "gmacs", "output_shapes"}
 # Tried in turn: what may start a chain that has no source, and what may go before a step that does not fit.
 _STARTS: tuple[tuple[str, dict[str, Any]], ...] = (
@@ -41,8 +42,10 @@ _STARTS: tuple[tuple[str, dict[str, Any]], ...] = (
 )
 _BRIDGES = (
     *((), ("color_convert",), ("box_decode",), ("normalize",), ("color_convert", "normalize")),
-    *(("model", "box_decode"), ("model",), ("quantize",), ("color_convert", "normalize", "quantize")),
+    *(("quantize",), ("color_convert", "normalize", "quantize")),
+    *(("crop",), ("box_decode", "crop")),
     *(("tessellate",), ("g711_encode",), ("dense_descriptors",), ("color_convert", "dense_descriptors")),
+    *(("cdp_accumulate",), ("model", "box_decode"), ("model",)),
 )
 
 
@@ -85,7 +88,7 @@ def _chains(text: str) -> Iterator[list[_Step]]:
             if chain and not arrow:
                 yield chain
                 chain = []
-            chain.append(_read_step(text, part))
+            chain.append(_read_step(code, part))
         arrow = part if part[1] else None
     if arrow:
         raise error_at(text, arrow.start(), "Nothing follows this arrow.", "Add a step, such as output.")
@@ -164,28 +167,37 @@ class _ChainSketch:
             self.last = graph.add(step.word, "task", inputs, **keys)
             if "time_ms" not in keys:
                 graph.guess(self.last, f"There is no op {quoted(step.word)}, so it is untimed.")
-            return None
-        if step.op.role == "model":
-            return self._append_model(step, later)
-        if step.op.min_inputs > 1 and self.last:
-            inputs.insert(0, self._other_input(self.last, step.op))
-        defaults = step.op.starting_params(graph.types(inputs))
-        if not step.op.is_modelled:  # a made-up time would give a confident verdict
+        elif step.op.role == "model":
+            self._append_model(step, later)
+        else:
+            self._append_op(step, step.op, later)
+
+    def _append_op(self, step: _Step, op: type[Op], later: Sequence[_Step]) -> None:
+        graph, inputs = self.graph, [self.last] if self.last else []
+        if op.min_inputs > 1 and self.last:
+            inputs.insert(0, self._other_input(self.last, op))
+        defaults = op.starting_params(graph.types(inputs))
+        if inputs and "fps" in op.model_fields:  # an encoder shares its bits out by its source's rate
+            defaults["fps"] = graph.entries[self._ancestors(inputs[0])[-1]].get("fps")
+        if not op.is_modelled:  # a made-up time would give a confident verdict
             defaults = {"passes_on": bool(later and not step.keys.keys() & {"outputs", "picture"}) or None}
         elif defaults.keys() >= {"width", "height"} and (size := self._size_asked(step, later)):
             defaults |= {"width": size[0], "height": size[1]}
-        name = step.word.lower() if step.word.lower() in _OTHER_WORDS else step.op.keyword
-        self.last = graph.add(name, step.op.keyword, inputs, **defaults | step.keys)
+        name = step.word.lower() if step.word.lower() in _OTHER_WORDS else op.keyword
+        self.last = graph.add(name, op.keyword, inputs, **defaults | step.keys)
+
+    def _ancestors(self, stage: str) -> list[str]:
+        """The stage, its first input, and so on back to a source."""
+        names = [stage]
+        while inputs := self.graph.entries[names[-1]].get("inputs"):
+            names.append(inputs if isinstance(inputs, str) else inputs[0])
+        return names
 
     def _other_input(self, stage: str, op: type[Op]) -> str:
         """Boxes go with the earliest picture that led to them, and any other tensor with itself."""
         if self.graph.picture(stage):
             return stage
-        picture, name = None, stage
-        while name:
-            picture = name if self.graph.picture(name) else picture
-            inputs = self.graph.entries[name].get("inputs", "")
-            name = inputs if isinstance(inputs, str) else inputs[0]
+        picture = next(filter(self.graph.picture, reversed(self._ancestors(stage))), None)
         if picture is None or self.graph.outputs[stage][0].format != "boxes":
             return stage
         return self.graph.without_yuv(picture) if op.group == "Preprocessing" else picture
@@ -196,6 +208,13 @@ class _ChainSketch:
         own_size = {side: keys.pop(side) for side in ("width", "height") if side in keys}
         picture = graph.picture(self.last)
         size = self._input_size(keys)
+        if (
+            size
+            and not picture
+            and graph.outputs[self.last][0].framing
+            and graph.entries[self.last]["op"] in _FINDS
+        ):
+            raise InputError("It needs a picture.", "Put a crop before it.")
         if picture and picture.framing and "onnx" not in keys:
             is_sized = picture.framing.is_in_crop or picture.framing.scale_x != 1 or picture.framing.top
             size = None if is_sized else size

@@ -16,7 +16,7 @@ from neatviz.graph.document import COMMON_KEYS
 from neatviz.graph.edits import dependencies
 from neatviz.graph.graph import Graph, Stage, split_reference
 from neatviz.graph.tensor import TensorType
-from neatviz.ops.base import Op, Ports, with_rates
+from neatviz.ops.base import Op, Ports, Types, with_rates
 from neatviz.ops.catalogue import find_op
 
 Port = tuple[str, str]  # a stage and one of its outputs
@@ -101,6 +101,10 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
         ):
             typed[source] = replace(typed[source], op=resized, outputs=resized.infer(()))
     input_types = tuple(typed[source].outputs[port] for source, port in inputs)
+    return TypedStage(name, stage, op, tuple(inputs), input_types, inferred_outputs(op, input_types))
+
+
+def inferred_outputs(op: Op, input_types: Types) -> Ports:
     outputs = with_rates(op, input_types, op.infer(input_types))
     for output in outputs.values():
         if output.size_bytes > MAX_TENSOR_BYTES:
@@ -108,7 +112,7 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
             raise InputError(
                 f"{problem}; the limit is {format_bytes(MAX_TENSOR_BYTES)}.", "Use smaller sizes."
             )
-    return TypedStage(name, stage, op, tuple(inputs), input_types, outputs)
+    return outputs
 
 
 def referenced_ports(reference: str, typed: Mapping[str, TypedStage]) -> list[Port]:

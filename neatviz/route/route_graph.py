@@ -120,6 +120,11 @@ class Step:
         return self.processor or self.link or ""
 
     @property
+    def is_untimed(self) -> bool:
+        """Whether nobody has said how much work it is, so that its time means little."""
+        return not self.cost.given and not all(each.work.is_counted for each in self.operations)
+
+    @property
     def is_transfer(self) -> bool:
         return not self.operations
 

@@ -4,6 +4,7 @@ An element that the table lacks, or whose op does not fit what reaches it, becom
 can be parsed gives a graph that passes its checks.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -89,6 +90,8 @@ class _Building:
             own = self.caps[element].wanted
             wanted[element] = later | own
             asked[element] = {key: later[key] for key in later if key not in row.meets} | dict(row.asks) | own
+            if row.facts.get("gathers_streams"):
+                asked[element] |= _likely_size(element)
         return wanted
 
     def grow(self) -> GrowingGraph:
@@ -163,6 +166,13 @@ class _Building:
             return [row.each(site, streams[0])]
         why = _unknown_words(site.element.factory)
         return [filters.unknown(site, streams[0], why) if streams else sources.unknown(site, why)]
+
+
+def _likely_size(muxer: Element) -> Wanted:
+    """A muxer is usually set to the size of its sources."""
+    sides = [muxer.properties[key].text for key in ("width", "height") if key in muxer.properties]
+    size = tuple(int(side) for side in sides if re.fullmatch(r"[1-9]\d{0,3}", side))
+    return {"likely_size": size} if len(size) == 2 else {}
 
 
 def _unknown_words(factory: str) -> str:

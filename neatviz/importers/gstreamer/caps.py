@@ -10,11 +10,14 @@ from neatviz.importers.gstreamer.shell import Description
 from neatviz.importers.gstreamer.syntax import Property
 
 Wanted = dict[str, Any]
-"""By field: width, height, format, fps, keeps_shape, codec, is_audio, sample_rate, channels and prefers_yuv."""
+"""By field: width, height, format, fps, keeps_shape, codec, is_audio, sample_rate and channels.
+
+Two more are only hints: prefers_yuv, from an encoder, and likely_size, from a muxer that scales to it.
+"""
 
 _MEDIA = re.compile(r"\s*([\w-]+/[\w.+-]+)\s*(?:\([^)]*\))?\s*")
 _FIELD = re.compile(
-    r",\s*(?P<key>[\w-]+)\s*=\s*(?:\(\s*\w+\s*\)\s*)?(?P<value>\$?\{[^}]*\}|\[[^\]]*\]|<[^>]*>|[^,;]*)\s*"
+    r",\s*(?P<key>[\w-]+)\s*=\s*(?:\(\s*\w+\s*\)\s*)?(?P<value>\$?\{[^{}]*\}|\[[^][]*\]|<[^<>]*>|[^,;]*)\s*"
 )
 _PLACEHOLDER = re.compile(r"[$%<`]|^\{\w*\}")
 _NUMBERS = {

@@ -148,7 +148,7 @@ def encode(site: Site, stream: Carried) -> Carried:
     if not kbps:
         site.guess("Its bit rate is taken as 4,000 kbit/s.")
     codec = site.facts.get("codec") or ("h265" if "265" in site.choice("enc-type", "codec") else "h264")
-    fps = stream.fps and round(stream.fps / stream.interval, 3)
+    fps = stream.fps and (stream.fps if stream.interval == 1 else round(stream.fps / stream.interval, 3))
     encoded = site.after(
         stream, "encode", codec=codec, bitrate_kbps=kbps or None, fps=None if fps == 30 else fps
     )

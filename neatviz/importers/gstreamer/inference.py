@@ -33,7 +33,7 @@ def _stand_in(site: Site, *, finds_boxes: bool) -> Preset:
     )
     named = max(suited, key=lambda each: len(each.name), default=None)
     preset = named or PRESETS[_DETECTOR if finds_boxes else _CLASSIFIER]
-    hint = f" Its name suggests 'preset: {named.name}'." if named else ""
+    hint = f" Its name suggests 'preset: {named.name}' in place of 'output_shapes'." if named else ""
     which = f"The network in {file}" if file else "Its network"
     site.guess(f"{which} is unknown, so it is untimed, with the sizes of {preset.name}.{hint}")
     return preset

@@ -34,7 +34,7 @@ _OPTION = re.compile(r"[-–—]{1,2}[A-Za-z]")
 _OPTION_WITH_VALUE = re.compile(r"-X|--exclude|--gst-debug(-level|-color-mode)?|--gst-plugin-(path|load)")
 _OPERATOR = re.compile(r"[|&;]|\d?>")
 _KEY = re.compile(r"[\w:-]+\s*=")
-_GOES_ON = re.compile(r"\s*(?:\#.*\s*)*+(?!export|echo|.*gst-launch)(?:[^\n#]*!|[a-z][\w:-]*(?: +[\w-]+)?=)")
+_GOES_ON = re.compile(r"\s*+(?:\#.*\s*)*+(?!export|echo|.*gst-launch)(?:[^\n#]*!|[a-z][\w:-]*(?: +[\w-]+)?=)")
 
 
 class _Character(NamedTuple):

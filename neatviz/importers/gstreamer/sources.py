@@ -15,7 +15,7 @@ _UNKNOWN_BYTES = 4096  # GStreamer's usual block
 def _frames(site: Site, *, is_live: bool, is_coded: bool = False, format: str = "nv12") -> dict[str, Any]:
     """A source's keys, from the caps after it. What they leave open is guessed."""
     wanted = site.wanted
-    size: Size = site.wanted_size(site.facts.get("size", _USUAL_SIZE))
+    size: Size = site.wanted_size(site.facts.get("size") or wanted.get("likely_size", _USUAL_SIZE))
     keys = drawn(size, wanted.get("format", format))
     keys["fps"] = wanted.get("fps", _USUAL_FPS if is_live else None)
     keys["codec"] = wanted.get("codec", "h264") if is_coded else None

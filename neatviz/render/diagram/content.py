@@ -73,6 +73,8 @@ def step_title(route: RouteGraph, step: Step) -> str:
 
 
 def step_time(step: Step) -> str:
+    if step.is_untimed:
+        return "untimed"
     return format_ms(step.cost.total_ns / NS_PER_MS) + (" given" if step.cost.given else "")
 
 

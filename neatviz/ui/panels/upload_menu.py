@@ -19,8 +19,8 @@ def upload_menu(session: Session) -> None:
         st.container(key="open_panel", width=380),
     ):
         label = (
-            "A graph, a platform, an ONNX model with any data files, an MPK model, an exported SVG, PNG or report, "
-            "or files that the graph names"
+            "A graph, a platform, an ONNX model with any data files, an MPK model, a launch line (.gst), "
+            "an exported SVG, PNG or report, or files that the graph names"
         )
         uploader(label, "upload", partial(_take, session), accept_multiple_files=True)
         if pending := session.pending_model:
@@ -37,7 +37,7 @@ def _take(session: Session, files: dict[str, bytes], dims: Mapping[str, int] | N
     except NeatvizError as error:
         session.alert = f"{error} Your graph is unchanged."
     else:
-        (editor.change if work.document_id == editor.work.document_id else editor.open)(work)
+        editor.take(work)
     st.session_state["open"] = False
 
 

@@ -57,6 +57,10 @@ class Editor:
         self.put_aside(before)
         self.select(())
 
+    def take(self, work: Workspace) -> None:
+        """An edit of the present document, or else another one."""
+        (self.change if work.document_id == self.work.document_id else self.open)(work)
+
     def put_aside(self, work: Workspace) -> None:
         kept = [work] if work.is_worth_keeping else []
         kept += [other for other in self.earlier if not other.same_as(work)]

@@ -29,7 +29,7 @@ from neatviz.ui.state.workspace import DATA_ENDINGS, Workspace
 
 _TEXT = (".yaml", ".yml", ".json", ".txt")
 # Of several files, the first in this order is the one to open, and the rest are what it names.
-_OPENABLE = (*_TEXT, ".svg", ".html", ".tar.gz", ".tgz", ".onnx", ".png")
+_OPENABLE = (*_TEXT, ".gst", ".sh", ".bat", ".svg", ".html", ".tar.gz", ".tgz", ".onnx", ".png")
 
 
 def receive(work: Workspace, files: Mapping[str, bytes], dims: Mapping[str, int] | None = None) -> Workspace:
@@ -50,8 +50,8 @@ def receive(work: Workspace, files: Mapping[str, bytes], dims: Mapping[str, int]
         unknown := [name for name in strangers if not name.lower().endswith(DATA_ENDINGS)]
     ):
         fix = (
-            "Upload a graph, a platform, a model or an exported figure. A model's data file can come with the "
-            "model or after it. Pictures, clips and sounds go in the Run tab."
+            "Upload a graph, a platform, a model, a .gst line or an exported figure. A model's data file can come "
+            "with the model or after it. Pictures, clips and sounds go in the Run tab."
         )
         raise InputError(f"No stage names '{unknown[0]}', and it is not a file that can be opened.", fix)
     work = replace(work, graph=with_files(work.graph, known))

@@ -12,6 +12,7 @@ from neatviz.base.files import NamedFiles, check_size
 from neatviz.base.limits import MAX_TEXT_BYTES
 from neatviz.graph.graph import Graph
 from neatviz.graph.text import graph_text
+from neatviz.importers.typed_text import is_pipeline
 from neatviz.ui.state.merging import merge_texts
 from neatviz.ui.state.own_files import Awaited, OwnFile, OwnFiles, digest, files_in_use, own_files
 
@@ -140,12 +141,19 @@ def with_renames_followed(before: Workspace, after: Workspace) -> Workspace:
 def with_typing(work: Workspace, base: str, typed: str) -> Workspace:
     """The work after `base`, which Source showed a moment ago, was typed over."""
     current = work.source_text.replace("\r\n", "\n")  # as a browser holds it
-    return with_source(work, merge_texts(base, typed, current))
+    # A launch line takes the place of the whole text, so there is nothing to merge it with.
+    return with_source(work, typed if is_pipeline(typed) else merge_texts(base, typed, current))
 
 
 def with_source(work: Workspace, text: str) -> Workspace:
-    """The work after its text was edited. Text that cannot be read is kept as the draft."""
+    """The work after its text was edited. Text that cannot be read is kept as the draft.
+
+    A launch line or the shorthand makes a new document, for the platform that is already chosen.
+    """
     try:
-        return replace(work, graph=read_source(text, work.graph), draft=None)
+        graph = read_source(text, work.graph)
     except InputError:
         return replace(work, draft=text, drafted_from=work.text if work.draft is None else work.drafted_from)
+    if is_pipeline(text) and graph.origin.text != text:
+        return Workspace(replace(graph, platform=work.graph.platform), own_platforms=work.own_platforms)
+    return replace(work, graph=graph, draft=None)

@@ -14,6 +14,11 @@ from neatviz.ui.state.workspace import Workspace, read_source, with_typing
 from neatviz.ui.widgets import note
 
 _FAULTS_SHOWN = 5
+_QUOTED_BEFORE, _QUOTED_LENGTH = 60, 300  # characters of a line at fault
+_LABEL = (
+    "The graph file. Ctrl+Enter, or a click elsewhere, applies it. "
+    "Or replace it with a gst-launch line, or with camera -> resize -> model -> output."
+)
 _DIVERGED = (
     "This text lacks the edits that you have since made on the canvas or in the inspector. "
     "Mending it replaces them, and Undo then brings them back. To keep them, discard this text."
@@ -37,10 +42,10 @@ def source_tab(session: Session, status: Status) -> None:
                 )
     with st.container(key="source"):
         source_box(
-            "The graph file. Ctrl+Enter, or a click elsewhere, applies it.",
+            _LABEL,
             text,
             session.source_receipt if session.restored else None,
-            lambda base, typed: editor.change(with_typing(editor.work, base, typed)),
+            lambda base, typed: editor.take(with_typing(editor.work, base, typed)),
             key="source_text",
         )
 
@@ -63,6 +68,15 @@ def _faults(work: Workspace, text: str, status: Status) -> list[NeatvizError]:
 
 def _show_fault(fault: NeatvizError, text: str) -> None:
     quoted = "".join(text.split("\n")[fault.line - 1 : fault.line]) if fault.line else ""
-    line = f"<pre>{fault.line} │ {escape(quoted[:300])}</pre>" if quoted.strip() else ""
+    line = f"<pre>{fault.line} │ {_marked(quoted, fault.column)}</pre>" if quoted.strip() else ""
     message = str(fault)
     st.html(f'<div class="nv-error" role="alert">{escape(message[:1].upper() + message[1:])}{line}</div>')
+
+
+def _marked(line: str, column: int | None) -> str:
+    """The line as HTML, with the word at the column marked. A launch line is long, so only that part is shown."""
+    if column is None:
+        return escape(line[:_QUOTED_LENGTH])
+    start = max(0, column - 1 - _QUOTED_BEFORE)
+    word, space, rest = line[column - 1 : start + _QUOTED_LENGTH].partition(" ")
+    return f"{'…' * bool(start)}{escape(line[start : column - 1])}<mark>{escape(word)}</mark>{space}{escape(rest)}"
