@@ -24,6 +24,11 @@ def error_at(text: str, position: int, problem: str, fix: str = "") -> InputErro
     return InputError(problem, fix, line=line, column=column)
 
 
+def blanked(pattern: re.Pattern[str], text: str) -> str:
+    """The text with spaces for each match, so that its columns hold."""
+    return pattern.sub(lambda found: " " * len(found[0]), text)
+
+
 def quoted(text: str) -> str:
     """The user's words in a message."""
     return f"'{text[:60]}{'…' * (len(text) > 60)}'"

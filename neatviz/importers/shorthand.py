@@ -16,8 +16,8 @@ from neatviz.base.files import Resolver
 from neatviz.base.limits import MAX_ELEMENTS
 from neatviz.base.yaml_document import read_yaml
 from neatviz.graph.tensor import looks_channels_first
-from neatviz.importers.growing import GrowingGraph, Size, error_at, quoted
-from neatviz.importers.typed_text import ARROW
+from neatviz.importers.growing import GrowingGraph, Size, blanked, error_at, quoted
+from neatviz.importers.typed_text import ARROW, COMMENT
 from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE, declaration, find_op
 from neatviz.ops.model import Model
@@ -39,6 +39,7 @@ _STARTS: tuple[tuple[str, dict[str, Any]], ...] = (
     ("camera", {}),
     ("wav", {}),
     ("input", {"shape": [64, 64], "dtype": "float32"}),
+    ("image", {"width": 32, "height": 32}),
 )
 _BRIDGES = (
     *((), ("color_convert",), ("box_decode",), ("normalize",), ("color_convert", "normalize")),
@@ -76,7 +77,7 @@ def import_shorthand(text: str, title: str, files: Resolver) -> str:
 
 def _chains(text: str) -> Iterator[list[_Step]]:
     """A line that ends or starts with an arrow goes on from its neighbour."""
-    code = re.sub(r"(?<!\S)#.*", lambda comment: " " * len(comment[0]), text).rstrip()
+    code = blanked(COMMENT, text).rstrip()
     chain: list[_Step] = []
     arrow, count = None, 0
     for part in re.finditer(rf"({ARROW.pattern})|(?=[^\s;])(?:(?!{ARROW.pattern})[^\n;])+", code):

@@ -18,7 +18,7 @@ from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
 
 ARROW = re.compile(r"--?>|=>|[→⟶]")
-_COMMENT = re.compile(r"(?<!\S)#.*")
+COMMENT = re.compile(r"(?<!\S)#.*")
 _GRAPH_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?(?:stages|op)["']?[ \t]*:""", re.IGNORECASE | re.MULTILINE)
 _ANY_KEY = re.compile(r"^[ \t]*[\w-]+:(?:\s|$)", re.MULTILINE)
 _COMMAND = re.compile("gst-launch", re.IGNORECASE)
@@ -26,7 +26,7 @@ _COMMAND = re.compile("gst-launch", re.IGNORECASE)
 
 def is_pipeline(text: str) -> bool:
     """Whether it looks like a launch line or the shorthand, and not like a graph file, even a broken one."""
-    code = _COMMENT.sub("", text)
+    code = COMMENT.sub("", text)
     if _GRAPH_KEY.search(code):
         return False
     return bool(_COMMAND.search(code) or (("!" in code or ARROW.search(code)) and not _ANY_KEY.search(code)))
@@ -44,7 +44,7 @@ def read_typed(
     try:
         return parse_graph(text, name, changes)
     except InputError as error:
-        code = _COMMENT.sub("", text)
+        code = COMMENT.sub("", text)
         if not (is_pipeline(text) or (expects_line and not _GRAPH_KEY.search(code))):
             if any(_COMMAND.search(line) and not _ANY_KEY.match(line) for line in code.splitlines()):
                 error.fix = f"{error.fix} To import a launch line, replace the whole text with it.".strip()
@@ -59,7 +59,7 @@ def read_typed(
 def _graph_file(text: str, title: str, files: Resolver) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise InputError(f"The line has {len(text):,} characters; the limit is {MAX_LINE_CHARACTERS:,}.")
-    code = _COMMENT.sub("", text)
+    code = COMMENT.sub("", text)
     if ARROW.search(code) and "!" not in code and not _COMMAND.search(code):
         from neatviz.importers.shorthand import import_shorthand
 

@@ -82,6 +82,7 @@ def test_a_line_imports_plans_and_draws(name, tmp_path):
         "gst-launch-1.0 " + CLEAN.replace("!", "'!'") + ";",
         "gst-launch-1.0 " + CLEAN.replace("!", "\\!"),
         f'gst-launch-1.0 "{CLEAN}"',
+        f"\x1b[1;32mgst-launch-1.0\x1b[0m {CLEAN}",
         f"gst-launch-1.0 {SOURCE} ! ‘{CAPS.replace(',', ', ')}’ ! {QUEUE} ! {SINK}",  # noqa: RUF001
         f'C="{CAPS}"\nREST="{QUEUE} ! {SINK}"\ngst-launch-1.0 {SOURCE} ! $C ! ${{REST}}',
         f'{SOURCE} ! capsfilter caps = "{CAPS}" ! ( {QUEUE} ! {SINK} )',
@@ -144,8 +145,9 @@ def gst_launch():
     ],
 )
 def test_the_sink_gets_the_frames_that_gstreamer_gives_it(rest, gst_launch):
-    line = f"gst-launch-1.0 -v videotestsrc num-buffers=1 {rest}"
-    caps = re.findall(r"GstFakeSink:end\.GstPad:sink: caps = (.*)", gst_launch(line).stdout)[-1]
+    # The log is written as caps arrive. What -v prints can be lost when the pipeline ends first.
+    line = f"GST_DEBUG=basesink:5 gst-launch-1.0 --gst-debug-no-color videotestsrc num-buffers=1 {rest}"
+    caps = re.findall(r"<end> caps (video/.*)", gst_launch(line).stderr)[-1]
     real = dict(re.findall(r"(\w+)=\(\w+\)(\w+)", caps))
     assert given_to(neatviz.loads(line), "end") == [
         f"{real['width']}×{real['height']} {real['format'].lower()}"
@@ -189,6 +191,7 @@ def test_a_demuxer_gives_each_pad_its_own_stream():
 
 def test_what_is_left_out_is_said():
     assert "'$W' is no single value" in warnings("v4l2src ! video/x-raw,width=$W ! fakesink")
+    assert "stand for other work" in warnings("v4l2src ! identity name=net ! fakesink")
     assert "before line 3" in warnings(f"gst-launch-1.0 {CLEAN}\n\ngst-launch-1.0 fakesrc ! fakesink")
     assert "planned as 15 fps" in warnings("v4l2src ! videorate ! video/x-raw,framerate=12/1 ! fakesink")
     text = graph_text(neatviz.load(LINES["gstreamer_record_and_watch"]))
@@ -231,8 +234,11 @@ def test_a_graph_file_is_never_taken_for_a_line():
         "fakesrc ! " + "( " * 2000 + "fakesink" + " )" * 2000,
         "fakesrc ! fakesink name=" + "a" * 100_000,
         "A=aaaaaaaaaa\n" + "A=$A$A$A$A\n" * 40 + "gst-launch-1.0 $A ! fakesink",
+        "fakesrc ! "
+        + "".join(f"tee name=t{n} ! f{n}. t{n}. ! funnel name=f{n} ! " for n in range(40))
+        + "fakesink",
     ],
-    ids=["elements", "brackets", "characters", "variables"],
+    ids=["elements", "brackets", "characters", "variables", "streams"],
 )
 def test_a_line_past_a_limit_is_refused(line):
     with pytest.raises(neatviz.InputError, match="limit"):

@@ -13,6 +13,7 @@ from difflib import get_close_matches
 import networkx as nx
 
 from neatviz.base.errors import InputError
+from neatviz.base.limits import MAX_STREAMS
 from neatviz.importers.growing import GrowingGraph, quoted
 from neatviz.importers.gstreamer import filters, sources
 from neatviz.importers.gstreamer.caps import Caps, Wanted, read_caps
@@ -132,6 +133,8 @@ class _Building:
 
     def _stages(self, site: Site, links: list[list[Carried]]) -> list[Carried]:
         row, streams = self.rows[site.element], [stream for link in links for stream in link]
+        if len(streams) > MAX_STREAMS:
+            raise InputError(f"More than {MAX_STREAMS:,} streams reach it, which is the limit.")
         if len(links) > 1 and not row.joins:
             streams = [merged(streams, self.graph)]
         if row.joins:

@@ -31,6 +31,8 @@ def unknown(site: Site, stream: Carried, why: str) -> Carried:
 def identity(site: Site, stream: Carried) -> Carried:
     if sleep_us := site.number("sleep-time"):
         return site.after(stream, "task", passes_on=True, time_ms=sleep_us / 1000)
+    if name := site.element.name:  # as an exported line marks what GStreamer cannot do
+        return site.untimed(stream, "An identity with a name is taken to stand for other work", label=name)
     return stream
 
 

@@ -88,13 +88,14 @@ class Site:
         stage = self.add(op, [stream.data], **keys, every=stream.every)
         return replace(stream, data=stage, is_coded=False)
 
-    def untimed(self, stream: Carried | None, why: str, **gives: Any) -> Carried:
+    def untimed(self, stream: Carried | None, why: str, label: str = "", **gives: Any) -> Carried:
         """A task in the element's place. Unless it `gives` something else, it passes its type on."""
         self.guess(f"{why}, so it is untimed.")
+        label = label or self.element.factory
         gives = gives or ({} if self.is_last else {"passes_on": True})
         if stream is None:
-            return Carried(self.add("task", **gives, label=self.element.factory))
-        stage = self.add("task", stream.stages, **gives, label=self.element.factory, every=stream.every)
+            return Carried(self.add("task", **gives, label=label))
+        stage = self.add("task", stream.stages, **gives, label=label, every=stream.every)
         return replace(stream, data=stage, unread=(), is_coded=False)
 
     def wanted_size(self, own: Size) -> Size:
