@@ -82,6 +82,7 @@ def test_a_line_imports_plans_and_draws(name, tmp_path):
         "gst-launch-1.0 " + CLEAN.replace("!", "'!'") + ";",
         "gst-launch-1.0 " + CLEAN.replace("!", "\\!"),
         f'gst-launch-1.0 "{CLEAN}"',
+        f"gst-launch-1.0 {SOURCE} $MORE pattern=<your own> ! {CAPS} ! {QUEUE} ! {SINK}",
         f"\x1b[1;32mgst-launch-1.0\x1b[0m {CLEAN}",
         f"gst-launch-1.0 {SOURCE} ! ‘{CAPS.replace(',', ', ')}’ ! {QUEUE} ! {SINK}",  # noqa: RUF001
         f'C="{CAPS}"\nREST="{QUEUE} ! {SINK}"\ngst-launch-1.0 {SOURCE} ! $C ! ${{REST}}',
@@ -147,8 +148,8 @@ def gst_launch():
 def test_the_sink_gets_the_frames_that_gstreamer_gives_it(rest, gst_launch):
     # The log is written as caps arrive. What -v prints can be lost when the pipeline ends first.
     line = f"GST_DEBUG=basesink:5 gst-launch-1.0 --gst-debug-no-color videotestsrc num-buffers=1 {rest}"
-    caps = re.findall(r"<end> caps (video/.*)", gst_launch(line).stderr)[-1]
-    real = dict(re.findall(r"(\w+)=\(\w+\)(\w+)", caps))
+    caps = re.findall(r"<end> received event .* GstEventCaps, (.*)", gst_launch(line).stderr)[-1]
+    real = dict(re.findall(r"(\w+)=\(\w+\)(\w+)", caps.replace("\\", "")))
     assert given_to(neatviz.loads(line), "end") == [
         f"{real['width']}×{real['height']} {real['format'].lower()}"
     ]
@@ -173,6 +174,14 @@ def test_a_network_is_untimed_whatever_its_file_is_called():
     assert judge(neatviz.plan(graph)).status == "unknown"
     assert "'preset: yolo11s'" in graph.stages["gvadetect"].note
     assert judge(neatviz.plan(update_stage(graph, "gvadetect", {"preset": "yolo11s"}))).status == "fits"
+
+
+def test_a_network_source_takes_its_codec_and_jitter_from_the_elements_after_it():
+    line = (
+        'udpsrc caps="application/x-rtp,encoding-name=(string)H265" ! rtpjitterbuffer latency=50 ! decodebin'
+    )
+    source = neatviz.loads(f"{line} ! fakesink").stages["udpsrc"]
+    assert (source.params["codec"], source.params["jitter_ms"]) == ("h265", 50)
 
 
 def test_sources_that_are_alike_become_streams():

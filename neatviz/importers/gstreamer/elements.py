@@ -75,7 +75,8 @@ TABLE = (
     ElementRow("wavparse", each=filters.nothing, asks=_AUDIO),
     ElementRow("nvstreamdemux streamiddemux", joins=joins.side_by_side, facts={"parts_streams": True}),
     ElementRow("qtdemux matroskademux tsdemux avidemux flvdemux oggdemux multipartdemux parsebin typefind "
-               "rtp*depay rtp*pay rtpjitterbuffer", each=filters.nothing),
+               "rtp*depay rtp*pay", each=filters.nothing),
+    ElementRow("rtpjitterbuffer", each=filters.smooth_arrival),
     ElementRow("mp4mux qtmux matroskamux webmmux mpegtsmux flvmux avimux oggmux multipartmux",
                joins=joins.side_by_side),
     # Pictures

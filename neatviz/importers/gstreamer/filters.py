@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from neatviz.base.limits import MAX_TIME_MS
 from neatviz.graph.tensor import YUV_FORMATS
 from neatviz.importers.growing import Size
 from neatviz.importers.gstreamer.site import Carried, Site, drawn, like
@@ -126,6 +127,17 @@ def queue(site: Site, stream: Carried) -> Carried:
             site.guess("The leaky queue after it is left out, as a queue holds one tensor.")
         return stream
     return site.after(stream, "queue", **keys)
+
+
+def smooth_arrival(site: Site, stream: Carried) -> Carried:
+    """A jitter buffer belongs to its network source's stage."""
+    source = site.graph.entries[stream.data]
+    if "jitter_ms" in source:
+        latency_ms = site.number("latency")
+        source["jitter_ms"] = min(
+            source["jitter_ms"] + (200 if latency_ms is None else latency_ms), MAX_TIME_MS
+        )
+    return stream
 
 
 def decode(site: Site, stream: Carried) -> Carried:

@@ -24,7 +24,8 @@ _GAP = re.compile(rf"(?:[^\S\n]|{_CONTINUATION}|\\[ \t]|```\w*|\#.*\\[ \t]*\n|\#
 _PIECE = re.compile(
     rf"""(?P<joined>\\\n) | (?P<end>{_CONTINUATION}|\s|\Z)
     | '(?P<single>[^']*)' | "(?P<double>(?:\\.|[^"\\])*)" | (?P<unclosed>["'])
-    | \\(?P<escaped>[^\w\s]|[ \t]) | (?P<bare>\$\([^()\n]{{0,200}}\)|\$\{{[^{{}}\s]{{1,200}}\}}|\$\w+|.)""",
+    | \\(?P<escaped>[^\w\s]|[ \t]) | (?P<bare>\$\([^()\n]{{0,200}}\)|\$\{{[^{{}}\s]{{1,200}}\}}|\$\w+
+    | <[^<>!\n]{{1,80}}> | .)""",
     re.VERBOSE | re.DOTALL,
 )
 _IN_DOUBLE_QUOTES = re.compile(r"\\\n|\\[\"\\$`]|\$\{[^{}\s]{1,200}\}|\$\w+|.", re.DOTALL)
@@ -170,7 +171,7 @@ class _Shell:
             yield from self._filled(part[0][is_escape:], part.start(), is_quoted=True)
 
     def _filled(self, text: str, position: int, *, is_quoted: bool) -> _Word:
-        """A variable with no value stays as it was typed, and as one word."""
+        """A variable with no value, or a <placeholder>, stays as it was typed, and as one word."""
         variable = _VARIABLE.fullmatch(text)
         value = self.variables.get(variable[1], variable[2]) if variable else None
         self.filled_in += len(value or "")

@@ -18,7 +18,7 @@ start: chain+
 chain: _node (link _node)*
 link: PAD? LINK PAD?
 _node: element | bin | REFERENCE | CAPS | URI
-element: FACTORY PROPERTY*
+element: (FACTORY | VARIABLE) (PROPERTY | VARIABLE)*
 bin: OPEN PROPERTY* chain+ ")"
 
 LINK: "!" | /:(?=\s)/
@@ -28,7 +28,8 @@ URI.5: /[a-z][a-z\d+.-]{0,20}:\/\/(\\.|\S)+/is
 CAPS.4: /[a-z][\w-]*\/\w(\\.|[^!])*/is
 REFERENCE.2: /\w[\w%-]*\.(\w[\w%-]*)?(?![\w.\/%-])/
 PAD: /\.\w[\w%-]*/
-FACTORY: /\w[\w+-]*(?![\w+=.\/-])/ | /\$(\w+|\{[^}\s]*\}|\([^)]*\))/ | /%\w+%/
+FACTORY: /\w[\w+-]*(?![\w+=.\/-])/
+VARIABLE: /\$(\w+|\{[^}\s]*\}|\([^)]*\))/ | /%\w+%/
 %ignore /\s+/
 """
 # GStreamer reads this as one value, and then cannot use it.
@@ -164,7 +165,7 @@ class _TreeReader:
                     head, f"The line has more than {MAX_ELEMENTS:,} elements, which is the limit."
                 )
             factory = str(head)
-            if head.type != "FACTORY":
+            if head.type in ("CAPS", "URI"):
                 is_sink = bool(re.search(r"!\s*$", self.description.text[max(0, index - 80) : index]))
                 factory = "capsfilter" if head.type == "CAPS" else "filesink" if is_sink else "urisourcebin"
                 properties = {"caps" if head.type == "CAPS" else "uri": Property(head.rstrip(), index)}
@@ -178,6 +179,8 @@ class _TreeReader:
         return ends
 
     def _property(self, token: Token) -> tuple[str, Property]:
+        if token.type == "VARIABLE":  # it stands for properties, which are then among the unused ones
+            return str(token), Property("", token.start_pos or 0)
         key, _, value = token.partition("=")
         value = value.lstrip()
         index = (token.end_pos or 0) - len(value)
