@@ -2,6 +2,8 @@
 
 MAX_TEXT_BYTES = 2_000_000
 MAX_RUN_EXPORT_BYTES = 32_000_000
+MAX_LINE_CHARACTERS = 100_000  # of a launch line or a shorthand, with its variables filled in
+MAX_ELEMENTS = 1_000  # in one
 MAX_NESTING = 32
 MAX_VALUES = 300_000  # in one document, after YAML aliases are expanded
 MAX_STAGES = 5_000

@@ -16,7 +16,7 @@ from neatviz.graph.document import COMMON_KEYS
 from neatviz.graph.edits import dependencies
 from neatviz.graph.graph import Graph, Stage, split_reference
 from neatviz.graph.tensor import TensorType
-from neatviz.ops.base import Op, Ports, with_rates
+from neatviz.ops.base import Op, Ports, Types, with_rates
 from neatviz.ops.catalogue import find_op
 
 Port = tuple[str, str]  # a stage and one of its outputs
@@ -92,8 +92,6 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
         return None
     inputs = [port for reference in stage.inputs for port in referenced_ports(reference, typed)]
     _check_count(op, inputs)
-    if not op.is_modelled and stage.time_ms in (None, {}) and name not in graph.set_aside:
-        raise InputError("A task needs a time.", "Add 'time_ms': a number, or one for each processor.")
     op = op.with_files(graph.files).fitted_to([typed[source].outputs[port] for source, port in inputs])
     for (source, _), shape in zip(inputs, op.shapes_asked(), strict=False):
         resized = typed[source].op.resized(shape)
@@ -103,6 +101,10 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
         ):
             typed[source] = replace(typed[source], op=resized, outputs=resized.infer(()))
     input_types = tuple(typed[source].outputs[port] for source, port in inputs)
+    return TypedStage(name, stage, op, tuple(inputs), input_types, inferred_outputs(op, input_types))
+
+
+def inferred_outputs(op: Op, input_types: Types) -> Ports:
     outputs = with_rates(op, input_types, op.infer(input_types))
     for output in outputs.values():
         if output.size_bytes > MAX_TENSOR_BYTES:
@@ -110,7 +112,7 @@ def _type_stage(graph: Graph, name: str, typed: dict[str, TypedStage]) -> TypedS
             raise InputError(
                 f"{problem}; the limit is {format_bytes(MAX_TENSOR_BYTES)}.", "Use smaller sizes."
             )
-    return TypedStage(name, stage, op, tuple(inputs), input_types, outputs)
+    return outputs
 
 
 def referenced_ports(reference: str, typed: Mapping[str, TypedStage]) -> list[Port]:

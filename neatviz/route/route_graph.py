@@ -120,6 +120,11 @@ class Step:
         return self.processor or self.link or ""
 
     @property
+    def is_untimed(self) -> bool:
+        """Whether nobody has said how much work it is, so that its time means little."""
+        return not self.cost.given and not all(each.work.is_counted for each in self.operations)
+
+    @property
     def is_transfer(self) -> bool:
         return not self.operations
 
@@ -291,7 +296,7 @@ class RouteGraph(NotebookDisplay):
 
     @property
     def untimed(self) -> tuple[str, ...]:
-        """The models with neither an operation count nor a given time, which make every number too hopeful."""
+        """The stages with neither an operation count nor a given time, which make every number too hopeful."""
         operations = (each for step in self.steps if not step.cost.given for each in step.operations)
         return tuple(each.owner for each in operations if not each.work.is_counted)
 
