@@ -246,7 +246,7 @@ def export(
     strategy: Strategy = None,
     settings: Settings = None,
 ) -> None:
-    """Write a figure or a report: .svg .png .pdf .dot .mmd .csv .html .trace.json."""
+    """Write a figure, a report or a program: .svg .png .pdf .dot .mmd .csv .html .trace.json .py .gst."""
     route = _route(file, platform, strategy, settings)
     before = neatviz.plan(neatviz.load(baseline)) if baseline else None
     neatviz.export(

@@ -108,6 +108,13 @@ class BoxDecode(ResultOp):
                 raise
             return None
 
+    def detector(self, inputs: Types) -> tuple[Head | None, Task]:
+        """The family of the model that it decodes, if that is settled, and what the model finds."""
+        if (reading := self._planned(inputs)) is None:
+            return None, "detect"
+        is_yolo26 = (inputs[0].facts.head or "").endswith("26")  # its joined list looks like YOLOv8's
+        return self.head or ("yolo26" if is_yolo26 else reading.head), reading.extra.task
+
     def _canvas(self, inputs: Types, reading: Reading) -> Framing:
         """The picture that the masks' prototypes cover. They have a cell for every 4 pixels."""
         assert reading.prototypes

@@ -29,7 +29,7 @@ from neatviz.render.figures import (
     sweep_drawing,
     waterfall_drawing,
 )
-from neatviz.render.options import FORMATS, PICTURE_FORMATS, Options, choose, format_of
+from neatviz.render.options import FORMATS, PICTURE_FORMATS, PROGRAM_FORMATS, Options, choose, format_of
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline, simulate
 
@@ -51,6 +51,9 @@ def export(
     embed: bool = True,
 ) -> None:
     """Write a figure or a report, as .svg, .png, .pdf, .dot, .mmd, .csv, .html or .trace.json.
+
+    A name that ends in .py or .gst gets a pyneat program or a launch line, with a warning for each thing in the
+    plan that it cannot express.
 
     `view` is route, waterfall, pipeline, memory, layers or compare, which sets `subject` against `baseline`.
     `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
@@ -81,6 +84,8 @@ def export_bytes(
         raise InputError(
             "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
         )
+    if format in PROGRAM_FORMATS:
+        return _program(route, format).encode()
     comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
     if format not in PICTURE_FORMATS:
         data = _document(subject, format, comparison, options).encode()
@@ -130,6 +135,16 @@ def _document(
     if format == "csv":
         return layers_csv(route) if options.view == "layers" else steps_csv(route)
     return {"dot": dot_text, "mmd": mermaid_text}[format](route, options)
+
+
+def _program(route: RouteGraph, format: str) -> str:
+    from neatviz.render.programs.launch.line import launch_line
+    from neatviz.render.programs.neat.program import pyneat_program
+
+    program = {"py": pyneat_program, "gst": launch_line}[format](route)
+    for caveat in program.caveats:
+        warnings.warn(caveat, stacklevel=4)
+    return program.text
 
 
 def _drawing(subject: RouteGraph | Timeline, options: Options) -> Drawing:

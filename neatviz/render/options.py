@@ -7,8 +7,9 @@ from neatviz.base.errors import InputError, suggest
 from neatviz.render.canvas.palette import THEMES
 
 PICTURE_FORMATS = ("svg", "png", "pdf")
+PROGRAM_FORMATS = ("py", "gst")
 FORMATS = {  # of each view
-    "route": (*PICTURE_FORMATS, "dot", "mmd", "csv", "html", "trace.json"),
+    "route": (*PICTURE_FORMATS, "dot", "mmd", "csv", "html", "trace.json", *PROGRAM_FORMATS),
     "waterfall": (*PICTURE_FORMATS, "csv", "html", "trace.json"),
     "pipeline": (*PICTURE_FORMATS, "html", "trace.json"),
     "memory": (*PICTURE_FORMATS, "html"),

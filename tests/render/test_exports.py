@@ -22,7 +22,13 @@ from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, p
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font on this machine")
 OPENINGS = {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF", "dot": b"digraph", "mmd": b"flowchart LR"}
-OPENINGS |= {"csv": b"id,", "html": b"<!doctype", "trace.json": b"{"}
+OPENINGS |= {
+    "csv": b"id,",
+    "html": b"<!doctype",
+    "trace.json": b"{",
+    "py": b'"""A pyneat',
+    "gst": b"#!/bin/sh",
+}
 
 
 def tool(name):
@@ -33,6 +39,7 @@ def labelled(label):
     return planned({"stages": {"a": {"op": "task", "time_ms": 1, "label": label}}})
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # what a program cannot express
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sample_exports_in_every_format_with_nothing_on_path(name, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("PATH", "")

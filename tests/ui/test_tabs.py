@@ -272,3 +272,10 @@ def test_export_costs_nothing_until_opened_and_compares_only_with_a_baseline():
     assert "Keep a plan as the baseline" in words(rerun(app, export_view="compare"))
     click(rerun(app, tab="Compare"), "keep_baseline")
     assert "data:image/svg+xml" in markup(rerun(app, tab="Export"))
+
+
+def test_export_previews_a_program_and_says_what_it_leaves_out():
+    app = rerun(click(opened("home_cameras", "Export"), "export"), export_view="program")
+    assert "pyneat.Model(" in app.code[0].value and "'track' (track, planned on A65)" in words(app)
+    assert "gst-launch-1.0 -e" in rerun(app, export_format="gst").code[0].value
+    assert "'track' [track]" in words(app)

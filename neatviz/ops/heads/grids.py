@@ -12,6 +12,7 @@ from neatviz.kernels.boxes import ExtraHeads, decode_anchored, decode_yolo
 from neatviz.ops.heads.reading import (
     Decoding,
     Extra,
+    Head,
     Hints,
     Plane,
     Reading,
@@ -43,6 +44,11 @@ class AnchorFreeGrids(Reading):
     unread: int  # channels on each grid
     hints: Hints
 
+    @property
+    def head(self) -> Head:
+        has_distances = self.levels[0][0].channels == 4 and self.hints.head != "yolov8"
+        return "yolo26" if self.hints.head == "yolo26" or has_distances else "yolov8"
+
     def decode(self, arrays: Sequence[Array], how: Decoding) -> Array:
         hints, (finest, *_) = self.hints, self.levels[0]
         boxes, classes, *further = (
@@ -57,7 +63,7 @@ class AnchorFreeGrids(Reading):
                 "The third head on each grid may be an angle, but looks like the sum of the class scores."
             )
             raise UnsettledError(problem, "Set 'task: detect' to leave it out, or 'task: obb'.", key="task")
-        is_yolo26 = hints.head == "yolo26" or (finest.channels == 4 and hints.head != "yolov8")
+        is_yolo26 = self.head == "yolo26"
         # Four plain distances alone do not show that a model was trained to need no suppression.
         is_final = hints.head == "yolo26" or (is_yolo26 and hints.facts.is_final)
         extra = None
@@ -88,6 +94,10 @@ class AnchoredGrids(Reading):
     heads: Sequence[Plane]  # finest first
     classes: int
     hints: Hints
+
+    @property
+    def head(self) -> Head:
+        return "yolov5"
 
     def decode(self, arrays: Sequence[Array], how: Decoding) -> Array:
         if not self.hints.anchors:

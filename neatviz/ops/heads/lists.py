@@ -14,6 +14,7 @@ from neatviz.ops.heads.reading import (
     SLACK,
     USUAL_COEFFICIENTS,
     Decoding,
+    Head,
     Hints,
     Plane,
     Reading,
@@ -36,6 +37,10 @@ class CandidateList(Reading):
     has_objectness: bool
     is_guess: bool  # nothing says that the last values are classes too
     may_be_corners: bool
+
+    @property
+    def head(self) -> Head:
+        return "yolov5" if self.has_objectness else "yolov8"
 
     def mixed_units(self) -> Mapping[int, Fields]:
         sizes = (4, self.has_objectness + self.classes, *self.extra.units)[len(self.parts) - 1 :]

@@ -9,7 +9,7 @@ from neatviz.graph.tensor import Fields
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.boxes import corners, sigmoid
 from neatviz.kernels.suppression import best_boxes
-from neatviz.ops.heads.reading import Decoding, Hints, Reading, UnsettledError, are_shares
+from neatviz.ops.heads.reading import Decoding, Head, Hints, Reading, UnsettledError, are_shares
 
 MOST_QUERIES = 1000
 _LARGEST_BOX_LOGIT = 20
@@ -24,6 +24,10 @@ class QueryPair(Reading):
     )
     is_guess: bool
     size: tuple[int, int]
+
+    @property
+    def head(self) -> Head:
+        return "detr" if self.has_background else "detr_focal"
 
     def decode(self, arrays: Sequence[Array], how: Decoding) -> Array:
         boxes, values = _boxes_first(arrays[0][0], arrays[1][0])

@@ -169,6 +169,11 @@ class Reading:
     extra: Extra = Extra()
     prototypes: Plane | None = None
 
+    @property
+    def head(self) -> Head | None:
+        """The family whose last layers gave these inputs, where their layout shows it."""
+        return None
+
     def mixed_units(self) -> Mapping[int, Fields]:
         return {}
 

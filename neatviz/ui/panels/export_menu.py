@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from neatviz.render.options import FORMATS, PICTURE_FORMATS, Options
+from neatviz.render.options import FORMATS, PICTURE_FORMATS, PROGRAM_FORMATS, Options
 from neatviz.ui.jobs.exporting import Export, make_export
 from neatviz.ui.jobs.waiting import Bars, forget
 from neatviz.ui.tabs.compare import baseline
@@ -23,6 +23,7 @@ _VIEWS = {
     "memory": "Memory",
     "layers": "Layers of the models",
     "compare": "Before and after",
+    "program": "Program that runs it",
 }
 _FORMAT_NAMES = {
     "dot": "DOT, for Graphviz",
@@ -30,7 +31,13 @@ _FORMAT_NAMES = {
     "csv": "CSV table",
     "html": "HTML report",
     "trace.json": "Trace, for Perfetto",
+    "py": "Python, for pyneat",
+    "gst": "GStreamer launch line",
 }
+# The formats on offer. A program is a format of the route, but nobody would look for it under a diagram.
+_OFFERED = {view: tuple(each for each in own if each not in PROGRAM_FORMATS) for view, own in FORMATS.items()}
+_OFFERED["program"] = PROGRAM_FORMATS
+_LANGUAGES = {"py": "python", "gst": "bash"}
 _PREVIEW_CHARACTERS = 20_000
 _PREVIEW_HEIGHT = 520
 _MOST_WARNINGS = 5
@@ -75,7 +82,8 @@ def _dialog(view: View) -> None:
         export = outcome(_JOB, make_export, *arguments, key=key, cancel_button=False)
         if export is None:
             return
-        name = f"{file_stem(view.route.graph.name)}_{options.view}.{format}"
+        what = "program" if format in PROGRAM_FORMATS else options.view
+        name = f"{file_stem(view.route.graph.name)}_{what}.{format}"
         mime = mimetypes.guess_type(name)[0] if format in (*PICTURE_FORMATS, "html") else None
         _preview(export, format, mime or "text/plain")
     left.download_button(
@@ -113,15 +121,17 @@ def _options() -> tuple[str, Options]:
         return st.checkbox(label, True, key=f"export_{key}", help=help, persist_state="session")
 
     view = st.selectbox(
-        "What", list(FORMATS), format_func=_VIEWS.__getitem__, key="export_view", persist_state="session"
+        "What", list(_OFFERED), format_func=_VIEWS.__getitem__, key="export_view", persist_state="session"
     )
     format = st.selectbox(
         "Format",
-        FORMATS[view],
+        _OFFERED[view],
         format_func=lambda format: _FORMAT_NAMES.get(format, format.upper()),
         key="export_format",
         persist_state="session",
     )
+    if format in PROGRAM_FORMATS:
+        return format, Options()
     options: dict[str, Any] = {"view": view}
     if format in ("csv", "trace.json"):
         return format, Options(**options)
@@ -155,11 +165,13 @@ def _preview(export: Export, format: str, mime: str) -> None:
         text = export.data.decode()
         st.code(
             text[:_PREVIEW_CHARACTERS],
-            language=None,
+            language=_LANGUAGES.get(format),
             height=_PREVIEW_HEIGHT,
             wrap_lines=format == "trace.json",
         )
         if len(text) > _PREVIEW_CHARACTERS:
             st.caption(f"The first {_PREVIEW_CHARACTERS:,} of its {len(text):,} characters.")
-    for warning in export.warnings:
-        st.warning(plain(warning))
+    if len(export.warnings) > 1:
+        st.warning("\n".join(f"- {plain(warning)}" for warning in export.warnings))
+    elif export.warnings:
+        st.warning(plain(export.warnings[0]))
