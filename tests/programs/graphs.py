@@ -10,7 +10,7 @@ from tests.graphs import graph
 AWKWARD = [
     "say \"hi\" & 'bye'",
     "a\nopen('ran', 'w')\ntouch ran #",
-    "a\rtouch ran\x0c\x85\u2028",
+    "a\rtouch ran\x0c\x85\u2028z",
     "\"\"\" + str(open('ran', 'w')) + \"\"\" '''",
     'back\\slash \\N \\" ends\\',
     "$(touch ran) `touch ran`; touch ran ${HOME} * ~",

@@ -26,33 +26,34 @@ from tests.render.routes import SAMPLES, sample
 FORMATS = {"rgb": "RGB", "bgr": "BGR", "gray": "GRAY8", "nv12": "NV12", "i420": "I420"}
 CAMERA = ("cam", "camera", {"width": 128, "height": 96, "format": "rgb", "fps": 200})
 FEW = {"frames": 4}
+LINK = re.compile(r'(\w+?)_0x\w+ -> (\w+?)_0x\w+ \[label="([^"]*)"')
 
 
 @pytest.fixture
 def launch(tmp_path):
     """Runs a line's file with sh, and gives the caps that each element's pads negotiated."""
-    if not (real := shutil.which("gst-launch-1.0")):
+    if not shutil.which("gst-launch-1.0"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs gst-launch-1.0 on PATH")
-    verbose = tmp_path / "bin" / "gst-launch-1.0"
-    verbose.parent.mkdir()
-    verbose.write_text(f'#!/bin/sh\nexec {shlex.quote(real)} -v "$@"\n')
-    verbose.chmod(0o755)
 
     def run(text):
-        assert not {"rtspsrc", "udpsink", "v4l2src"} & set(shlex.split(text, comments=True))
+        words = set(shlex.split(text, comments=True))
+        assert not words & {"rtspsrc", "udpsink", "v4l2src"}
+        if "x264enc" in words and subprocess.run(["gst-inspect-1.0", "--exists", "x264enc"]).returncode:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs GStreamer's ugly plugins")
         (tmp_path / "line.gst").write_text(text, encoding="utf-8")
-        env = os.environ | {"PATH": f"{verbose.parent}:{os.environ['PATH']}", "LC_ALL": "C.UTF-8"}
+        # The caps come from its dump of the pipeline, since -v loses lines where there are several threads.
+        env = os.environ | {"GST_DEBUG_DUMP_DOT_DIR": ".", "LC_ALL": "C.UTF-8"}
         done = subprocess.run(
             ["sh", "line.gst"], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=60
         )
         assert done.returncode == 0 and "Got EOS" in done.stdout and not done.stderr, done.stderr + text
-        pads = re.findall(
-            r"^/GstPipeline:\w+/\w+:([\w-]+\.)GstPad:(\w+): caps = ([\w/-]+)(.*)", done.stdout, re.M
-        )
-        return {
-            name + pad: {"media": media, **dict(re.findall(r"([\w-]+)=\(\w+\)([^,]+)", fields))}
-            for name, pad, media, fields in pads
-        }
+        [dump] = tmp_path.glob("*.PLAYING_PAUSED.dot")
+        pads = {}
+        for writer, reader, label in LINK.findall(dump.read_text("utf-8", "replace")):
+            media, *fields = label.split(r"\l")
+            caps = {"media": media, **dict(field.strip().split(": ", 1) for field in fields if ": " in field)}
+            pads[f"{writer}.src"] = pads[f"{reader}.sink"] = caps
+        return pads
 
     return run
 
@@ -133,7 +134,7 @@ def test_pixels_land_where_a_run_puts_them(keys, launch, tmp_path):
     stages = chain(("photo", "image", {"path": png.name}), ("work", keys["op"], keys), ("result", "output"))
     route = neatviz.plan(graph(stages, {png.name: png.read_bytes()}, run={"frames": 1}))
     launch(saving(launch_line(route).text))
-    expected = neatviz.execute(route)["work"]
+    expected = neatviz.execute(route).outputs["result"]
     found = np.fromfile(tmp_path / "frames", np.uint8).reshape(expected.shape)
     assert np.abs(found.astype(int) - expected).mean() < 2
 
@@ -160,8 +161,6 @@ def test_encoders_get_the_planned_frames(codec, media, launch):
     program = launch_line(
         plan(chain(CAMERA, ("small", "encode", {"codec": codec, "bitrate_kbps": 300})), run=FEW)
     )
-    if subprocess.run(["gst-inspect-1.0", "--exists", "x264enc"]).returncode and not os.environ.get("CI"):
-        pytest.skip("needs GStreamer's ugly plugins")
     pads = launch(program.text)
     assert (picture(pads["small.sink"]), pads["small.src"]["media"]) == (("I420", 128, 96), media)
     assert ("bitrate_kbps: 300" in " ".join(program.caveats)) != ("bitrate=300" in program.text)
@@ -183,7 +182,7 @@ def test_a_clip_and_a_sound_are_read_from_their_files(launch, tmp_path):
         ("heard", "output"),
     )
     files = {name: (tmp_path / name).read_bytes() for name in ("clip.avi", "tone.wav")}
-    pads = launch(launch_line(neatviz.plan(graph(stages, files))).text)
+    pads = launch(launch_line(neatviz.plan(graph(stages, files, run={"overflow": "keep_latest"}))).text)
     assert (picture(pads["seen.sink"]), pads["seen.sink"]["framerate"]) == (("RGB", 32, 24), "5/1")
     assert pads["coded.src"]["media"] == "audio/x-alaw"
     assert [pads["heard.sink"][key] for key in ("format", "rate", "channels")] == ["F32LE", "8000", "2"]

@@ -44,7 +44,7 @@ def check_accounts_for_every_stage(route):
             assert f"'{name}' ({stage.op}" in " ".join(program.caveats)
     for run in runs:
         assert run.pushed and run.calls == ["start", "close_input", "stop", "close"]
-        assert {run.inlet, *run.outlets} <= set(stages)
+        assert {*run.inlet.split("+"), *run.outlets} <= set(stages)
     assert len({run.saved for run in runs} - {None}) == len(runs)
 
 

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from neatviz.base.units import counted
 from neatviz.graph.edits import unused_name
 from neatviz.ops.typecheck import TypedStage, checked_stages
 from neatviz.route.route_graph import RouteGraph, Step
@@ -73,19 +74,22 @@ def inert(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def comment(text: str, indent: str = "", bullet: str = "") -> list[str]:
+def comment(text: str, bullet: str = "") -> list[str]:
     """Lines that Python and the shell both skip."""
-    first, later = f"{indent}# {bullet}", f"{indent}# {' ' * len(bullet)}"
+    first, later = f"# {bullet}", f"# {' ' * len(bullet)}"
     return textwrap.wrap(
         inert(text), WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
     )
 
 
 def heading(route: RouteGraph, caveats: Sequence[str]) -> list[str]:
-    lines = comment(f"{route.graph.name or 'A graph'}, as planned for {route.platform.name}.")
-    if caveats:
-        lines += ["#", "# Where this differs from the plan, or guesses:"]
-    return lines + [line for caveat in caveats for line in comment(caveat, bullet="- ")]
+    pointer = f" The end of this file lists {counted(len(caveats), 'caveat')}." if caveats else ""
+    return comment(f"{route.graph.name or 'A graph'}, as planned for {route.platform.name}.{pointer}")
+
+
+def caveat_lines(caveats: Sequence[str]) -> list[str]:
+    title = ["", "# Caveats: where this differs from the plan, or guesses."] if caveats else []
+    return title + [line for caveat in caveats for line in comment(caveat, bullet="- ")]
 
 
 def listed(words: Iterable[str]) -> str:

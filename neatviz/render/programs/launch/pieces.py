@@ -27,7 +27,7 @@ class Site:
     name: str  # for its chief element
     given: Media
     run: RunSettings
-    is_live: bool  # test sources keep time, since a queue would otherwise drop nearly every frame
+    is_live: bool  # sources keep time, since a queue would otherwise drop nearly every frame
     encodes: bool  # in the plan, which passes a network camera's stream on as it came
     caveats: list[str]
 

@@ -84,6 +84,7 @@ def video_source(op: VideoFile, site: Site) -> Piece:
     chain, video = _decoded(site)
     if site.fps:
         site.say("gets its planned rate from videorate, which drops or repeats the clip's frames.")
+        chain += [element("clocksync")] * site.is_live
     expressed = ("path", "width", "height", "format", "fps", "codec", "decode_on")
     return Piece([element("filesrc", name=site.name, location=path), *chain], video, expressed)
 

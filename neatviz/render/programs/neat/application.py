@@ -1,5 +1,6 @@
 """The stages that pyneat has no call for, as Python functions. Most are for the user to fill in."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,7 +37,8 @@ def is_left_to_user(op: Op) -> bool:
 def stage_function(stage: TypedStage, name: str, arguments: Sequence[str]) -> list[str]:
     if body := _BODIES.get(stage.op.keyword):
         return function(name, arguments, [*comment(described(stage)), *body(stage.op, arguments[0])])
-    task = f"TODO: {described(stage)}. {stage.op.summary()}"
+    purpose = stage.op.summary().partition(". ")[0].rstrip(".")  # any more is about neatviz's own runs
+    task = f"TODO: {described(stage)}. {purpose}."
     if not stage.outputs:
         return function(name, arguments, [*comment(task), "pass"])
     types = list(stage.outputs.values())
@@ -50,7 +52,7 @@ def stage_function(stage: TypedStage, name: str, arguments: Sequence[str]) -> li
     else:
         value = arguments[0] if is_like_input else _zeros(types[0])
     if gives_list(stage.op):
-        count = round(stage.op.output_rate(ONCE).items)
+        count = math.ceil(stage.op.output_rate(ONCE).items)
         value, wanted = f"[{value}] * {count}", f"a list of {wanted}"
     elif is_gate(stage.op):
         wanted += ", or None to skip the stages after it"

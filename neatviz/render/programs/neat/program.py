@@ -15,6 +15,8 @@ from neatviz.render.programs.writing import (
     Names,
     PlannedStages,
     Program,
+    caveat_lines,
+    comment,
     described,
     heading,
     inert,
@@ -65,6 +67,7 @@ class _Writer:
         lines = [
             _OPENING,
             *heading(self.route, caveats),
+            *(line for caveat in self._platform_caveats() for line in comment(caveat)),
             "",
             "import numpy as np",
             *["import pyneat"] * bool(self.runs),
@@ -76,16 +79,21 @@ class _Writer:
             *functions,
             *function("main", (), self._main()),
             *("", "", 'if __name__ == "__main__":', *indented(["main()"])),
+            *caveat_lines(caveats),
         ]
         return Program("\n".join(lines) + "\n", caveats)
 
+    def _platform_caveats(self) -> list[str]:
+        """A platform that extends Modalix has any name, but still the processors that pyneat places work on."""
+        if set(TARGETS) <= set(self.route.platform.processors):
+            return []
+        return [
+            f"pyneat runs only on SiMa.ai's Modalix, and this plan is for {self.route.platform.name}. None of "
+            "its placement or times carries over. Plan for modalix-devkit, and export that."
+        ]
+
     def _general_caveats(self) -> list[str]:
-        caveats, platform = [], self.route.platform
-        if not set(TARGETS) <= set(platform.processors):
-            caveats.append(
-                f"pyneat runs only on SiMa.ai's Modalix, and this plan is for {platform.name}. None of its "
-                "placement or times carries over. Plan for modalix-devkit, and export that."
-            )
+        caveats = self._platform_caveats()
         if not self.runs:
             caveats.append(
                 "The graph has no model, so the program makes no pyneat call and measures nothing."
@@ -96,12 +104,12 @@ class _Writer:
                 for stage in unwritten
             )
             caveats.append(
-                f"Left as Python for you to fill in, since neatviz knows no pyneat call: {places}."
+                f"neatviz knows no pyneat call for these, so each is a function to fill in: {places}."
             )
         run = self.route.graph.run
         pace = f" at {run.fps:g} fps" if run.fps else ""
         caveats.append(
-            "It takes one frame of one stream at a time, unpaced, so each step is measured alone and no queue "
+            "The program takes one frame of one stream at a time, unpaced, so each step is measured alone and no queue "
             f"fills. The plan overlaps the frames of {counted(run.streams, 'stream')}{pace}."
         )
         return caveats

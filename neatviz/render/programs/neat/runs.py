@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neatviz.graph.edits import unused_name
-from neatviz.ops.typecheck import Port, TypedStage
+from neatviz.ops.typecheck import Port
 from neatviz.render.programs.neat.models import NeatModel
 from neatviz.render.programs.neat.options import FORMAT_NAMES, option_lines
 from neatviz.render.programs.neat.source import INDENT, function, literal, literals
@@ -65,7 +65,7 @@ class Run:
         for model in self.models:
             name = model.network.name
             body = [
-                *comment(f"Does {', '.join(map(_named, model.stages))}."),
+                *comment(f"Does {quoted(model.stages)}."),
                 *option_lines(self.planned, model, caveats),
                 f"return pyneat.Model({self._archives[name]}, options)",
             ]
@@ -151,10 +151,6 @@ class Run:
         else:
             body += ["return (", *(f"{INDENT}{value}," for value in values), ")"]
         return function(self.caller, ["run", *arguments], body)
-
-
-def _named(stage: TypedStage) -> str:
-    return f"'{stage.name}'" + (f" ({stage.stage.label})" if stage.stage.label else "")
 
 
 def _unpacked(outlet: Outlet, pulled: str) -> str:
