@@ -21,7 +21,7 @@ _ACTING_KEYS = {"every": 1, "repeat": 1, "launch": None}  # of any stage, with t
 
 
 @dataclass(frozen=True)
-class Program:
+class WrittenProgram:
     text: str
     caveats: tuple[str, ...]
 

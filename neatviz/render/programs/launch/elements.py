@@ -13,11 +13,11 @@ from neatviz.ops.sound import G711Encode, Resample
 from neatviz.ops.streaming import Encoding, Send
 from neatviz.ops.views import Slice
 from neatviz.render.programs.launch import sources
-from neatviz.render.programs.launch.pieces import (
+from neatviz.render.programs.launch.fragments import (
     LARGEST_INT,
     RTP_NAMES,
-    Piece,
-    Site,
+    Fragment,
+    StageSite,
     queue,
 )
 from neatviz.render.programs.launch.syntax import (
@@ -46,14 +46,14 @@ PLUGIN_SETS = {
 }
 
 
-def _color_convert(op: ColorConvert, site: Site) -> Piece | None:
+def _color_convert(op: ColorConvert, site: StageSite) -> Fragment | None:
     if not isinstance(site.given, Video):
         return None
     video = replace(site.given, format=op.format)
-    return Piece([element("videoconvert", name=site.name), video.caps], video, ("format",))
+    return Fragment([element("videoconvert", name=site.name), video.caps], video, ("format",))
 
 
-def _resize(op: Resize, site: Site) -> Piece | None:
+def _resize(op: Resize, site: StageSite) -> Fragment | None:
     if not isinstance(given := site.given, Video):
         return None
     video, pads = given.sized(op.width, op.height), op.mode == "letterbox"
@@ -68,10 +68,10 @@ def _resize(op: Resize, site: Site) -> Piece | None:
         chain.insert(0, element("videocrop", left=left, right=spare_x - left, top=top, bottom=spare_y - top))
     if pads and op.pad_value and (spare_x or spare_y):
         site.say(f"has black borders here, where the plan has the grey of pad_value: {op.pad_value}.")
-    return Piece(chain, video, ("width", "height", "mode", "pad_value"))
+    return Fragment(chain, video, ("width", "height", "mode", "pad_value"))
 
 
-def _slice(op: Slice, site: Site) -> Piece | None:
+def _slice(op: Slice, site: StageSite) -> Fragment | None:
     """Only a region of a picture, with all its channels."""
     given, whole = site.given, site.stage.input_types[0].shape
     if (
@@ -85,22 +85,22 @@ def _slice(op: Slice, site: Site) -> Piece | None:
     (top, left, *_), (bottom, right, *_) = op.begin or (0, 0), op.end
     video = given.sized(right - left, bottom - top)
     edges = {"left": left, "right": given.width - right, "top": top, "bottom": given.height - bottom}
-    return Piece([element("videocrop", name=site.name, **edges), video.caps], video, ("begin", "end"))
+    return Fragment([element("videocrop", name=site.name, **edges), video.caps], video, ("begin", "end"))
 
 
-def _queue(op: Queue, site: Site) -> Piece:
+def _queue(op: Queue, site: StageSite) -> Fragment:
     depth, leaky = (
         op.queueing.depth or site.run.queue_depth,
         "downstream" if op.queueing.keeps_latest else None,
     )
-    return Piece([queue(depth, leaky, name=site.name)], site.given, ("policy", "depth"))
+    return Fragment([queue(depth, leaky, name=site.name)], site.given, ("policy", "depth"))
 
 
-def _tap(op: object, site: Site) -> Piece:
-    return Piece([element("identity", name=site.name)], site.given)
+def _tap(op: object, site: StageSite) -> Fragment:
+    return Fragment([element("identity", name=site.name)], site.given)
 
 
-def _encode(op: Encoding, site: Site) -> Piece | None:
+def _encode(op: Encoding, site: StageSite) -> Fragment | None:
     if not isinstance(site.given, Video):
         return None
     factory, rate_key, most_kbps = _ENCODERS[op.codec]
@@ -115,7 +115,7 @@ def _encode(op: Encoding, site: Site) -> Piece | None:
         else [element("videoconvert"), replace(site.given, format="i420").caps]
     )
     expressed = ("codec", "fps", "convert_on", *["bitrate_kbps"] * has_rate)
-    return Piece([*chain, element(factory, name=site.name, **properties)], Encoded(op.codec), expressed)
+    return Fragment([*chain, element(factory, name=site.name, **properties)], Encoded(op.codec), expressed)
 
 
 def _udp_address(url: str) -> tuple[str, int] | None:
@@ -127,7 +127,7 @@ def _udp_address(url: str) -> tuple[str, int] | None:
         return None
 
 
-def _send(op: Send, site: Site) -> Piece:
+def _send(op: Send, site: StageSite) -> Fragment:
     """Video goes out as RTP. The line computes no other results, so it has none to send."""
     address = _udp_address(op.url or "")
     has_picture = any(planned.is_picture for planned in site.stage.input_types)
@@ -146,40 +146,42 @@ def _send(op: Send, site: Site) -> Piece:
     else:
         headers = {"config_interval": 1} if media.codec in ("h264", "h265") else {}  # for those who join late
         sink = element("udpsink", name=site.name, host=address[0], port=address[1])
-        return Piece([*chain, element(f"rtp{RTP_NAMES[media.codec]}pay", **headers), sink], None, expressed)
-    return Piece([*chain, element("fakesink", name=site.name)], None, expressed)
+        return Fragment(
+            [*chain, element(f"rtp{RTP_NAMES[media.codec]}pay", **headers), sink], None, expressed
+        )
+    return Fragment([*chain, element("fakesink", name=site.name)], None, expressed)
 
 
-def _output(op: object, site: Site) -> Piece:
-    return Piece([element("fakesink", name=site.name)], None)
+def _output(op: object, site: StageSite) -> Fragment:
+    return Fragment([element("fakesink", name=site.name)], None)
 
 
-def _resample(op: Resample, site: Site) -> Piece | None:
+def _resample(op: Resample, site: StageSite) -> Fragment | None:
     if not isinstance(site.given, Audio):
         return None
     audio = replace(site.given, sample_rate=op.sample_rate)
-    return Piece([element("audioresample", name=site.name), audio.caps], audio, ("sample_rate",))
+    return Fragment([element("audioresample", name=site.name), audio.caps], audio, ("sample_rate",))
 
 
-def _g711_encode(op: G711Encode, site: Site) -> Piece | None:
+def _g711_encode(op: G711Encode, site: StageSite) -> Fragment | None:
     given = site.given
     if not isinstance(given, Audio) or given.sample_rate not in _G711_RATES or given.channels > 2:
         return None
     chain = [element("audioconvert"), element(f"{op.law}lawenc", name=site.name)]
-    return Piece(chain, Encoded(f"{op.law}law"), ("law",))
+    return Fragment(chain, Encoded(f"{op.law}law"), ("law",))
 
 
-def _g711_decode(op: object, site: Site) -> Piece | None:
+def _g711_decode(op: object, site: StageSite) -> Fragment | None:
     if not isinstance(site.given, Encoded) or not site.output.sample_rate:
         return None
     audio = Audio(site.output.sample_rate, site.output.shape[1])
-    return Piece(
+    return Fragment(
         [element(f"{site.given.codec}dec", name=site.name), element("audioconvert"), audio.caps], audio
     )
 
 
 # Each gives None where what arrives is not what its elements take.
-ELEMENTS: dict[str, Callable[[Any, Site], Piece | None]] = {
+ELEMENTS: dict[str, Callable[[Any, StageSite], Fragment | None]] = {
     "camera": sources.camera_source,
     "rtsp": sources.rtsp_source,
     "video": sources.video_source,

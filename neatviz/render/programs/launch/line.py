@@ -11,7 +11,7 @@ from neatviz.base.units import counted
 from neatviz.graph.graph import RunSettings
 from neatviz.ops.typecheck import TypedStage
 from neatviz.render.programs.launch.elements import ELEMENTS, PLUGIN_SETS
-from neatviz.render.programs.launch.pieces import Piece, Site, conformed, is_pixels, queue
+from neatviz.render.programs.launch.fragments import Fragment, StageSite, conformed, is_pixels, queue
 from neatviz.render.programs.launch.sources import stand_in
 from neatviz.render.programs.launch.syntax import (
     Chain,
@@ -26,7 +26,7 @@ from neatviz.render.programs.launch.syntax import (
 from neatviz.render.programs.writing import (
     Names,
     PlannedStages,
-    Program,
+    WrittenProgram,
     caveat_lines,
     comment,
     described,
@@ -59,11 +59,11 @@ class _Outlet:
     tee: str | None = None
 
 
-def launch_line(route: RouteGraph) -> Program:
-    return _Writer(PlannedStages(route)).write()
+def launch_line(route: RouteGraph) -> WrittenProgram:
+    return _LineWriter(PlannedStages(route)).write()
 
 
-class _Writer:
+class _LineWriter:
     def __init__(self, planned: PlannedStages) -> None:
         self.planned, self.run = planned, planned.route.graph.run
         self.names = Names(["NULL"])
@@ -80,7 +80,7 @@ class _Writer:
         match = _AUTOMATIC_NAME.fullmatch(name)
         return self.names.new(f"{match[1]}_{match[3]}") if match else name
 
-    def write(self) -> Program:
+    def write(self) -> WrittenProgram:
         for stage in self.planned.stages.values():
             self._add(stage)
         self._start_sinks_at_once()
@@ -95,7 +95,7 @@ class _Writer:
             *comment("The same for gst_parse_launch, without the shell's quoting:"),
             f"# {parser_form(self.chains)}",
         ]
-        return Program("\n".join(lines) + "\n", caveats)
+        return WrittenProgram("\n".join(lines) + "\n", caveats)
 
     def _add(self, stage: TypedStage) -> None:
         first, *others = self._sources(stage) or [""]
@@ -103,7 +103,7 @@ class _Writer:
         chain = self._continued(outlet, stage) if outlet else self._started()
         name, media = self.own_names[stage.name], outlet.media if outlet else None
         encodes = any(step.role == "encoder" for step in self.planned.steps[stage.name])
-        site = Site(stage, name, media, self.run, self.is_live, encodes, self.caveats)
+        site = StageSite(stage, name, media, self.run, self.is_live, encodes, self.caveats)
         if outlet:
             site = self._thinned(site, chain, outlet.source_fps)
         if stage.op.role == "output" and others and not stage.op.forwards_packets:
@@ -111,12 +111,12 @@ class _Writer:
         else:
             self._end_branches(stage, others)
         write = ELEMENTS.get(stage.op.keyword)
-        piece = (write and write(stage.op, site)) or self._placeholder(site)
+        fragment = (write and write(stage.op, site)) or self._placeholder(site)
         keeps_every = stage.stage.every == 1 or (
             outlet and isinstance(outlet.media, Video) and outlet.source_fps
         )
-        self.caveats += left_out(stage, (*piece.expressed, *["every"] * bool(keeps_every)))
-        self._link(stage, chain, piece, outlet)
+        self.caveats += left_out(stage, (*fragment.expressed, *["every"] * bool(keeps_every)))
+        self._link(stage, chain, fragment, outlet)
 
     def _sources(self, stage: TypedStage) -> list[str]:
         """Its elements take only the first, so a picture leads, and then encoded video."""
@@ -130,22 +130,22 @@ class _Writer:
             ),
         )
 
-    def _link(self, stage: TypedStage, chain: Chain, piece: Piece, given: _Outlet | None) -> None:
+    def _link(self, stage: TypedStage, chain: Chain, fragment: Fragment, given: _Outlet | None) -> None:
         readers = self.planned.readers[stage.name]
-        own_fps = piece.media.fps if isinstance(piece.media, Video) else None
+        own_fps = fragment.media.fps if isinstance(fragment.media, Video) else None
         source_fps = given.source_fps if given else own_fps
-        if piece.packets:
-            chain += piece.packets[0]
+        if fragment.packets:
+            chain += fragment.packets[0]
             forwarders = [reader for reader in readers if reader.op.forwards_packets]
             readers = [reader for reader in readers if not reader.op.forwards_packets]
-            packets = self._offer(stage, _Outlet(chain, piece.packets[1], None), forwarders, bool(readers))
+            packets = self._offer(stage, _Outlet(chain, fragment.packets[1], None), forwarders, bool(readers))
             if forwarders and not readers:
                 return
             chain = self._continued(packets, stage)
-        chain += piece.chain
+        chain += fragment.chain
         if not given and (self.run.overflow != "block" or self.run.queue_depth != RunSettings().queue_depth):
             chain.append(queue(self.run.queue_depth, _LEAKS[self.run.overflow]))
-        self._offer(stage, _Outlet(chain, piece.media, source_fps), readers)
+        self._offer(stage, _Outlet(chain, fragment.media, source_fps), readers)
         if not readers and stage.op.role != "output":
             chain.append(element("fakesink", name=self.names.new(f"{stage.name}_end")))
 
@@ -183,7 +183,7 @@ class _Writer:
             self._continued(self.outlets[source, stage.name], stage).append(element("fakesink", name=name))
             self.caveats.append(f"What '{stage.name}' reads from '{source}' ends in the fakesink {name}.")
 
-    def _thinned(self, site: Site, chain: Chain, source_fps: Fraction | None) -> Site:
+    def _thinned(self, site: StageSite, chain: Chain, source_fps: Fraction | None) -> StageSite:
         """For a stage that runs on every n-th frame."""
         given, every = site.given, site.stage.stage.every
         if not (isinstance(given, Video) and given.fps and source_fps):
@@ -197,7 +197,7 @@ class _Writer:
         chain += [element("videorate", drop_only=True), thinned.caps]
         return replace(site, given=thinned)
 
-    def _placeholder(self, site: Site) -> Piece:
+    def _placeholder(self, site: StageSite) -> Fragment:
         stage = site.stage
         if not stage.inputs:
             return stand_in(site, f"It stands for {described(stage)}.")
@@ -207,7 +207,7 @@ class _Writer:
             # The stages after it still get the frames that were planned for them.
             drawn = Video(site.output.format or "rgb", *site.output.picture_size, media.fps)
             chain, media = chain + conformed(drawn) * (drawn != media), drawn
-        return Piece(chain, media, (*type(stage.op).model_fields, "every", "repeat", "launch"))
+        return Fragment(chain, media, (*type(stage.op).model_fields, "every", "repeat", "launch"))
 
     def _start_sinks_at_once(self) -> None:
         """A sink holds its first frame until all have one, and its full queue can keep the others from theirs."""

@@ -7,7 +7,14 @@ from neatviz.graph.tensor import TensorType
 from neatviz.ops.sources import Camera, ImageFile, WavFile
 from neatviz.ops.streaming import Rtsp
 from neatviz.ops.video import VideoFile
-from neatviz.render.programs.launch.pieces import LARGEST_INT, RTP_NAMES, Piece, Site, conformed, is_pixels
+from neatviz.render.programs.launch.fragments import (
+    LARGEST_INT,
+    RTP_NAMES,
+    Fragment,
+    StageSite,
+    conformed,
+    is_pixels,
+)
 from neatviz.render.programs.launch.syntax import (
     Audio,
     Chain,
@@ -21,7 +28,7 @@ from neatviz.render.programs.launch.syntax import (
 _USUAL_FPS = 30
 
 
-def stand_in(site: Site, real: str) -> Piece:
+def stand_in(site: StageSite, real: str) -> Fragment:
     """A test source of the planned type, so that the line runs with no device, file or network."""
     planned, frames = site.output if site.stage.outputs else TensorType((0,), "uint8"), site.run.frames
     live = {"is_live": True} if site.is_live else {}
@@ -40,14 +47,14 @@ def stand_in(site: Site, real: str) -> Piece:
         size = min(planned.size_bytes, LARGEST_INT)
         chain = [element("fakesrc", name=site.name, num_buffers=frames, sizetype="fixed", sizemax=size)]
     site.say(f"is a {chain[0][0]} here. {real}")
-    return Piece(chain, media, tuple(type(site.stage.op).model_fields))
+    return Fragment(chain, media, tuple(type(site.stage.op).model_fields))
 
 
-def _planned_video(site: Site, fps: Fraction | None) -> Video:
+def _planned_video(site: StageSite, fps: Fraction | None) -> Video:
     return Video(site.output.format or "rgb", *site.output.picture_size, fps)
 
 
-def _location(site: Site, key: str, text: str | None) -> str | None:
+def _location(site: StageSite, key: str, text: str | None) -> str | None:
     if text and not is_writable(text):
         site.say(f"has a {key} that a launch line cannot hold: {text}")
         return None
@@ -56,29 +63,29 @@ def _location(site: Site, key: str, text: str | None) -> str | None:
     return text
 
 
-def camera_source(op: Camera, site: Site) -> Piece:
+def camera_source(op: Camera, site: StageSite) -> Fragment:
     return stand_in(site, "Put your camera's element, such as v4l2src, in its place.")
 
 
-def input_source(op: object, site: Site) -> Piece:
+def input_source(op: object, site: StageSite) -> Fragment:
     return stand_in(site, "An application would push to an appsrc in its place.")
 
 
-def _decoded(site: Site) -> tuple[Chain, Video]:
+def _decoded(site: StageSite) -> tuple[Chain, Video]:
     video = _planned_video(site, site.fps)
     return [element("decodebin"), *[element("videorate")] * bool(site.fps), *conformed(video)], video
 
 
-def rtsp_source(op: Rtsp, site: Site) -> Piece:
+def rtsp_source(op: Rtsp, site: StageSite) -> Fragment:
     if not (url := _location(site, "url", op.url)):
         return stand_in(site, f"Nothing is received or decoded as {op.codec} until it has a 'url'.")
     source = element("rtspsrc", name=site.name, location=url, latency=round(op.jitter_ms))
     packets = [source, element(f"rtp{RTP_NAMES[op.codec]}depay")], Encoded(op.codec)
     expressed = ("url", "jitter_ms", "codec", "width", "height", "format", "fps", "mbit_per_s", "decode_on")
-    return Piece(*_decoded(site), expressed, packets)
+    return Fragment(*_decoded(site), expressed, packets)
 
 
-def video_source(op: VideoFile, site: Site) -> Piece:
+def video_source(op: VideoFile, site: StageSite) -> Fragment:
     if not (path := _location(site, "path", op.path)):
         return stand_in(site, "Give it a 'path' to read and decode a clip.")
     chain, video = _decoded(site)
@@ -86,10 +93,10 @@ def video_source(op: VideoFile, site: Site) -> Piece:
         site.say("gets its planned rate from videorate, which drops or repeats the clip's frames.")
         chain += [element("clocksync")] * site.is_live
     expressed = ("path", "width", "height", "format", "fps", "codec", "decode_on")
-    return Piece([element("filesrc", name=site.name, location=path), *chain], video, expressed)
+    return Fragment([element("filesrc", name=site.name, location=path), *chain], video, expressed)
 
 
-def image_source(op: ImageFile, site: Site) -> Piece:
+def image_source(op: ImageFile, site: StageSite) -> Fragment:
     if not (path := _location(site, "path", op.path)):
         return stand_in(site, "Give it a 'path' to read a picture.")
     video = _planned_video(site, site.fps or Fraction(_USUAL_FPS))
@@ -102,12 +109,12 @@ def image_source(op: ImageFile, site: Site) -> Piece:
         repeat,
         *conformed(video),
     ]
-    return Piece(chain, video, ("path", "width", "height", "format"))
+    return Fragment(chain, video, ("path", "width", "height", "format"))
 
 
-def wav_source(op: WavFile, site: Site) -> Piece:
+def wav_source(op: WavFile, site: StageSite) -> Fragment:
     if not (path := _location(site, "path", op.path)):
         return stand_in(site, "Give it a 'path' to read a sound.")
     audio = Audio(site.output.sample_rate or op.sample_rate, site.output.shape[1])
     chain = [element("filesrc", name=site.name, location=path), element("wavparse"), element("audioconvert")]
-    return Piece([*chain, audio.caps], audio, ("path", "sample_rate", "channels", "seconds"))
+    return Fragment([*chain, audio.caps], audio, ("path", "sample_rate", "channels", "seconds"))

@@ -12,7 +12,7 @@ from neatviz.render.programs.writing import Names
 
 
 @dataclass(frozen=True)
-class Result:
+class LoopVariable:
     """A variable that a call sets. With several ports, it is a list of their arrays."""
 
     variable: str
@@ -21,8 +21,8 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Value:
-    result: Result
+class LoopValue:
+    result: LoopVariable
     expression: str
     gates: tuple[str, ...]  # the variables that are None on the frames without it
     is_per_crop: bool  # then it is a list, with an item for each crop
@@ -39,13 +39,13 @@ def is_gate(op: Op) -> bool:
 class Loop:
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._values: dict[Port, Value] = {}
+        self._values: dict[Port, LoopValue] = {}
         self._statements: list[tuple[str, str]] = []  # each after its condition
 
-    def value(self, port: Port) -> Value:
+    def value(self, port: Port) -> LoopValue:
         return self._values[port]
 
-    def arguments(self, ports: Sequence[Port]) -> list[Value]:
+    def arguments(self, ports: Sequence[Port]) -> list[LoopValue]:
         """One for each port, or for all the ports of one variable."""
         arguments = []
         for result, own in groupby(ports, lambda port: self._values[port].result):
@@ -63,8 +63,8 @@ class Loop:
         self,
         stage: TypedStage,
         function: str,
-        given: Sequence[Value],
-        results: Sequence[Result],
+        given: Sequence[LoopValue],
+        results: Sequence[LoopVariable],
         run: str = "",
     ) -> list[str]:
         """Add the statement, and give any caveat."""
@@ -94,14 +94,14 @@ class Loop:
             caveats.append(f"'{stage.name}' is called for each crop, and cannot skip the stages after it.")
         return caveats
 
-    def _keep(self, result: Result, gates: tuple[str, ...], is_per_crop: bool) -> None:
+    def _keep(self, result: LoopVariable, gates: tuple[str, ...], is_per_crop: bool) -> None:
         for index, port in enumerate(result.ports):
             expression = result.variable
             if len(result.ports) > 1:
                 expression = (
                     f"[item[{index}] for item in {expression}]" if is_per_crop else f"{expression}[{index}]"
                 )
-            self._values[port] = Value(result, expression, gates, is_per_crop)
+            self._values[port] = LoopValue(result, expression, gates, is_per_crop)
 
     def lines(self) -> list[str]:
         lines = []

@@ -6,15 +6,15 @@ import keyword
 from neatviz.base.units import counted
 from neatviz.ops.typecheck import TypedStage
 from neatviz.render.programs.neat.application import is_left_to_user, stage_function
-from neatviz.render.programs.neat.loop import Loop, Result
+from neatviz.render.programs.neat.loop import Loop, LoopVariable
 from neatviz.render.programs.neat.models import application_stages, find_runs
 from neatviz.render.programs.neat.options import TARGETS
-from neatviz.render.programs.neat.runs import Run
+from neatviz.render.programs.neat.runs import GraphRun
 from neatviz.render.programs.neat.source import function, indented, literal
 from neatviz.render.programs.writing import (
     Names,
     PlannedStages,
-    Program,
+    WrittenProgram,
     caveat_lines,
     comment,
     described,
@@ -40,21 +40,21 @@ _WARM_UP_FRAMES = 10
 _TIMEOUT_MS = 2000
 
 
-def pyneat_program(route: RouteGraph) -> Program:
-    return _Writer(PlannedStages(route)).write()
+def pyneat_program(route: RouteGraph) -> WrittenProgram:
+    return _ProgramWriter(PlannedStages(route)).write()
 
 
-class _Writer:
+class _ProgramWriter:
     def __init__(self, planned: PlannedStages) -> None:
         self.planned, self.route = planned, planned.route
         self.names = Names([*keyword.kwlist, *dir(builtins), *_OWN_NAMES])
         self.variables = {name: self.names.new(name) for name in planned.stages}
-        self.runs = [Run(planned, models, self.names) for models in find_runs(planned)]
+        self.runs = [GraphRun(planned, models, self.names) for models in find_runs(planned)]
         self.own_stages = application_stages(planned, [model for run in self.runs for model in run.models])
         self.loop = Loop(self.names)
         self.caveats = self._general_caveats()
 
-    def write(self) -> Program:
+    def write(self) -> WrittenProgram:
         runs = {run.first.network.name: run for run in self.runs}
         own = {stage.name for stage in self.own_stages}
         functions = []
@@ -81,7 +81,7 @@ class _Writer:
             *("", "", 'if __name__ == "__main__":', *indented(["main()"])),
             *caveat_lines(caveats),
         ]
-        return Program("\n".join(lines) + "\n", caveats)
+        return WrittenProgram("\n".join(lines) + "\n", caveats)
 
     def _platform_caveats(self) -> list[str]:
         """A platform that extends Modalix has any name, but still the processors that pyneat places work on."""
@@ -114,11 +114,11 @@ class _Writer:
         )
         return caveats
 
-    def _call_run(self, run: Run) -> list[str]:
+    def _call_run(self, run: GraphRun) -> list[str]:
         results = [
-            Result(self.variables[outlet.models[0].result_name], outlet.results)
+            LoopVariable(self.variables[outlet.models[0].result_name], outlet.results)
             if len(outlet.models) == 1
-            else Result(self.names.new(f"{outlet.name}_tensors"), outlet.results, is_bundle=True)
+            else LoopVariable(self.names.new(f"{outlet.name}_tensors"), outlet.results, is_bundle=True)
             for outlet in run.outlets
         ]
         given = [self.loop.value(port) for port in run.first.feed]
@@ -137,7 +137,7 @@ class _Writer:
         ports = tuple((stage.name, port) for port in stage.outputs)
         given = self.loop.arguments(stage.inputs)
         self.caveats += self.loop.call(
-            stage, name, given, [Result(self.variables[stage.name], ports)] * bool(ports)
+            stage, name, given, [LoopVariable(self.variables[stage.name], ports)] * bool(ports)
         )
         self.caveats += left_out(stage, (*type(stage.op).model_fields, "every"))
         parameters = Names()

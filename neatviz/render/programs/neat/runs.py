@@ -25,7 +25,7 @@ class Outlet:
         return tuple(port for model in self.models for port in model.results)
 
 
-class Run:
+class GraphRun:
     def __init__(self, planned: PlannedStages, models: Sequence[NeatModel], names: Names) -> None:
         self.planned, self.models, self.first = planned, models, models[0]
         self.name = "+".join(model.network.name for model in models)

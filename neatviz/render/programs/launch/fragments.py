@@ -20,7 +20,7 @@ RTP_NAMES = {"h264": "h264", "h265": "h265", "av1": "av1", "mjpeg": "jpeg"}
 
 
 @dataclass(frozen=True)
-class Site:
+class StageSite:
     """A stage at its place in the line."""
 
     stage: TypedStage
@@ -46,7 +46,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Fragment:
     chain: Chain
     media: Media
     expressed: tuple[
