@@ -43,9 +43,8 @@ def launch(tmp_path):
         (tmp_path / "line.gst").write_text(text, encoding="utf-8")
         # The caps come from its dump of the pipeline, since -v loses lines where there are several threads.
         env = os.environ | {"GST_DEBUG_DUMP_DOT_DIR": ".", "LC_ALL": "C.UTF-8"}
-        done = subprocess.run(
-            ["sh", "line.gst"], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=60
-        )
+        command = ["timeout", "--signal=KILL", "30", "sh", "line.gst"]  # it ends the shell's child too
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0 and "Got EOS" in done.stdout and not done.stderr, done.stderr + text
         [dump] = tmp_path.glob("*.PLAYING_PAUSED.dot")
         pads = {}
@@ -137,6 +136,11 @@ def test_pixels_land_where_a_run_puts_them(keys, launch, tmp_path):
     expected = neatviz.execute(route).outputs["result"]
     found = np.fromfile(tmp_path / "frames", np.uint8).reshape(expected.shape)
     assert np.abs(found.astype(int) - expected).mean() < 2
+
+
+@pytest.mark.parametrize("seed", [107, 117, 122])  # these hang where a funnel joins their branches
+def test_branches_that_meet_again_do_not_deadlock(seed, launch):
+    launch(launch_line(plan(random_stages(seed, 25), run={"frames": 12})).text)
 
 
 def test_every_drops_frames(launch, tmp_path):

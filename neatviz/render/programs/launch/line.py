@@ -83,7 +83,6 @@ class _LineWriter:
     def write(self) -> WrittenProgram:
         for stage in self.planned.stages.values():
             self._add(stage)
-        self._start_sinks_at_once()
         caveats = tuple(dict.fromkeys(map(inert, [*self._general_caveats(), *self.caveats])))
         lines = [
             _OPENING,
@@ -106,10 +105,7 @@ class _LineWriter:
         site = StageSite(stage, name, media, self.run, self.is_live, encodes, self.caveats)
         if outlet:
             site = self._thinned(site, chain, outlet.source_fps)
-        if stage.op.role == "output" and others and not stage.op.forwards_packets:
-            chain = self._joined(stage, chain, others)
-        else:
-            self._end_branches(stage, others)
+        self._end_branches(stage, others)
         write = ELEMENTS.get(stage.op.keyword)
         fragment = (write and write(stage.op, site)) or self._placeholder(site)
         keeps_every = stage.stage.every == 1 or (
@@ -163,21 +159,17 @@ class _LineWriter:
         return self.chains[-1]
 
     def _continued(self, outlet: _Outlet, reader: TypedStage) -> Chain:
-        """Each branch of a tee needs a queue, or one waits for another for ever."""
+        """Each branch of a tee needs a queue, or one waits for another for ever.
+
+        Sinks wait for each other's first frame, so no element here may hold that frame back. Sinks with
+        async=false would not wait, but GStreamer 1.22 then hangs now and again.
+        """
         if outlet.tee is None:
             return outlet.chain
         return self._started((f"{outlet.tee}.",), *[queue(self.run.queue_depth)] * (not reader.op.queueing))
 
-    def _joined(self, stage: TypedStage, first: Chain, others: list[str]) -> Chain:
-        funnel = self.names.new(f"{stage.name}_funnel")
-        for chain in (first, *(self._continued(self.outlets[name, stage.name], stage) for name in others)):
-            chain.append((f"{funnel}.",))
-        self.caveats.append(
-            f"'{stage.name}' gets its inputs in turn from a funnel, not joined frame by frame."
-        )
-        return self._started(element("funnel", name=funnel))
-
     def _end_branches(self, stage: TypedStage, sources: list[str]) -> None:
+        """No standard element joins frames. A funnel would interleave them, and can deadlock behind a tee."""
         for source in sources:
             name = self.names.new(f"{source}_to_{stage.name}")
             self._continued(self.outlets[source, stage.name], stage).append(element("fakesink", name=name))
@@ -208,12 +200,6 @@ class _LineWriter:
             drawn = Video(site.output.format or "rgb", *site.output.picture_size, media.fps)
             chain, media = chain + conformed(drawn) * (drawn != media), drawn
         return Fragment(chain, media, (*type(stage.op).model_fields, "every", "repeat", "launch"))
-
-    def _start_sinks_at_once(self) -> None:
-        """A sink holds its first frame until all have one, and its full queue can keep the others from theirs."""
-        ends = [chain for chain in self.chains if chain[-1][0].endswith("sink")]
-        for chain in ends if len(ends) > 1 else ():
-            chain[-1] += ("async=false",)
 
     def _general_caveats(self) -> list[str]:
         caveats, platform = [], self.planned.route.platform
