@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from neatviz.analysis.fallbacks import fallback_line
 from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number, format_range
+from neatviz.graph.document import WARNING_NOTE
 from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
@@ -56,9 +57,20 @@ def word_verdict(capacity: Capacity) -> Verdict:
         _from_the_camera(capacity),
         fallback_line(capacity.route),
         _doubt(capacity),
+        _guesses(capacity),
     )
     line = " ".join(filter(None, (line.strip(), *further)))
     return Verdict(capacity.status, capacity.fits, capacity.room_for, line)
+
+
+def _guesses(capacity: Capacity) -> str:
+    """An import's guess, such as a camera's size, lies in no range."""
+    stages = capacity.route.graph.stages
+    guessed = [name for name, stage in stages.items() if (stage.note or "").startswith(WARNING_NOTE)]
+    if not guessed or capacity.status == "unknown":
+        return ""
+    others = f" and {counted(len(guessed) - 1, 'other stage')}" if guessed[1:] else ""
+    return f"This rests on guesses about '{guessed[0]}'{others}: see the warnings."
 
 
 def _doubt(capacity: Capacity) -> str:

@@ -140,4 +140,5 @@ def _row(step: "Step") -> tuple[str, str, str, str, str, str, str, str]:
     op = f"{step.op} ({', '.join(step.stages)})" if len(step.stages) > 1 else step.op
     op = op if len(op) <= 40 else f"{step.op} ({len(step.stages)} stages)"
     start, end, busy = map(format_ms, (step.start_ms, step.end_ms, step.busy_ms))
+    busy = "untimed" if step.is_untimed else busy
     return "*" if step.critical else "", step.id, op, step.resource, start, end, busy, step.segment_policy

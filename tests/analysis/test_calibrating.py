@@ -190,3 +190,20 @@ def test_our_own_tables_read_back():
     assert all(each.after == pytest.approx(each.before, rel=0.001) for each in calibration.corrections)
     filled = blank_times_csv(route).replace(",\r\n", ",2\r\n")
     assert len(calibrate(route, {"times.csv": filled.encode()}).results) == 5
+
+
+def test_the_run_exports_of_a_cascades_program_go_to_the_steps_between_their_ends():
+    route, files = neatviz.plan(neatviz.load("crop_and_classify")), {}
+    for name, ends, ms in (("detect", ("rgb", "boxes"), 1), ("classify", ("crop", "classify"), 2)):
+        plugins = [{"backend": "MLA", "phase": "Run", "latency_ms": latency(ms)}]
+        plugins.append({"backend": "CVU", "kernel_name": "preproc", "latency_ms": latency(ms / 4)})
+        export = {"schema": "sima.neat.graph_run", "run": {"plugin_metrics_unattributed": plugins}}
+        export["graph"] = {"named_inputs": ends[:1], "named_outputs": ends[1:]}
+        files[f"{name}_run.json"] = as_file(export)["run.json"]
+    crops = 4.5
+    assert measured(calibrate(route, files)) == {
+        "fit": 0.25,
+        "detect": 1,
+        "crop": 0.5 * crops,
+        "classify": 2 * crops,
+    }

@@ -304,3 +304,21 @@ def test_elements_in_any_order_plan_or_are_refused():
         heads = [f"{rng.choice(sources)} ! {chain()} ! j." for _ in range(rng.randint(1, 2))]
         line = f"{' '.join(heads * rng.randint(1, 2))} {join} name=j ! {chain()} ! {sink}"
         assert plans_or_is_refused(line), line
+
+
+def test_a_verdict_says_when_it_rests_on_a_guess():
+    def verdict(caps):
+        return judge(neatviz.plan(neatviz.loads(f"v4l2src ! {caps} ! fakesink"))).line
+
+    assert verdict("video/x-raw").endswith("This rests on guesses about 'v4l2src': see the warnings.")
+    assert "guess" not in verdict("video/x-raw,format=NV12,width=640,height=480,framerate=30/1")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("sample", ["doorbell", "segment_and_encode", "crop_and_classify"])
+def test_an_exported_line_reads_back_with_its_pictures_and_cannot_tell_its_models_time(sample, tmp_path):
+    route = neatviz.plan(neatviz.load(sample, settings={"fuse": False}))
+    neatviz.export(route, tmp_path / "line.gst")
+    back = neatviz.plan(neatviz.load(tmp_path / "line.gst", settings={"fuse": False}))
+    assert back.buffer["fit.out"].type.shape == route.buffer["fit.out"].type.shape
+    assert back.untimed

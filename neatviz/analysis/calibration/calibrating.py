@@ -92,7 +92,7 @@ def _matched(route: RouteGraph, files: Mapping[str, bytes]) -> tuple[list[Match]
         timings = read_timings(name, data).within(name)
         unused += timings.unused
         remarks += timings.remarks
-        for each in match(route, timings.rows):
+        for each in match(route, timings):
             if isinstance(each, Match):
                 matches.append(each)
             else:
@@ -137,7 +137,7 @@ def _refusal(route: RouteGraph, each: Match) -> str:
         return "Its time is 0, which no figure gives."
     if step.cost.given:
         return f"'{step.id}' has a 'time_ms' of its own, which no figure bears on. Change that instead."
-    if step.demand and not all(work.is_counted for work in step.demand.works):
+    if step.is_untimed:
         return f"The work of '{step.id}' is unknown, so no figure follows. Give it this time as 'time_ms'."
     if not figures_under(_owner(route, _owner_key(route, step)), Measured(step, each.timing.part, 0)):
         return f"The platform charges nothing for this part of '{step.id}', so there is no figure to correct."

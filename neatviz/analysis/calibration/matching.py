@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import networkx as nx
+
 from neatviz.base.errors import suggest
 from neatviz.base.units import counted
-from neatviz.importers.timings.timing import Timing, Unused, plain_form
+from neatviz.importers.timings.timing import Timing, Timings, Unused, plain_form
 from neatviz.route.route_graph import RouteGraph, Step
 
 
@@ -51,11 +53,10 @@ class _Index:
         return not timing.processors or self.ran_on(timing, step)
 
 
-def match(route: RouteGraph, timings: Sequence[Timing]) -> Iterator[Match | Unused]:
-    """Of one file's rows."""
+def match(route: RouteGraph, timings: Timings) -> Iterator[Match | Unused]:
     index, matches = _Index(route), list[Match]()
     nameless: dict[str, list[Timing]] = defaultdict(list)
-    for timing in timings:
+    for timing in timings.rows:
         if found := index.named(timing):
             matches.append(found)
         elif timing.kind in index.by_kind:
@@ -63,9 +64,9 @@ def match(route: RouteGraph, timings: Sequence[Timing]) -> Iterator[Match | Unus
         else:
             hint = "" if timing.is_per_call else suggest(timing.names[0], route.step)
             yield Unused(timing.title, f"It matches no step. {hint}".strip())
-    taken = {each.step for each in matches}
+    free = _steps_that_ran(route, timings) - {each.step for each in matches}
     for kind, rows in nameless.items():
-        steps = [step for step in index.by_kind[kind] if step.id not in taken]
+        steps = [step for step in index.by_kind[kind] if step.id in free]
         if paired := _paired(index, rows, steps):
             matches += paired
         else:
@@ -75,6 +76,25 @@ def match(route: RouteGraph, timings: Sequence[Timing]) -> Iterator[Match | Unus
             ids = ", ".join(step.id for step in index.by_kind[kind][:6])
             yield from (Unused(row.title, f"There are {counts}. Name it as one of: {ids}.") for row in rows)
     yield from _without_shared_steps(matches)
+
+
+def _steps_that_ran(route: RouteGraph, timings: Timings) -> set[str]:
+    """An exported program has a run for each model, whose ends bear the names of the stages there."""
+    edges: nx.DiGraph[str] = nx.DiGraph()
+    edges.add_nodes_from(route.step)
+    edges.add_edges_from(
+        (route.buffer[name].producer, step.id) for step in route.steps for name in step.inputs
+    )
+    firsts, lasts = (
+        [step.id for step in route.steps if {step.owner, *step.stages} & set(names)]
+        for names in (timings.inputs, timings.outputs)
+    )
+    steps = set(edges)
+    if firsts:
+        steps &= set(firsts).union(*(nx.descendants(edges, step) for step in firsts))
+    if lasts:
+        steps &= set(lasts).union(*(nx.ancestors(edges, step) for step in lasts))
+    return steps
 
 
 def _paired(index: _Index, rows: Sequence[Timing], steps: Sequence[Step]) -> list[Match]:

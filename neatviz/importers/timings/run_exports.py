@@ -80,6 +80,8 @@ class _View(_Entry):
 
 class _Graph(_View):
     public_view: _View = _View()
+    named_inputs: list[Any] = []
+    named_outputs: list[Any] = []
 
 
 class _Export(_Entry):
@@ -90,7 +92,11 @@ class _Export(_Entry):
 
 
 def read_run_export(text: str) -> Timings:
-    export, timings = _parsed(text), Timings()
+    export = _parsed(text)
+    inputs, outputs = (
+        tuple(map(str, ends)) for ends in (export.graph.named_inputs, export.graph.named_outputs)
+    )
+    timings = Timings(inputs=inputs, outputs=outputs)
     labels = {node.id: node.label for node in (*export.graph.nodes, *export.graph.public_view.nodes)}
     overlapping = len(export.run.edge_metrics)
     for node in (*export.run.node_metrics, _Node(plugins=export.run.plugin_metrics_unattributed)):

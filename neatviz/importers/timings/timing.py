@@ -46,13 +46,16 @@ class Timings:
     rows: list[Timing] = field(default_factory=list)
     unused: list[Unused] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    inputs: tuple[str, ...] = ()  # these two name the ends of what ran, which may be a part of the graph
+    outputs: tuple[str, ...] = ()
 
     def within(self, file: str) -> "Timings":
         """With the file named in each message."""
-        return Timings(
-            [replace(row, title=f"{file}, {row.title}") for row in self.rows],
-            [Unused(f"{file}, {title}", reason) for title, reason in self.unused],
-            [f"{file}: {remark}" for remark in self.remarks],
+        return replace(
+            self,
+            rows=[replace(row, title=f"{file}, {row.title}") for row in self.rows],
+            unused=[Unused(f"{file}, {title}", reason) for title, reason in self.unused],
+            remarks=[f"{file}: {remark}" for remark in self.remarks],
         )
 
 
