@@ -21,7 +21,7 @@ _INNERMOST_FIRST = ("exec", "run")
 _SAVE_AGAIN = "Use the file as run.save_json wrote it."
 
 
-class _Entry(BaseModel):
+class _ExportEntry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -32,7 +32,7 @@ class _Entry(BaseModel):
         return {key.lower(): value for key, value in given.items() if value is not None}
 
 
-class _Latency(_Entry):
+class _Latency(_ExportEntry):
     samples: int | None = Field(None, ge=0, le=10**18)
     total_ms: float = Field(0, ge=0, allow_inf_nan=False)
     avg_ms: float = Field(0, ge=0, le=MAX_TIME_MS)
@@ -45,7 +45,7 @@ class _Latency(_Entry):
         )
 
 
-class _Plugin(_Entry):
+class _Plugin(_ExportEntry):
     backend: str = ""
     phase: str = ""
     kernel_name: str = ""
@@ -54,7 +54,7 @@ class _Plugin(_Entry):
     reliable: bool = True
 
 
-class _Node(_Entry):
+class _Node(_ExportEntry):
     node_id: str = ""
     public_node_ids: list[str] = []
     kind: str = ""
@@ -63,18 +63,18 @@ class _Node(_Entry):
     plugins: list[_Plugin] = []
 
 
-class _Run(_Entry):
+class _RunMetrics(_ExportEntry):
     node_metrics: list[_Node] = []
     plugin_metrics_unattributed: list[_Plugin] = []
     edge_metrics: list[Any] = []
 
 
-class _PublicNode(_Entry):
+class _PublicNode(_ExportEntry):
     id: str = ""
     label: str = ""
 
 
-class _View(_Entry):
+class _View(_ExportEntry):
     nodes: list[_PublicNode] = []
 
 
@@ -84,11 +84,11 @@ class _Graph(_View):
     named_outputs: list[Any] = []
 
 
-class _Export(_Entry):
+class _Export(_ExportEntry):
     schema_name: str = Field("", alias="schema")
     schema_version: int = _VERSION
     graph: _Graph = _Graph()
-    run: _Run = _Run()
+    run: _RunMetrics = _RunMetrics()
 
 
 def read_run_export(text: str) -> Timings:
