@@ -4,7 +4,18 @@ import os
 import subprocess
 import sys
 
-NAMES = ("kernels", "resnet", "startup", "planner", "simulator", "scaling", "memory", "repaint", "classroom")
+NAMES = (
+    "kernels",
+    "resnet",
+    "startup",
+    "planner",
+    "simulator",
+    "scaling",
+    "memory",
+    "repaint",
+    "classroom",
+    "measuring",
+)
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 failed = False

@@ -37,6 +37,9 @@ Settings = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[Path, typer.Option("-o", "--output", help="The file to write, or overwrite.")]
+DeviceNumber = Annotated[
+    int | None, typer.Option(metavar="N", help="As `neatviz measure` lists them; the best GPU unless given.")
+]
 
 
 def _pairs(option: str, texts: list[str] | None, example: str) -> dict[str, str]:
@@ -84,11 +87,14 @@ def app(
     address: Annotated[
         str, typer.Option(help="0.0.0.0 lets other machines in, as for a class.")
     ] = "127.0.0.1",
+    allow_measuring: Annotated[
+        bool, typer.Option("--allow-measuring", help="Let visitors from other machines measure this one.")
+    ] = False,
 ) -> None:
     """Open the page in a browser."""
     from neatviz.ui.launching import launch
 
-    launch(file, port, address)
+    launch(file, port, address, allow_measuring=allow_measuring)
 
 
 @commands.command()
@@ -316,6 +322,20 @@ def import_model(
 
 
 @commands.command()
+def measure(
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="The platform file. Without it, only list the devices."),
+    ] = None,
+    device: DeviceNumber = None,
+) -> None:
+    """Time this computer's CPU and an OpenCL device for about a minute, and write a platform file."""
+    from neatviz.measuring.command import measure_command
+
+    measure_command(output, device)
+
+
+@commands.command()
 def lesson(
     source: Annotated[
         str | None, typer.Argument(metavar="[NAME|FILE]", help="A lesson's name or number, or a lesson file.")
@@ -330,6 +350,8 @@ def lesson(
     format: Annotated[str, typer.Option(help="svg, png or pdf.")] = "svg",
     theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
+    measure: Annotated[bool, typer.Option(help="Really run its offloads, on an OpenCL device.")] = False,
+    device: DeviceNumber = None,
 ) -> None:
     """List the lessons, or print one and write its pictures."""
     from neatviz.teaching import checking, summaries
@@ -346,6 +368,10 @@ def lesson(
     telling = tell(chosen, position)
     say(checking.check_everywhere(chosen) if check else summaries.telling_text(chosen, position, telling))
     warn(*telling.problems)
+    if measure or device is not None:
+        from neatviz.teaching.real_offload import print_real_offloads
+
+        print_real_offloads(chosen, position, device)
     if folder:
         from neatviz.teaching.pictures.saving import save_pictures
 

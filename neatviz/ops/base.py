@@ -16,7 +16,7 @@ from neatviz.graph.rate import Rate, joined
 from neatviz.graph.tensor import Fields, TensorType
 from neatviz.kernels.arrays import Array
 from neatviz.ops.clips import Clip, ClipFrame
-from neatviz.ops.work import Work
+from neatviz.ops.work import DeviceKernel, Work
 
 if TYPE_CHECKING:
     from neatviz.ops.model import Model
@@ -162,6 +162,10 @@ class Op(Settings):
     def displaced_by(cls, key: str) -> tuple[str, ...]:
         """The parameters that must go when this one is set."""
         return ()
+
+    def device_kernel(self, inputs: Types) -> DeviceKernel | None:
+        """The OpenCL kernel that does the same, so that a lesson can really run it."""
+        return None
 
     @property
     def is_view(self) -> bool:

@@ -46,6 +46,15 @@ def network_kind(precision: str) -> str:
 
 
 @dataclass(frozen=True)
+class DeviceKernel:
+    """One of the OpenCL kernels in measuring/, on two float32 arrays."""
+
+    name: Literal["vector_add", "matmul"]
+    sizes: tuple[int, ...]  # its arguments after the buffers. Its work is in step with their product
+    shapes: tuple[tuple[int, ...], ...]  # of the two inputs, and of the result
+
+
+@dataclass(frozen=True)
 class Work:
     """Of one run."""
 

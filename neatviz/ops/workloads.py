@@ -12,7 +12,7 @@ from neatviz.kernels import cdp, colour, descriptors, fisher
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, require
 from neatviz.ops.pictures import plain_picture
-from neatviz.ops.work import Work
+from neatviz.ops.work import DeviceKernel, Work
 
 
 def _matrix(given: TensorType) -> tuple[int, int]:
@@ -46,6 +46,10 @@ class VectorAdd(Workload):
         require(alike, "two arrays of one shape and type", _both(inputs), "Make them alike.")
         return {"out": TensorType(first.shape, first.dtype)}
 
+    def device_kernel(self, inputs: Types) -> DeviceKernel | None:
+        count = (inputs[0].elements,)
+        return DeviceKernel("vector_add", count, (count,) * 3) if inputs[0].dtype == "float32" else None
+
     def run(self, call: Call) -> list[Array]:
         return [call.array + call.inputs[1].array]
 
@@ -67,6 +71,11 @@ class MatMul(Workload):
     def work(self, inputs: Types, outputs: Types) -> Work:
         kind = "matmul" if self.precision == "float32" else "half_matmul"
         return _product(kind, outputs[0], inputs[0].shape[1])
+
+    def device_kernel(self, inputs: Types) -> DeviceKernel | None:
+        (rows, inner), (_, columns) = map(_matrix, inputs)
+        shapes = (rows, inner), (inner, columns), (rows, columns)
+        return DeviceKernel("matmul", (rows, inner, columns), shapes) if self.precision == "float32" else None
 
     def run(self, call: Call) -> list[Array]:
         left, right = (side.array.astype(self.precision).astype(np.float32) for side in call.inputs)

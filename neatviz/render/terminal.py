@@ -41,20 +41,40 @@ def plain_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def frame_progress(total: int | None) -> Iterator[Callable[[], None]]:
-    """A bar on standard error, and the function that adds a frame to it.
+def _kill_as_interrupt() -> Iterator[None]:
+    """Inside, `kill` ends the command as Ctrl-C does, so that it clears away its unfinished file."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
-    Meanwhile `kill` ends the command as Ctrl-C does, so that it clears away its unfinished file.
+
+@contextmanager
+def measuring_progress() -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, and the function that moves it from 0 to 1.
+
+    It is drawn only when it moves, since a thread that drew it would disturb the measurement.
     """
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = "Measuring", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with _kill_as_interrupt(), Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda done: bar.update(task, completed=done, refresh=True)
+        bar.update(task, completed=1)
+
+
+@contextmanager
+def frame_progress(total: int | None) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, and the function that adds a frame to it."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     _has_spoken.set()
     columns = "Frames", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            stack.callback(signal.signal, signal.SIGTERM, before)
+    with _kill_as_interrupt():
         bar = Progress(*columns, console=Console(stderr=True), transient=True)
         task = bar.add_task("", total=total)
         with bar:

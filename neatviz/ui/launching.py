@@ -1,20 +1,24 @@
 """`neatviz app`: starts Streamlit on the packaged page."""
 
+import os
 import socket
 from functools import cache
 from pathlib import Path
 
 from neatviz.base.errors import InputError
+from neatviz.ui.permission import ALLOW_MEASURING
 from neatviz.ui.state.opening import read_launched
 
 _SCRIPT = Path(__file__).parent / "start" / "app.py"
 
 
-def launch(file: str | None, port: int, address: str) -> None:
+def launch(file: str | None, port: int, address: str, *, allow_measuring: bool = False) -> None:
     """Serve the page until interrupted. FILE may be unfinished, but must be readable."""
     if file is not None:
         read_launched(file)
     _check_free(address, port)
+    if allow_measuring:
+        os.environ[ALLOW_MEASURING] = "1"
     from streamlit import net_util
     from streamlit.web.cli import main
 

@@ -6,7 +6,7 @@ import pytest
 
 from neatviz.base.errors import InputError
 from neatviz.teaching.checking import check_everywhere
-from neatviz.teaching.pictures.tables import offload_picture
+from neatviz.teaching.pictures.offload import offload_picture
 from neatviz.teaching.planning import every_position, outcome, start_position, tell
 from neatviz.teaching.quantities import ROUTE_QUANTITIES, format_time
 from neatviz.teaching.reading import bundled_lesson, lesson_paths, read_lesson

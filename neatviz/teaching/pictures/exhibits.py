@@ -18,8 +18,9 @@ from neatviz.teaching.gpu.memory import roofline_picture, roofline_point
 from neatviz.teaching.gpu.step import step_pictures
 from neatviz.teaching.pictures.bars import Variants, bars_picture
 from neatviz.teaching.pictures.charts import pipeline_picture, sweep_picture, waterfall_picture
+from neatviz.teaching.pictures.offload import offload_picture
 from neatviz.teaching.pictures.setting import setting_picture
-from neatviz.teaching.pictures.tables import bytes_picture, offload_picture, questions_picture
+from neatviz.teaching.pictures.tables import bytes_picture, questions_picture
 from neatviz.teaching.planning import Position, outcome, sweep
 from neatviz.teaching.quantities import step_of
 from neatviz.teaching.reading import Lesson

@@ -1,20 +1,18 @@
-"""Pictures that read as tables: the planner's three questions, an offload's six steps, and a model's bytes."""
+"""Pictures that read as tables: the planner's three questions, and a model's bytes."""
 
 import math
 from collections.abc import Mapping
-from itertools import chain, pairwise
 
-from neatviz.base.units import NS_PER_MS, counted, format_bytes, to_ns
+from neatviz.base.units import NS_PER_MS, counted, format_bytes
 from neatviz.graph.tensor import ITEM_BYTES, TensorType
 from neatviz.ops.base import Tensor
 from neatviz.ops.boundary import as_bytes
-from neatviz.render.canvas.palette import resource_colours, transfer_colour
+from neatviz.render.canvas.palette import resource_colours
 from neatviz.render.canvas.sketch import INNER, MARGIN, TYPE_PX, WIDTH, Picture, Sketch
 from neatviz.render.canvas.text import wrap
-from neatviz.render.charts.looks import bar_look
 from neatviz.render.diagram.content import step_title
 from neatviz.route.route_graph import RouteGraph, Step
-from neatviz.teaching.quantities import covered_ns, format_share, format_time, step_spans
+from neatviz.teaching.quantities import format_time
 
 _QUESTIONS = {
     104: "Which processors can run it?",
@@ -63,66 +61,6 @@ def questions_picture(name: str, route: RouteGraph, theme: str) -> Picture:
 
 def _copied_in(route: RouteGraph, step: Step) -> int:
     return sum(route.step[route.buffer[name].producer].copied_bytes for name in step.inputs)
-
-
-def offload_picture(name: str, route: RouteGraph, theme: str) -> Picture | None:
-    """None if nothing is launched on a GPU."""
-    if not (launches := [step for step in route.steps if step.cost.gpu]):
-        return None
-    sketch, gpu = Sketch(theme), route.platform.processors[launches[0].resource]
-    copies = [step for step in route.steps if step.is_transfer]
-    copies_in = [step for step in copies if route.buffer[step.outputs[0]].memory in gpu.memories]
-    copies_back = [step for step in copies if step not in copies_in]
-    compute = bar_look("compute", resource_colours(route.platform, theme)[launches[0].resource], theme)
-    copy = bar_look("transfer", transfer_colour(theme), theme)
-    # Each moment of the frame goes to the first of these that is under way, so that the rows add up to it.
-    parts = [list(map(_computing, launches)), *map(step_spans, (launches, copies_in, copies_back))]
-    covered = [covered_ns(chain(*parts[:count])) for count in range(len(parts) + 1)]
-    compute_ns, launch_ns, in_ns, back_ns = (later - earlier for earlier, later in pairwise(covered))
-    each_frame = [
-        ("Copy in", in_ns, copy, copies_in),
-        ("Launch", launch_ns, compute, launches),
-        ("Compute", compute_ns, compute, launches),
-        ("Copy back", back_ns, copy, copies_back),
-    ]
-    once = [("Choose the device", gpu.setup_ms), ("Allocate, and compile", gpu.step_setup_ms * len(launches))]
-    sketch.text(MARGIN, 10, "Once, before the first frame", "muted", bold=True)
-    for row, (label, time_ms) in enumerate(once):
-        _numbered(sketch, row + 1, label, 38 + 32 * row)
-        sketch.text(212, 38 + 32 * row, format_time(time_ms), "muted", size=16)
-    sketch.text(MARGIN, 110, "For every frame", "muted", bold=True)
-    scale = (WIDTH - 264) / (max(time_ns for _, time_ns, *_ in each_frame) or 1)
-    for row, (label, time_ns, look, steps) in enumerate(each_frame):
-        y = 144 + 44 * row
-        _numbered(sketch, row + 3, label, y)
-        if steps:
-            with sketch.pickable((name, steps[0].id), steps[0].reason):
-                sketch.bar(140, y - 17, time_ns * scale, 34, look)
-        sketch.text(148 + time_ns * scale, y, format_time(time_ns / NS_PER_MS), size=17, bold=True)
-    frame_ns = to_ns(route.latency_ms)
-    total = f"The whole frame takes {format_time(route.latency_ms)}"
-    if (elsewhere_ns := frame_ns - covered[-1]) > 0:
-        total += f", with {format_time(elsewhere_ns / NS_PER_MS)} elsewhere"
-    sketch.text(MARGIN, 314, total, size=16, bold=True, room=INNER)
-    caption = (
-        f"Copying is {format_share((in_ns + back_ns) / (frame_ns or 1))} of what is paid for every frame."
-    )
-    if covered[-1] < sum(step.cost.total_ns for step in copies + launches):
-        caption += " Where steps overlap, that time counts once."
-    return sketch.picture("The six steps of an offload", f"{caption} Times are modelled.", 328)
-
-
-def _computing(step: Step) -> tuple[int, int]:
-    """When a launched step computes. The first term of a modelled cost is the launch's overhead."""
-    cost = step.cost
-    overhead_ns = round(cost.terms[0].ns * cost.repeat) if len(cost.terms) > 1 else 0
-    return step.start_ns + overhead_ns, step.start_ns + cost.busy_ns
-
-
-def _numbered(sketch: Sketch, number: int, label: str, y: float) -> None:
-    sketch.dot(MARGIN + 12, y, 12, "empty", "rule")
-    sketch.text(MARGIN + 12, y, str(number), anchor="middle", bold=True)
-    sketch.text(MARGIN + 32, y, label, size=16)
 
 
 def bytes_picture(tensors: Mapping[str, Tensor], theme: str) -> Picture:

@@ -42,7 +42,7 @@ def lesson_page(open_in_editor: Callable[[Graph], None]) -> None:
         with words, st.container(key="lesson_words"):
             _words(slide, presenting=presenting)
         with picture, st.container(key="lesson_stage", gap="xsmall"):
-            stage(slide, presenting=presenting)
+            stage(slide, theme, presenting=presenting)
 
 
 def _own_slide(query: dict[str, str], theme: str) -> Slide | None:

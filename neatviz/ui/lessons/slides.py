@@ -13,6 +13,7 @@ from neatviz.teaching.pictures.bars import step_duration, step_name
 from neatviz.teaching.pictures.exhibits import Previews, draw, variants_shown
 from neatviz.teaching.planning import Telling, outcome, refusals, tell
 from neatviz.teaching.reading import Lesson, read_lesson
+from neatviz.teaching.real_offload import ModelledOffload, runnable_offload
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Slide:
     steps: Mapping[str, str]  # whose arithmetic can be shown: labels, by 'variant.step'
     arithmetic: tuple[str, ...]
     graphs: Mapping[str, Graph]  # by label: the variants that may be opened in the editor
+    offload: ModelledOffload | None  # the one in the picture, if it can really be run
 
 
 def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
@@ -51,6 +53,9 @@ def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
     telling = tell(lesson, position)
     if not showing.revealed:  # so would their refusals, and a broken claim
         telling = replace(telling, refusals=refusals(lesson, position, visible), broken_claims=())
+    offloaded = (
+        outcome(lesson, showing.variant, position, exhibit.set).route if exhibit.show == "offload" else None
+    )
     return Slide(
         lesson.text,
         lesson.file,
@@ -61,6 +66,7 @@ def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
         steps,
         tuple(arithmetic),
         {each.name: each.route.graph for each in planned if each.route},
+        runnable_offload(offloaded) if offloaded else None,
     )
 
 

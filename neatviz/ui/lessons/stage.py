@@ -1,19 +1,23 @@
 """The right side of a lesson: the chosen picture, and the arithmetic of a step in it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from neatviz.render.canvas.sketch import Picture
 from neatviz.render.canvas.svg import svg_text
 from neatviz.teaching.links import PICTURE, STEP, VARIANT
 from neatviz.teaching.pictures.exhibits import Previews
+from neatviz.teaching.pictures.offload import beside_picture
 from neatviz.ui.lessons import address, markup
+from neatviz.ui.lessons.real_run import real_result, real_run_controls
 from neatviz.ui.lessons.slides import Slide
 from neatviz.ui.text import plain
 
 _WHY = "-why"  # no picture's slug has a hyphen
 
 
-def stage(slide: Slide, *, presenting: bool) -> None:
+def stage(slide: Slide, theme: str, *, presenting: bool) -> None:
     """A presentation has no room for the explanation beside the picture, so there it takes a turn."""
     showing = slide.showing
     headings = {exhibit.slug: exhibit.heading for exhibit in showing.exhibits}
@@ -27,16 +31,22 @@ def stage(slide: Slide, *, presenting: bool) -> None:
             labels = {name: slide.file.variants[name].label for name in slide.choices}
             with st.container(key="lesson_variants"):
                 _choice("Variant", labels, VARIANT, showing.variant)
+    real = real_result(slide.offload)
     if chosen == _WHY:
         markup.paragraphs(slide.telling.explanation, "explanation")
     elif isinstance(slide.picture, str):
         markup.paragraphs(slide.picture, "refusal")
     elif isinstance(slide.picture, Previews):
         _previews(slide.picture)
+    elif real:
+        measured = beside_picture(real.columns, real.caption, theme)
+        _picture(replace(slide, steps={}, arithmetic=()), measured)
     else:
         _picture(slide, slide.picture)
     if problems := slide.telling.problems:
         markup.paragraphs("\n".join(problems), "refusal")
+    if slide.offload and chosen != _WHY:
+        real_run_controls(slide.offload)
 
 
 def _choice(label: str, labels: dict[str, str], key: str, chosen: str) -> None:

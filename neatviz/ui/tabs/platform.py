@@ -19,6 +19,7 @@ from neatviz.platforms.provenance import PlatformNumber, numbers_in, platform_nu
 from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
 from neatviz.ui.state.own_platforms import original_platform, revise_platform
 from neatviz.ui.state.workspace import Workspace
+from neatviz.ui.tabs.measuring import measure_button, measuring_panel
 from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -59,6 +60,8 @@ def platform_tab(view: View) -> None:
             key="download_platform",
             on_click="ignore",
         )
+        measure_button()
+    measuring_panel(view)
     show_table(("Part", "Kind", "In short", "About"), _parts(platform))
     original = dict(numbers_in(platform_document(base, graph.files)))
     _numbers(view, platform, platform_numbers(document), original)

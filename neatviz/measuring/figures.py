@@ -1,0 +1,154 @@
+"""From readings to the figures of the cost model, each with what it stands on and how far to trust it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from neatviz.base.units import format_bytes, format_ms, format_number
+from neatviz.measuring.probes import QUEUED_LAUNCHES, DeviceReadings
+from neatviz.measuring.timing import Reading, Readings, fit_rate
+
+UNSTEADY = 0.25  # a spread between rounds that deserves a warning
+_OFF_THE_LINE = 1.5  # likewise, a time over the modelled one or under it
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One measured figure."""
+
+    label: str
+    value: float
+    unit: str  # ms, GB/s or GFLOPS
+    method: str
+    spread: float | None = None  # None where it can be timed only once
+    misfit: str = ""  # where one rate describes the sizes badly
+
+    @property
+    def shown(self) -> str:
+        return format_ms(self.value) if self.unit == "ms" else f"{format_number(self.value)} {self.unit}"
+
+    @property
+    def shown_spread(self) -> str:
+        return "timed once" if self.spread is None else f"{self.spread:.0%}"
+
+    @property
+    def source(self) -> str:
+        steadiness = "It was timed once." if self.spread is None else f"Rounds differed by {self.spread:.0%}."
+        return f"measured: {self.method}. {steadiness} {self.misfit}".strip()
+
+
+Findings = dict[str, Finding]
+
+
+def _time(label: str, reading: Reading, method: str) -> Finding:
+    return Finding(label, reading.seconds * 1e3, "ms", method, reading.spread)
+
+
+def _rate(
+    label: str,
+    unit: str,
+    work: str,
+    readings: Sequence[Reading],
+    fixed_s: float,
+    size: Callable[[float], str],
+) -> Finding:
+    line = fit_rate(readings, fixed_s)
+    method = f"{work}, one rate for {size(readings[0].amount)} to {size(readings[-1].amount)}"
+    worst = max(readings, key=lambda each: max(line.over_line(each), 1 / line.over_line(each)))
+    misfit, times = "", line.over_line(worst)
+    if not 1 / _OFF_THE_LINE < times < _OFF_THE_LINE:
+        misfit = f"At {size(worst.amount)} it took {times:.2g} times the modelled time."
+    return Finding(label, line.rate, unit, method, line.spread, misfit)
+
+
+def _bandwidth(label: str, work: str, readings: Sequence[Reading], fixed_s: float) -> Finding:
+    return _rate(label, "GB/s", work, readings, fixed_s, format_bytes)
+
+
+def _products(label: str, work: str, readings: Sequence[Reading], fixed_s: float) -> Finding:
+    def square(operations: float) -> str:
+        return "×".join([str(round((operations / 2) ** (1 / 3)))] * 2)
+
+    return _rate(label, "GFLOPS", work, readings, fixed_s, square)
+
+
+def _streaming(label: str, whose: str, readings: Sequence[Reading]) -> Finding:
+    largest = readings[-1]  # and so the least helped by caches
+    method = f"{whose} vector addition that moves {format_bytes(largest.amount)}"
+    return Finding(label, largest.rate, "GB/s", method, largest.spread)
+
+
+def cpu_findings(readings: Readings) -> Findings:
+    (call,) = readings["call"]
+    return {
+        "call": _time("CPU: a call", call, "numpy adding arrays of one value"),
+        "memory": _streaming("CPU: memory bandwidth", "numpy's", readings["vector_add"]),
+        "vector_add": _bandwidth(
+            "CPU: vector addition",
+            "numpy's vector addition on one core",
+            readings["vector_add"],
+            call.seconds,
+        ),
+        "matmul": _products(
+            "CPU: matrix product", "numpy's float32 product", readings["matmul"], call.seconds
+        ),
+    }
+
+
+def device_findings(timed: DeviceReadings) -> Findings:
+    readings = timed.readings
+    alone, queued = readings["launch"]
+    # Queued launches overlap their waits, so what each one adds is the time for which it holds the device.
+    each_s = (queued.seconds - alone.seconds) / (QUEUED_LAUNCHES - 1)
+    each = Reading(1, min(max(each_s, 0), alone.seconds), queued.spread)
+    peak = max(readings["multiply_add"], key=lambda each: each.rate)
+    return {
+        "context": Finding("Device: opening it", timed.context_s * 1e3, "ms", "making a context and a queue"),
+        "build": Finding(
+            "Device: allocating and compiling", timed.build_s * 1e3, "ms", "three buffers and one kernel"
+        ),
+        "launch": _time("Device: a launch", alone, "the wait for a small kernel, less `overhead_ms`"),
+        "queued": _time(
+            "Device: a queued launch", each, f"each of {QUEUED_LAUNCHES} small kernels in a queue"
+        ),
+        **dict(_copies(readings, "in")),
+        **dict(_copies(readings, "back")),
+        "memory": _streaming("Device: memory bandwidth", "the device's", readings["vector_add"]),
+        "vector_add": _bandwidth(
+            "Device: vector addition", "vector addition", readings["vector_add"], alone.seconds
+        ),
+        "peak": Finding("Device: peak arithmetic", peak.rate, "GFLOPS", "multiply-adds", peak.spread),
+        "matmul": _products(
+            "Device: matrix product", "a plain tiled float32 product", readings["matmul"], alone.seconds
+        ),
+    }
+
+
+def _copies(readings: Readings, way: str) -> Iterator[tuple[str, Finding]]:
+    """A link has one latency, for both kinds of host memory."""
+    smallest = readings[f"pageable {way}"][0]
+    yield (
+        f"latency {way}",
+        _time(f"Copy {way}: latency", smallest, f"a copy of {format_bytes(smallest.amount)}"),
+    )
+    for memory in ("pageable", "pinned"):
+        if (key := f"{memory} {way}") in readings:
+            work = f"copies with {memory} host memory"
+            yield key, _bandwidth(f"Copy {way}: {memory}", work, readings[key], smallest.seconds)
+
+
+def doubts(findings: Sequence[Finding]) -> list[str]:
+    """What a plan's own range, which takes a measured figure as nearly exact, would not show."""
+    warnings = []
+    if unsteady := [each for each in findings if (each.spread or 0) > UNSTEADY]:
+        worst = max(unsteady, key=lambda each: each.spread or 0)
+        warnings.append(
+            f"The computer was busy, or its speed changed: {len(unsteady)} of {len(findings)} figures differed "
+            f"by over {UNSTEADY:.0%} between rounds, and one by {worst.shown_spread}. Close other programs, "
+            "plug in a laptop, and measure again."
+        )
+    if misfits := sum(bool(each.misfit) for each in findings):
+        warnings.append(
+            f"For {misfits} of the rates, some size is off by more than {_OFF_THE_LINE:g} times, as happens when "
+            "only small arrays fit in a cache. A plan's range does not allow for that."
+        )
+    return warnings
