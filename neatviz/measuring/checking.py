@@ -7,6 +7,7 @@ from neatviz.measuring.process import MeasuringError
 
 Floats = NDArray[np.float32]
 CHAINS, CHAIN_STEPS, CHAIN_FACTOR = 4, 256, 0.99  # see multiply_add.cl
+READS = 8  # see read_memory.cl
 _CHECKED_ROWS = 16
 
 
@@ -39,6 +40,12 @@ def check_product(found: Floats, a: Floats, b: Floats) -> None:
     left, result = (np.vstack([each[rows], each.sum(axis=0, dtype=np.float64)]) for each in (a, found))
     share = 1e-5 + 2e-7 * len(b)  # each term of a float32 sum may round it once
     _require_close("matrix product", result, np.einsum("ik,kj->ij", left, b), share)
+
+
+def check_total(found: Floats, a: Floats, b: Floats) -> None:
+    """Which values go into which sum depends on the work-group, but their total does not."""
+    total, of_a, of_b = (each.sum(dtype=np.float64, keepdims=True) for each in (found, a, b))
+    _require_close("sum of two arrays", total, of_a + of_b, 1e-6)
 
 
 def check_chains(found: Floats, given: Floats) -> None:

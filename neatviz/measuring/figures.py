@@ -8,6 +8,7 @@ from neatviz.measuring.probes import QUEUED_LAUNCHES, DeviceReadings
 from neatviz.measuring.timing import Reading, Readings, fit_rate
 
 UNSTEADY = 0.25  # a spread between rounds that deserves a warning
+_BUSY = 0.15  # likewise, the share of the cores that other programs took
 _OFF_THE_LINE = 1.5  # likewise, a time over the modelled one or under it
 
 
@@ -71,17 +72,20 @@ def _products(label: str, work: str, readings: Sequence[Reading], fixed_s: float
     return _rate(label, "GFLOPS", work, readings, fixed_s, square)
 
 
-def _streaming(label: str, whose: str, readings: Sequence[Reading]) -> Finding:
-    largest = readings[-1]  # and so the least helped by caches
-    method = f"{whose} vector addition that moves {format_bytes(largest.amount)}"
-    return Finding(label, largest.rate, "GB/s", method, largest.spread)
+def _streaming(label: str, work: str, largest: Reading) -> Finding:
+    """From the largest size alone, which caches help least."""
+    return Finding(
+        label, largest.rate, "GB/s", f"{work} that moves {format_bytes(largest.amount)}", largest.spread
+    )
 
 
 def cpu_findings(readings: Readings) -> Findings:
     (call,) = readings["call"]
     return {
         "call": _time("CPU: a call", call, "numpy adding arrays of one value"),
-        "memory": _streaming("CPU: memory bandwidth", "numpy's", readings["vector_add"]),
+        "memory": _streaming(
+            "CPU: memory bandwidth", "a vector addition in numpy", readings["vector_add"][-1]
+        ),
         "vector_add": _bandwidth(
             "CPU: vector addition",
             "numpy's vector addition on one core",
@@ -112,7 +116,9 @@ def device_findings(timed: DeviceReadings) -> Findings:
         ),
         **dict(_copies(readings, "in")),
         **dict(_copies(readings, "back")),
-        "memory": _streaming("Device: memory bandwidth", "the device's", readings["vector_add"]),
+        "memory": _streaming(
+            "Device: memory bandwidth", "a kernel of wide reads", readings["read_memory"][-1]
+        ),
         "vector_add": _bandwidth(
             "Device: vector addition", "vector addition", readings["vector_add"], alone.seconds
         ),
@@ -136,16 +142,16 @@ def _copies(readings: Readings, way: str) -> Iterator[tuple[str, Finding]]:
             yield key, _bandwidth(f"Copy {way}: {memory}", work, readings[key], smallest.seconds)
 
 
-def doubts(findings: Sequence[Finding]) -> list[str]:
+def doubts(findings: Sequence[Finding], others_load: float) -> list[str]:
     """What a plan's own range, which takes a measured figure as nearly exact, would not show."""
-    warnings = []
-    if unsteady := [each for each in findings if (each.spread or 0) > UNSTEADY]:
-        worst = max(unsteady, key=lambda each: each.spread or 0)
-        warnings.append(
-            f"The computer was busy, or its speed changed: {len(unsteady)} of {len(findings)} figures differed "
-            f"by over {UNSTEADY:.0%} between rounds, and one by {worst.shown_spread}. Close other programs, "
-            "plug in a laptop, and measure again."
+    signs = [f"Other programs took {others_load:.0%} of the CPU."] * (others_load > _BUSY)
+    if spreads := [each.spread for each in findings if each.spread and each.spread > UNSTEADY]:
+        signs.append(
+            f"{len(spreads)} of {len(findings)} figures differed by over {UNSTEADY:.0%} between rounds, "
+            f"and at most by {max(spreads):.0%}."
         )
+    advice = "Close other programs, plug in a laptop, and measure again."
+    warnings = [" ".join(["The timings were disturbed.", *signs, advice])] if signs else []
     if misfits := sum(bool(each.misfit) for each in findings):
         warnings.append(
             f"For {misfits} of the rates, some size is off by more than {_OFF_THE_LINE:g} times, as happens when "

@@ -51,7 +51,7 @@ def run_offload(
         raise MeasuringError("There is nothing to run it on.", " ".join(listed.faults))
     sizes_bytes = [4 * math.prod(shape) for shape in offload.kernel.shapes]
     # The host holds each array, perhaps a pinned copy, and perhaps the device's buffers.
-    room_bytes = min(MAX_RUN_BYTES, device.memory_bytes, (host_memory_bytes() or 2**33) // 6)
+    room_bytes = min(MAX_RUN_BYTES, device.memory_bytes, host_memory_bytes() // 6)
     for what, needed, room in (
         ("One array takes", max(sizes_bytes), device.largest_buffer_bytes),
         ("The arrays take", sum(sizes_bytes), room_bytes),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from neatviz.measuring.checking import CHAIN_FACTOR, CHAIN_STEPS, CHAINS, Floats
+from neatviz.measuring.checking import CHAIN_FACTOR, CHAIN_STEPS, CHAINS, READS, Floats
 from neatviz.measuring.devices import Device, DeviceList, tidy_name
 from neatviz.measuring.process import MeasuringError
 
@@ -159,6 +159,16 @@ class DeviceQueue:
         def launch(buffers: Sequence[Buffer], count: int) -> cl.Event:
             given, _, result = buffers
             return kernel(self._queue, (count // self.vector_width,), (group,), given, result, CHAIN_FACTOR)
+
+        return launch
+
+    def build_read_memory(self) -> Launcher:
+        kernel = self._build("read_memory", WIDTH=self.vector_width, READS=READS)
+        group = self._row_group(kernel)
+
+        def launch(buffers: Sequence[Buffer], count: int) -> cl.Event:
+            items = count // self.vector_width // READS
+            return kernel(self._queue, (items,), (min(group, items),), *buffers)
 
         return launch
 

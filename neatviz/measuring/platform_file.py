@@ -61,9 +61,8 @@ def _told(value: int, by: str = "the device's driver") -> _Sourced:
 
 def platform_file(cpu: Findings, timed: DeviceReadings | None, found: Findings, doubts: Sequence[str]) -> str:
     """`found` holds the device's findings, and is empty without one."""
-    capacity = host_memory_bytes()
-    host: dict[str, Any] = {"about": "The CPU's main memory."}
-    host |= {"capacity_bytes": _told(capacity, "the operating system")} if capacity else {}
+    capacity = _told(host_memory_bytes(), "the operating system")
+    host = {"about": "The CPU's main memory.", "capacity_bytes": capacity}
     document: dict[str, Any] = {
         "name": PLATFORM_NAME,
         "about": f"Measured: the CPU, and {timed.device.name}." if timed else "Measured: the CPU alone.",

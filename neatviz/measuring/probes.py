@@ -1,18 +1,17 @@
 """What is timed: numpy on the CPU, and copies and kernels on an OpenCL device. Both run in a child process."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import psutil
 
 from neatviz.measuring import checking
-from neatviz.measuring.checking import CHAIN_STEPS, CHAINS, Floats, random_floats
+from neatviz.measuring.checking import CHAIN_STEPS, CHAINS, READS, Floats, random_floats
 from neatviz.measuring.devices import Device
 from neatviz.measuring.process import MeasuringError, OnProgress
 from neatviz.measuring.timing import Probe, Readings, ladder, time_in_rounds
@@ -24,7 +23,7 @@ MOST_FLOATS = 2**25  # in one array, 134 MB: three of them outgrow any cache
 QUEUED_LAUNCHES = 32
 _LEAST_FLOATS = 1024
 _LEAST_SIDE = 32
-_SETUP_SHARE = 0.2  # of the progress
+_LADDERS, _SETUP_SHARE = 9, 0.2  # for the progress: how many are made first, and their share of it
 
 
 @dataclass(frozen=True)
@@ -36,15 +35,13 @@ class DeviceReadings:
     warp_size: int
 
 
-def host_memory_bytes() -> int | None:
-    with suppress(AttributeError, ValueError, OSError):  # Windows has no sysconf
-        return max(0, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")) or None
-    return None
+def host_memory_bytes() -> int:
+    return int(psutil.virtual_memory().total)
 
 
 def array_floats(most: int, device: Device | None = None) -> int:
     """The length of the longest arrays, which leaves most of each memory to other programs."""
-    limits_bytes = [4 * most, (host_memory_bytes() or 2**32) // 32]
+    limits_bytes = [4 * most, host_memory_bytes() // 32]
     limits_bytes += [device.largest_buffer_bytes, device.memory_bytes // 8] if device else []
     if (count := min(limits_bytes) // 4) < 16 * _LEAST_FLOATS:
         raise MeasuringError("The device has too little memory to be measured.")
@@ -124,6 +121,12 @@ class DeviceProbes:
 
         return Probe(2 * side**3, partial(self._launch, self._matmul, side, side, side), check)
 
+    def read_memory(self, launcher: "Launcher", count: int) -> Probe:
+        def check() -> None:
+            checking.check_total(self._result(count // READS), self.a[:count], self.b[:count])
+
+        return Probe(8 * count + 4 * count // READS, partial(self._launch, launcher, count), check)
+
     def multiply_add(self, launcher: "Launcher", count: int) -> Probe:
         def check() -> None:
             checking.check_chains(self._result(count), self.a[:count])
@@ -139,6 +142,8 @@ def _ladders(probes: DeviceProbes) -> Iterator[tuple[str, list[Probe]]]:
     yield "matmul", ladder(map(probes.matmul, _sides(most)))
     chains = partial(probes.multiply_add, queue.build_multiply_add())
     yield "multiply_add", ladder(map(chains, _counts(4 * _LEAST_FLOATS, most, 4)), longest_s=0.03)[-2:]
+    reads = partial(probes.read_memory, queue.build_read_memory())
+    yield "read_memory", ladder(map(reads, counts[-9::2]))[-1:]
     for memory, host in (("pageable", probes.pageable), ("pinned", queue.pinned(probes.pageable))):
         if host is not None:
             yield f"{memory} in", ladder(probes.copy_in(host, count) for count in counts)
@@ -154,7 +159,7 @@ def time_device(device: Device, seconds: float, most_floats: int, on_progress: O
         probes, ladders = DeviceProbes(queue, most), {}
         for name, rungs in _ladders(probes):
             ladders[name] = rungs
-            on_progress(_SETUP_SHARE * len(ladders) / 8)
+            on_progress(_SETUP_SHARE * len(ladders) / _LADDERS)
         left_s = max(seconds / 2, seconds - (time.perf_counter() - began))
         readings = time_in_rounds(
             ladders, left_s, lambda done: on_progress(_SETUP_SHARE + (1 - _SETUP_SHARE) * done)

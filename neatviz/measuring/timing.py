@@ -10,16 +10,19 @@ import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 
 from neatviz.measuring.process import OnProgress
 
+Found = TypeVar("Found")
 _TURN_S = 0.015
 _LONGEST_CALL_S = 0.15  # a ladder ends here, far short of the seconds after which a display's GPU is reset
 _LEAST_RUNGS = 3
 _LEAST_ROUNDS = 3
-_OUTLIER = 0.3  # in the logarithm of a time. A size that is further off the line pulls on it less
+_OUTLIER = 0.1  # in the logarithm of a time. A size that is further off the line pulls on it less
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,18 @@ def seconds_of(run: Callable[[], object]) -> float:
     began = time.perf_counter()
     run()
     return time.perf_counter() - began
+
+
+def with_others_load(function: Callable[..., Found], *arguments: Any) -> tuple[Found, float]:
+    """The result, and the share of all cores that other programs took meanwhile.
+
+    A steady load slows every round alike, so no spread shows it.
+    """
+    psutil.cpu_percent()  # each call tells of the time since the last
+    began, used_s = time.perf_counter(), time.process_time()
+    found = function(*arguments)
+    own = (time.process_time() - used_s) / (time.perf_counter() - began) / (psutil.cpu_count() or 1)
+    return found, max(0, psutil.cpu_percent() / 100 - own)
 
 
 def ladder(probes: Iterable[Probe], longest_s: float = _LONGEST_CALL_S) -> list[Probe]:
@@ -118,7 +133,7 @@ class RateFit:
 
 
 def fit_rate(readings: Sequence[Reading], fixed_s: float) -> RateFit:
-    """The rate with the least relative error over all sizes, so that the largest does not decide alone."""
+    """The rate that most sizes agree on, by relative error, so that the largest does not decide alone."""
     from scipy.optimize import least_squares
 
     def errors(log_rate: Sequence[float]) -> list[float]:

@@ -55,5 +55,5 @@ def real_run_controls(modelled: ModelledOffload) -> None:
         run.result = outcome(
             _JOB, offload, modelled, listed, number, last_measured(), key=(run.asked_for, number)
         )
-        if run.result is not shown:
+        if run.result != shown:
             st.rerun()  # the picture above is drawn already

@@ -5,6 +5,7 @@ import streamlit as st
 from neatviz.measuring.computer import COLUMNS, PART_LIMIT_S, SPREAD_MEANS, MeasuredComputer
 from neatviz.measuring.platform_file import PLATFORM_NAME
 from neatviz.ui.jobs.measuring import measure
+from neatviz.ui.jobs.waiting import forget
 from neatviz.ui.state.own_platforms import add_platform
 from neatviz.ui.tabs.parts import heading, outcome, row, show_table
 from neatviz.ui.text import plain
@@ -42,12 +43,15 @@ def measuring_panel(view: View) -> None:
                 st.warning(plain(warning))
             show_table(COLUMNS, measured.rows)
             st.caption(SPREAD_MEANS)
+        buttons.button("Close", "close_measuring", type="tertiary", on_click=_close)
+
+
+def _close() -> None:
+    forget(_JOB)
+    st.session_state[_IS_OPEN] = False
 
 
 def _buttons(view: View, measured: MeasuredComputer) -> None:
-    def close() -> None:
-        st.session_state[_IS_OPEN] = False
-
     def use() -> None:
         view.edit(lambda work: add_platform(work, measured.document))
 
@@ -61,4 +65,3 @@ def _buttons(view: View, measured: MeasuredComputer) -> None:
         "download_measured",
         on_click="ignore",
     )
-    st.button("Close", "close_measuring", type="tertiary", on_click=close)
