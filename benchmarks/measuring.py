@@ -1,7 +1,7 @@
 """How well a platform from `neatviz measure` predicts sizes that it did not measure, and what clpeak finds.
 
-The command writes the file, and `neatviz.plan` on that file predicts. The same copies and kernels are then timed
-at seeded sizes by a plain median, without the command's own statistics. Give a device's number to choose one.
+The command writes the file, and `neatviz.plan` on that file predicts. Whole frames are then offloaded at seeded
+sizes, and timed by a plain median, without the command's own statistics. Give a device's number to choose one.
 """
 
 import math
@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +19,13 @@ import numpy as np
 import neatviz
 from neatviz.base.units import aligned
 from neatviz.measuring.devices import find_devices
+from neatviz.measuring.offload import time_frame
 from neatviz.measuring.opencl import opened
 from neatviz.measuring.probes import MOST_FLOATS, DeviceProbes, array_floats
+from neatviz.measuring.timing import seconds_of
 
 TARGET = 0.3
+CACHED = "One copy, again and again"  # which keeps more in the cache than a frame can
 SIZES, ROUNDS, TURN_S = 15, 7, 0.03
 # Ours, by its row in the command's table, and the lines of clpeak's report of which the best counts.
 CLPEAK = {
@@ -57,41 +60,61 @@ def predicted_s(platform, op, shape):
     return [step.cost.total_ns / 1e9 for step in (first, route.step["work"], last)]
 
 
+def frame_s(probes, launcher, count, sizes):
+    """One array's copy in, the kernel and the copy back, as the steps of one offloaded frame."""
+    arrays = [each[:count] for each in (probes.a, probes.b, probes.pageable)]
+    both_in, launch, compute, back = time_frame(probes.queue, launcher, probes.buffers, arrays, sizes)
+    return both_in / 2, launch + compute, back
+
+
 def cases(platform, probes):
-    """Each kind of work at each size: its probe and the predicted time."""
+    """For each size: a function that gives some times, their predictions, and the kind of work of each that counts."""
+    add, multiply = probes.queue.build_vector_add(), probes.queue.build_matmul()
     for count in unmeasured_sizes(2_500, len(probes.a) * 0.9, seed=1):
-        copy_in, add, copy_back = predicted_s(platform, "vector_add", [count])
-        yield "Copy in", probes.copy_in(probes.pageable, count), copy_in
-        yield "Copy back", probes.copy_back(probes.pageable, count), copy_back
-        yield "Vector addition", probes.vector_add(count), add
+        predicted = predicted_s(platform, "vector_add", [count])
+        yield (
+            partial(frame_s, probes, add, count, (count,)),
+            predicted,
+            ("Copy in", "Vector addition", "Copy back"),
+        )
+        copy = probes.copy_in(probes.pageable, count)
+        yield lambda copy=copy: [seconds_of(copy.run)], predicted[:1], (CACHED,)
     for side in unmeasured_sizes(50, 1_500, seed=2):
-        yield "Matrix product", probes.matmul(side), predicted_s(platform, "matmul", [side, side])[1]
+        predicted = predicted_s(platform, "matmul", [side, side])
+        yield (
+            partial(frame_s, probes, multiply, side**2, (side,) * 3),
+            predicted,
+            (None, "Matrix product", None),
+        )
 
 
-def turn_s(probe):
-    probe.run()
+def turn_s(timed):
+    timed()
     times = []
-    while sum(times) < TURN_S:
-        began = time.perf_counter()
-        probe.run()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    while sum(map(sum, times)) < TURN_S:
+        times.append(timed())
+    return np.median(times, axis=0)
 
 
 def report_errors(platform, device):
     with opened(device) as queue:
         chosen = list(cases(platform, DeviceProbes(queue, array_floats(MOST_FLOATS, device))))
-        rounds = [[turn_s(probe) for _, probe, _ in chosen] for _ in range(ROUNDS)]
+        rounds = [[turn_s(timed) for timed, *_ in chosen] for _ in range(ROUNDS)]
     errors = {}
-    for (kind, _, predicted), measured in zip(chosen, np.median(rounds, axis=0), strict=True):
-        errors.setdefault(kind, []).append(predicted / measured - 1)
+    for (_, predicted, kinds), *turns in zip(chosen, *rounds, strict=True):
+        for kind, error in zip(kinds, predicted / np.median(turns, axis=0) - 1, strict=True):
+            errors.setdefault(kind, []).append(error)
+    del errors[None]
+    errors[CACHED] = errors.pop(CACHED)
     rows, medians = [("Work", "Median error", f"Within {TARGET:.0%}", "Each, from the smallest")], []
     for kind, own in errors.items():
         medians.append(statistics.median(map(abs, own)))
         within = f"{sum(abs(error) <= TARGET for error in own)} of {len(own)}"
         rows.append((kind, f"{medians[-1]:.0%}", within, " ".join(f"{error:+.0%}" for error in own)))
     print("", *aligned(rows), sep="\n")
-    print(f"Target {TARGET:.0%} for each median: {'met' if max(medians) <= TARGET else 'MISSED'}")
+    print(
+        f"Target {TARGET:.0%} for each step of a frame: {'met' if max(medians[:-1]) <= TARGET else 'MISSED'}"
+    )
 
 
 def report_clpeak(table, device):

@@ -53,7 +53,7 @@ def _rate(
     size: Callable[[float], str],
 ) -> Finding:
     line = fit_rate(readings, fixed_s)
-    method = f"{work}, one rate for {size(readings[0].amount)} to {size(readings[-1].amount)}"
+    method = f"{work}, at the largest sizes up to {size(readings[-1].amount)}"
     worst = max(readings, key=lambda each: max(line.over_line(each), 1 / line.over_line(each)))
     misfit, times = "", line.over_line(worst)
     if not 1 / _OFF_THE_LINE < times < _OFF_THE_LINE:

@@ -90,7 +90,7 @@ def time_offload(offload: Offload, device: Device, on_progress: OnProgress) -> O
         frames: list[tuple[float, ...]] = []
         done = 0.0
         while done < 1:
-            frames.append(_frame(queue, launcher, buffers, arrays, kernel.sizes))
+            frames.append(time_frame(queue, launcher, buffers, arrays, kernel.sizes))
             enough = max(sum(map(sum, frames)) / _SECONDS, len(frames) / _MOST_FRAMES)
             on_progress(done := min(enough, len(frames) / _LEAST_FRAMES, 1))
         check(arrays[2], arrays[0], arrays[1])
@@ -117,14 +117,14 @@ def _refuse_if_long(
             return
 
 
-def _frame(
+def time_frame(
     queue: "DeviceQueue",
     launcher: "Launcher",
     buffers: list["Buffer"],
     arrays: list[Floats],
     sizes: tuple[int, ...],
 ) -> tuple[float, ...]:
-    """Launching is the wait for the kernel, less the time for which the device says that it ran."""
+    """The last four steps. Launching is the wait for the kernel, less the time for which the device says it ran."""
     from neatviz.measuring.opencl import running_s
 
     began = time.perf_counter()

@@ -5,7 +5,6 @@ spoils one round of each and not all rounds of one. Other programs can only add 
 the lower quartile counts.
 """
 
-import math
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,7 +21,7 @@ _TURN_S = 0.015
 _LONGEST_CALL_S = 0.15  # a ladder ends here, far short of the seconds after which a display's GPU is reset
 _LEAST_RUNGS = 3
 _LEAST_ROUNDS = 3
-_OUTLIER = 0.1  # in the logarithm of a time. A size that is further off the line pulls on it less
+_DECIDING_SIZES = 3
 
 
 @dataclass(frozen=True)
@@ -115,32 +114,24 @@ def time_in_rounds(
 
 @dataclass(frozen=True)
 class RateFit:
-    """time = fixed + amount ÷ rate, and how well that describes the readings."""
+    """time = fixed + amount ÷ rate."""
 
-    readings: Sequence[Reading]
     fixed_s: float
     rate: float  # in billions a second
+    spread: float
 
     def over_line(self, reading: Reading) -> float:
         """The time that was measured, as a multiple of the line's."""
         return reading.seconds / (self.fixed_s + reading.amount / self.rate / 1e9)
 
-    @property
-    def spread(self) -> float:
-        """Of the sizes that decide the rate."""
-        deciding = [each for each in self.readings if each.seconds > 2 * self.fixed_s] or self.readings
-        return statistics.median(each.spread for each in deciding)
-
 
 def fit_rate(readings: Sequence[Reading], fixed_s: float) -> RateFit:
-    """The rate that most sizes agree on, by relative error, so that the largest does not decide alone."""
-    from scipy.optimize import least_squares
+    """The median rate of the largest sizes.
 
-    def errors(log_rate: Sequence[float]) -> list[float]:
-        line = RateFit(readings, fixed_s, math.exp(log_rate[0]))
-        return [math.log(line.over_line(each)) for each in readings]
-
-    # Where the fixed time hides all of the work, any higher rate would fit as well.
-    start = math.log(readings[-1].rate)
-    best = least_squares(errors, [start], bounds=(start - 5, start + 3), loss="soft_l1", f_scale=_OUTLIER)
-    return RateFit(readings, fixed_s, math.exp(best.x[0]))
+    No one rate suits both the arrays that fit in a cache and those that do not. The large ones take most of a
+    frame's time, and this way a plan errs only on short steps, and there towards too slow.
+    """
+    largest = readings[-_DECIDING_SIZES:]
+    # Where the fixed time hides nearly all of the work, what is left of a reading is noise.
+    rates = (each.amount / max(each.seconds - fixed_s, each.seconds / 10) / 1e9 for each in largest)
+    return RateFit(fixed_s, statistics.median(rates), statistics.median(each.spread for each in largest))

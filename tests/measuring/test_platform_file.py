@@ -102,7 +102,7 @@ def test_busy_rounds_are_set_aside_and_reported():
 
 def test_a_cache_that_no_one_rate_describes_is_reported():
     slowed = [
-        replace(each, seconds=each.seconds * (3 if each.amount > 1e8 else 1)) for each in CPU["vector_add"]
+        replace(each, seconds=each.seconds * (3 if each.amount > 5e7 else 1)) for each in CPU["vector_add"]
     ]
     found = cpu_findings(CPU | {"vector_add": slowed})
     assert "times the modelled time" in found["vector_add"].source
