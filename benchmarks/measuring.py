@@ -22,7 +22,7 @@ from neatviz.measuring.devices import find_devices
 from neatviz.measuring.offload import time_frame
 from neatviz.measuring.opencl import opened
 from neatviz.measuring.probes import MOST_FLOATS, DeviceProbes, array_floats
-from neatviz.measuring.timing import seconds_of
+from neatviz.measuring.timing import seconds_of, with_others_load
 
 TARGET = 0.3
 CACHED = "One copy, again and again"  # which keeps more in the cache than a frame can
@@ -144,7 +144,8 @@ def main():
         platform = Path(folder, "this-computer.yaml")
         command = [sys.executable, "-m", "neatviz", "measure", "--device", str(number), "-o", platform]
         print(table := subprocess.check_output(command, text=True))
-        report_errors(platform, listed.chosen(number))
+        _, load = with_others_load(report_errors, platform, listed.chosen(number))
+        print(f"Other programs took {load:.0%} of the CPU while the frames were timed.")
     report_clpeak(table, listed.chosen(number))
 
 

@@ -131,10 +131,10 @@ def device_findings(timed: DeviceReadings) -> Findings:
 
 def _copies(readings: Readings, way: str) -> Iterator[tuple[str, Finding]]:
     """A link has one latency, for both kinds of host memory."""
-    smallest = readings[f"pageable {way}"][0]
+    smallest = sorted(readings[f"pageable {way}"][:3], key=lambda each: each.seconds)[1]
     yield (
         f"latency {way}",
-        _time(f"Copy {way}: latency", smallest, f"a copy of {format_bytes(smallest.amount)}"),
+        _time(f"Copy {way}: latency", smallest, "the median of the three smallest copies"),
     )
     for memory in ("pageable", "pinned"):
         if (key := f"{memory} {way}") in readings:

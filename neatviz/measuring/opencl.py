@@ -19,7 +19,7 @@ Launcher = Callable[..., cl.Event]
 _USUAL_GROUP = 256
 _ROWS, _DEPTH = 4, 16  # see matmul.cl
 # The work-groups of a matrix product, best first. The last fits any device.
-_CPU_GROUPS, _GPU_GROUPS = ((4, 16), (4, 4), (1, 1)), ((16, 16), (8, 8), (4, 4), (1, 1))
+_CPU_GROUPS, _GPU_GROUPS = ((1, 8), (1, 1)), ((16, 16), (8, 8), (4, 4), (1, 1))
 
 
 def list_devices() -> DeviceList:

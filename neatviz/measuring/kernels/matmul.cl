@@ -15,11 +15,13 @@
 // WIDTH neighbours in a row. What lies outside the matrix counts as zero.
 floats piece(__global const float *matrix, const int rows, const int columns, const int row, const int column)
 {
-    if (row < rows && column + WIDTH <= columns)
+    if (row >= rows || column >= columns)
+        return (floats)(0.0f);
+    if (column + WIDTH <= columns)
         return load(0, matrix + row * columns + column);
     float values[WIDTH];
     for (int i = 0; i < WIDTH; i++)
-        values[i] = row < rows && column + i < columns ? matrix[row * columns + column + i] : 0.0f;
+        values[i] = column + i < columns ? matrix[row * columns + column + i] : 0.0f;
     return load(0, values);
 }
 
@@ -31,6 +33,8 @@ void matmul(__global const float *a, __global const float *b, __global float *c,
     __local floats b_tile[DEPTH * GROUP_X];
     const int x = get_local_id(0), y = get_local_id(1);
     const int top = get_group_id(1) * TILE_ROWS, left = get_group_id(0) * TILE_COLUMNS;
+    const int first_row = top + y * ROWS, column = left + x * WIDTH;
+    const bool is_inside = first_row < rows && column < columns;
 
     floats sums[ROWS];
     #pragma unroll
@@ -41,25 +45,31 @@ void matmul(__global const float *a, __global const float *b, __global float *c,
         for (int i = y * GROUP_X + x; i < TILE_ROWS * DEPTH / WIDTH; i += GROUP_X * GROUP_Y)
             store(piece(a, rows, inner, top + i * WIDTH / DEPTH, start + i * WIDTH % DEPTH), i, a_tile);
         for (int k = y; k < DEPTH; k += GROUP_Y)
-            b_tile[k * GROUP_X + x] = piece(b, inner, columns, start + k, left + x * WIDTH);
+            b_tile[k * GROUP_X + x] = piece(b, inner, columns, start + k, column);
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        #pragma unroll
-        for (int k = 0; k < DEPTH; k++) {
-            const floats from_b = b_tile[k * GROUP_X + x];
+        if (is_inside) {
             #pragma unroll
-            for (int r = 0; r < ROWS; r++)
-                sums[r] += a_tile[(y * ROWS + r) * DEPTH + k] * from_b;
+            for (int k = 0; k < DEPTH; k++) {
+                const floats from_b = b_tile[k * GROUP_X + x];
+                #pragma unroll
+                for (int r = 0; r < ROWS; r++)
+                    sums[r] += a_tile[(y * ROWS + r) * DEPTH + k] * from_b;
+            }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
     #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-        const int row = top + y * ROWS + r, column = left + x * WIDTH;
-        float values[WIDTH];
-        store(sums[r], 0, values);
-        for (int i = 0; i < WIDTH && row < rows && column + i < columns; i++)
-            c[row * columns + column + i] = values[i];
+        const int row = first_row + r;
+        if (row < rows && column + WIDTH <= columns) {
+            store(sums[r], 0, c + row * columns + column);
+        } else if (row < rows) {
+            float values[WIDTH];
+            store(sums[r], 0, values);
+            for (int i = 0; column + i < columns; i++)
+                c[row * columns + column + i] = values[i];
+        }
     }
 }
