@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from neatviz.base.units import format_bytes, format_ms, format_number
 from neatviz.measuring.probes import QUEUED_LAUNCHES, DeviceReadings
-from neatviz.measuring.timing import Reading, Readings, fit_rate
+from neatviz.measuring.timing import Readings, TimeReading, fit_rate
 
 UNSTEADY = 0.25  # a spread between rounds that deserves a warning
 _BUSY = 0.15  # likewise, the share of the cores that other programs took
@@ -40,7 +40,7 @@ class Finding:
 Findings = dict[str, Finding]
 
 
-def _time(label: str, reading: Reading, method: str) -> Finding:
+def _time(label: str, reading: TimeReading, method: str) -> Finding:
     return Finding(label, reading.seconds * 1e3, "ms", method, reading.spread)
 
 
@@ -48,7 +48,7 @@ def _rate(
     label: str,
     unit: str,
     work: str,
-    readings: Sequence[Reading],
+    readings: Sequence[TimeReading],
     fixed_s: float,
     size: Callable[[float], str],
 ) -> Finding:
@@ -57,22 +57,22 @@ def _rate(
     worst = max(readings, key=lambda each: max(line.over_line(each), 1 / line.over_line(each)))
     misfit, times = "", line.over_line(worst)
     if not 1 / _OFF_THE_LINE < times < _OFF_THE_LINE:
-        misfit = f"At {size(worst.amount)} it took {times:.2g} times the modelled time."
+        misfit = f"At {size(worst.amount)} it took {float(f'{times:.2g}'):g} times the modelled time."
     return Finding(label, line.rate, unit, method, line.spread, misfit)
 
 
-def _bandwidth(label: str, work: str, readings: Sequence[Reading], fixed_s: float) -> Finding:
+def _bandwidth(label: str, work: str, readings: Sequence[TimeReading], fixed_s: float) -> Finding:
     return _rate(label, "GB/s", work, readings, fixed_s, format_bytes)
 
 
-def _products(label: str, work: str, readings: Sequence[Reading], fixed_s: float) -> Finding:
+def _products(label: str, work: str, readings: Sequence[TimeReading], fixed_s: float) -> Finding:
     def square(operations: float) -> str:
         return "×".join([str(round((operations / 2) ** (1 / 3)))] * 2)
 
     return _rate(label, "GFLOPS", work, readings, fixed_s, square)
 
 
-def _streaming(label: str, work: str, largest: Reading) -> Finding:
+def _streaming(label: str, work: str, largest: TimeReading) -> Finding:
     """From the largest size alone, which caches help least."""
     return Finding(
         label, largest.rate, "GB/s", f"{work} that moves {format_bytes(largest.amount)}", largest.spread
@@ -103,7 +103,7 @@ def device_findings(timed: DeviceReadings) -> Findings:
     alone, queued = readings["launch"]
     # Queued launches overlap their waits, so what each one adds is the time for which it holds the device.
     each_s = (queued.seconds - alone.seconds) / (QUEUED_LAUNCHES - 1)
-    each = Reading(1, min(max(each_s, 0), alone.seconds), queued.spread)
+    each = TimeReading(1, min(max(each_s, 0), alone.seconds), queued.spread)
     peak = max(readings["multiply_add"], key=lambda each: each.rate)
     return {
         "context": Finding("Device: opening it", timed.context_s * 1e3, "ms", "making a context and a queue"),

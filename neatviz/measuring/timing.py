@@ -34,7 +34,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TimeReading:
     amount: float
     seconds: float
     spread: float = 0  # between the rounds' quartiles, as a share of the lower
@@ -45,7 +45,7 @@ class Reading:
         return self.amount / self.seconds / 1e9
 
 
-Readings = Mapping[str, Sequence[Reading]]
+Readings = Mapping[str, Sequence[TimeReading]]
 """By kind of work, from the smallest size to the largest."""
 
 
@@ -87,10 +87,10 @@ def _turn_s(probe: Probe, turn_s: float) -> float:
     return statistics.median(times[1:] or times)
 
 
-def reading_of(amount: float, rounds_s: Sequence[float]) -> Reading:
+def reading_of(amount: float, rounds_s: Sequence[float]) -> TimeReading:
     low, high = np.quantile(rounds_s, (0.25, 0.75)).tolist()
     low = max(low, 1e-9)  # a coarse clock may not have moved
-    return Reading(amount, low, max(0, high / low - 1))
+    return TimeReading(amount, low, max(0, high / low - 1))
 
 
 def time_in_rounds(
@@ -120,12 +120,12 @@ class RateFit:
     rate: float  # in billions a second
     spread: float
 
-    def over_line(self, reading: Reading) -> float:
+    def over_line(self, reading: TimeReading) -> float:
         """The time that was measured, as a multiple of the line's."""
         return reading.seconds / (self.fixed_s + reading.amount / self.rate / 1e9)
 
 
-def fit_rate(readings: Sequence[Reading], fixed_s: float) -> RateFit:
+def fit_rate(readings: Sequence[TimeReading], fixed_s: float) -> RateFit:
     """The median rate of the largest sizes.
 
     No one rate suits both the arrays that fit in a cache and those that do not. The large ones take most of a

@@ -43,9 +43,17 @@ def device_number(listed: DeviceList) -> int | None:
     """A choice is offered only among several. None stands for the best."""
     if len(listed.devices) < 2:
         return None
-    names = [f"{number}: {device.name} ({device.kind})" for number, device in enumerate(listed.devices)]
+    names = [
+        f"Device {number}: {device.name} ({device.kind})" for number, device in enumerate(listed.devices)
+    ]
     chosen = st.selectbox(
-        "Device", names, listed.best or 0, key=_DEVICE_KEY, width=420, persist_state="session"
+        "Device",
+        names,
+        listed.best or 0,
+        key=_DEVICE_KEY,
+        width=340,
+        label_visibility="collapsed",
+        persist_state="session",
     )
     return None if names.index(chosen) == listed.best else names.index(chosen)
 

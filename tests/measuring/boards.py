@@ -9,14 +9,14 @@ from neatviz.measuring.devices import Device
 from neatviz.measuring.figures import cpu_findings, device_findings
 from neatviz.measuring.platform_file import platform_file
 from neatviz.measuring.probes import QUEUED_LAUNCHES, DeviceReadings
-from neatviz.measuring.timing import Reading
+from neatviz.measuring.timing import TimeReading
 
 CARD = Device((0, 0), "A card", "Its driver 1.0", "GPU", False, 82, 24 * 10**9, 6 * 10**9, 1024, 49152)
 COUNTS, SIDES = [2**power for power in range(10, 26)], [round(2 ** (half / 2)) for half in range(10, 26)]
 CPU = {
-    "call": [Reading(1, 5e-7)],
-    "vector_add": [Reading(12 * count, 5e-7 + 12 * count / 20e9) for count in COUNTS],
-    "matmul": [Reading(2 * side**3, 5e-7 + 2 * side**3 / 150e9) for side in SIDES],
+    "call": [TimeReading(1, 5e-7)],
+    "vector_add": [TimeReading(12 * count, 5e-7 + 12 * count / 20e9) for count in COUNTS],
+    "matmul": [TimeReading(2 * side**3, 5e-7 + 2 * side**3 / 150e9) for side in SIDES],
 }
 
 
@@ -46,17 +46,19 @@ class Board:
     def readings(self, noise=0.0):
         readings = {
             "launch": [
-                Reading(1, self.launch_s),
-                Reading(32, self.launch_s * (1 + (QUEUED_LAUNCHES - 1) / 3)),
+                TimeReading(1, self.launch_s),
+                TimeReading(32, self.launch_s * (1 + (QUEUED_LAUNCHES - 1) / 3)),
             ],
-            "vector_add": [Reading(12 * count, self.add_s(count)) for count in COUNTS],
-            "matmul": [Reading(2 * side**3, self.product_s(side)) for side in SIDES],
-            "multiply_add": [Reading(2 * self.operations, 1)],
-            "read_memory": [Reading(1.1 * self.memory_bytes, 1)],
+            "vector_add": [TimeReading(12 * count, self.add_s(count)) for count in COUNTS],
+            "matmul": [TimeReading(2 * side**3, self.product_s(side)) for side in SIDES],
+            "multiply_add": [TimeReading(2 * self.operations, 1)],
+            "read_memory": [TimeReading(1.1 * self.memory_bytes, 1)],
         }
         for memory, times in (("pageable", 1), ("pinned", self.pinned_times)):
             for way, rate in (("in", self.in_bytes), ("back", self.back_bytes)) if times else ():
-                readings[f"{memory} {way}"] = [Reading(4 * n, self.copy_s(n, rate * times)) for n in COUNTS]
+                readings[f"{memory} {way}"] = [
+                    TimeReading(4 * n, self.copy_s(n, rate * times)) for n in COUNTS
+                ]
         random = np.random.default_rng(0)
         for own in readings.values():
             own[:] = [replace(each, seconds=each.seconds * (1 + noise * random.random())) for each in own]

@@ -13,7 +13,7 @@ from neatviz.loading import samples
 from neatviz.measuring.devices import DeviceList, tidy_name
 from neatviz.measuring.figures import cpu_findings, device_findings, doubts
 from neatviz.measuring.platform_file import platform_file
-from neatviz.measuring.timing import Probe, Reading, fit_rate, ladder, reading_of
+from neatviz.measuring.timing import Probe, TimeReading, fit_rate, ladder, reading_of
 from neatviz.platforms.provenance import platform_numbers
 from scripts.schemas import platform_schema
 from tests.measuring.boards import BOARDS, CARD, CPU, Board
@@ -88,7 +88,7 @@ def test_a_devices_name_stays_text(name):
 def test_one_disturbed_size_hardly_moves_a_rate(fixed_s, rate, disturbed):
     sizes = [fixed_s * rate * 1e9 * 2.0**power for power in range(-4, 12)]
     times = [(fixed_s + size / rate / 1e9) * (10 if at == disturbed else 1) for at, size in enumerate(sizes)]
-    assert fit_rate(list(map(Reading, sizes, times)), fixed_s).rate == pytest.approx(rate, rel=0.03)
+    assert fit_rate(list(map(TimeReading, sizes, times)), fixed_s).rate == pytest.approx(rate, rel=0.03)
 
 
 def test_busy_rounds_are_set_aside_and_reported():

@@ -44,14 +44,15 @@ def _put_away() -> None:
 def real_run_controls(modelled: ModelledOffload) -> None:
     run, tip = _run_of(modelled), "Runs this kernel on an OpenCL device, and times each of the six steps."
     shown = run.result if run else None
-    with row():
+    with (controls := row()):
         if start_button("Run it again" if shown else "Run it on this computer", "lesson_run", tip, _JOB):
             st.session_state[_KEY] = _RealRun(_identity(modelled))
             st.rerun()
         if shown:
             st.button("Modelled alone", "lesson_put_away", type="tertiary", on_click=_put_away)
     if run and (listed := listed_devices()):
-        number = device_number(listed)
+        with controls:
+            number = device_number(listed)
         run.result = outcome(
             _JOB, offload, modelled, listed, number, last_measured(), key=(run.asked_for, number)
         )

@@ -28,12 +28,13 @@ def measuring_panel(view: View) -> None:
     with st.container(border=True, key="measuring"):
         if (listed := listed_devices()) is None:
             return
-        number = device_number(listed)
-        device = listed.chosen(number)
         with row():
-            heading(
-                "This computer", f"The CPU, and {device.name} ({device.summary})" if device else "The CPU"
-            )
+            title, number = st.container(), device_number(listed)
+            device = listed.chosen(number)
+            with title:
+                heading(
+                    "This computer", f"The CPU, and {device.name} ({device.summary})" if device else "The CPU"
+                )
             buttons = st.container(horizontal=True, width="content")
         if measured := outcome(_JOB, measure, listed, number, time_limit_s=2 * PART_LIMIT_S):
             st.session_state[MEASURED_KEY] = measured
