@@ -5,6 +5,7 @@ sizes, and timed by a plain median, without the command's own statistics. Give a
 """
 
 import math
+import os
 import re
 import shutil
 import statistics
@@ -22,6 +23,7 @@ from neatviz.measuring.devices import find_devices
 from neatviz.measuring.offload import time_frame
 from neatviz.measuring.opencl import opened
 from neatviz.measuring.probes import MOST_FLOATS, DeviceProbes, array_floats
+from neatviz.measuring.process import STEADY_THREADS
 from neatviz.measuring.timing import seconds_of, with_others_load
 
 TARGET = 0.3
@@ -136,6 +138,7 @@ def report_clpeak(table, device):
 
 
 def main():
+    os.environ.update(STEADY_THREADS | dict(os.environ))  # as in the command
     listed = find_devices()
     number = int(sys.argv[1]) if sys.argv[1:] else listed.best
     if number is None:

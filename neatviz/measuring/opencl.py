@@ -116,8 +116,8 @@ class DeviceQueue:
         return array
 
     def copy_in(self, buffer: Buffer, values: Floats) -> None:
-        cl.enqueue_copy(self._queue, buffer, values)
-        self.finish()  # a blocking write may return as soon as the driver has its own copy
+        # A blocking write may return as soon as the driver has its own copy, so it waits for the event instead.
+        cl.enqueue_copy(self._queue, buffer, values, is_blocking=False).wait()
 
     def copy_back(self, values: Floats, buffer: Buffer) -> Floats:
         cl.enqueue_copy(self._queue, values, buffer)

@@ -23,6 +23,8 @@ OnProgress = Callable[[float], None]
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # A compiled kernel kept from the last run would hide what compiling costs.
 _NO_CACHES = {"PYOPENCL_NO_CACHE": "1", "POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
+# Unless each is held to a core, PoCL's threads often share one for the length of a short kernel.
+STEADY_THREADS = {"POCL_AFFINITY": "1"}
 _LAST_WORDS_BYTES = 300
 
 
@@ -49,7 +51,7 @@ def in_own_process(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=printed,
-            env=_NO_CACHES | inherited | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=_NO_CACHES | STEADY_THREADS | inherited | {"PYTHONPATH": os.pathsep.join(sys.path)},
             bufsize=0,
         ) as child,
     ):
