@@ -29,7 +29,7 @@ from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.workspace import Workspace, with_typing
 
 TAB_KEY, COMPARE_KEY = "tab", "compare_panel"
-MEASURED_KEY = "measured_files"  # times from a real system, by file name
+TIMES_KEY = "measured_files"  # times from a real system, by file name
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import streamlit as st
 from neatviz.base.errors import NeatvizError
 from neatviz.importers.timings.reading import holds_timings
 from neatviz.networks.network import DynamicDimensionsError
-from neatviz.ui.session import COMPARE_KEY, MEASURED_KEY, TAB_KEY, PendingModel, Session
+from neatviz.ui.session import COMPARE_KEY, TAB_KEY, TIMES_KEY, PendingModel, Session
 from neatviz.ui.state.uploads import receive
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note, uploader
@@ -32,7 +32,7 @@ def _take(session: Session, files: dict[str, bytes], dims: Mapping[str, int] | N
     editor, session.alert, session.pending_model = session.editor, None, None
     if all(holds_timings(*file) for file in files.items()):
         st.session_state.update(
-            {MEASURED_KEY: files, TAB_KEY: "Compare", COMPARE_KEY: "measured", "open": False}
+            {TIMES_KEY: files, TAB_KEY: "Compare", COMPARE_KEY: "measured", "open": False}
         )
         return
     try:

@@ -11,7 +11,7 @@ from neatviz.render.charts.plotly import interactive
 from neatviz.render.documents.csv import blank_times_csv
 from neatviz.render.export import picture_bytes
 from neatviz.render.figures import calibration_drawing
-from neatviz.ui.session import MEASURED_KEY
+from neatviz.ui.session import TIMES_KEY
 from neatviz.ui.state.own_platforms import add_platform
 from neatviz.ui.tabs.parts import chart, file_stem, kept, outcome, row, show_table
 from neatviz.ui.text import plain
@@ -20,14 +20,14 @@ from neatviz.ui.widgets import note, uploader
 
 
 def calibration_panel(view: View) -> None:
-    files: Mapping[str, bytes] = st.session_state.get(MEASURED_KEY, {})
+    files: Mapping[str, bytes] = st.session_state.get(TIMES_KEY, {})
     if not files:
         _ask_for_times(view)
         return
     key = (view.plan_key, *((name, hash(data)) for name, data in files.items()))
     with row():
         st.caption(plain(f"Measured: {', '.join(files)}"), width="content")
-        st.button("Remove", key="remove_measured", on_click=st.session_state.pop, args=(MEASURED_KEY, None))
+        st.button("Remove", key="remove_measured", on_click=st.session_state.pop, args=(TIMES_KEY, None))
     if not (calibration := outcome("Fitting the figures", calibrate, view.route, files, key=key)):
         return
     note(wording.summary(calibration), "answer")
@@ -44,7 +44,7 @@ def calibration_panel(view: View) -> None:
     with row():
         st.button(
             "Plan with these figures",
-            key="use_measured",
+            key="use_calibrated",
             type="primary",
             on_click=view.edit,
             args=(lambda work: add_platform(work, platform),),
@@ -71,7 +71,7 @@ def _ask_for_times(view: View) -> None:
     uploader(
         "A Neat run export (JSON), or a table with the columns step and busy_ms (CSV)",
         "measured",
-        lambda files: st.session_state.update({MEASURED_KEY: files}),
+        lambda files: st.session_state.update({TIMES_KEY: files}),
         accept_multiple_files=True,
     )
     st.download_button(
