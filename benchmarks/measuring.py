@@ -72,7 +72,7 @@ def frame_s(probes, launcher, count, sizes):
 def cases(platform, probes):
     """For each size: a function that gives some times, their predictions, and the kind of work of each that counts."""
     add, multiply = probes.queue.build_vector_add(), probes.queue.build_matmul()
-    for count in unmeasured_sizes(2_500, len(probes.a) * 0.9, seed=1):
+    for count in unmeasured_sizes(2_500, len(probes.a) * 0.9, seed=3):
         predicted = predicted_s(platform, "vector_add", [count])
         yield (
             partial(frame_s, probes, add, count, (count,)),
@@ -81,7 +81,7 @@ def cases(platform, probes):
         )
         copy = probes.copy_in(probes.pageable, count)
         yield lambda copy=copy: [seconds_of(copy.run)], predicted[:1], (CACHED,)
-    for side in unmeasured_sizes(50, 1_500, seed=2):
+    for side in unmeasured_sizes(50, 1_500, seed=4):
         predicted = predicted_s(platform, "matmul", [side, side])
         yield (
             partial(frame_s, probes, multiply, side**2, (side,) * 3),

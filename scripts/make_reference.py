@@ -19,7 +19,7 @@ from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE
 from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.contracts import Contract, Fusion, Tiles
-from neatviz.platforms.spec import FittedRange, Gpu, LayerCosts, Link, Memory, Platform, Processor
+from neatviz.platforms.spec import Cache, FittedRange, Gpu, LayerCosts, Link, Memory, Platform, Processor
 from scripts.schemas import graph_schema, platform_schema, schema_of
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -38,6 +38,7 @@ KEY_TABLES: dict[str, dict[str, type[BaseModel]]] = {
         "A processor's `contract`": Contract,
         "A contract's tiles": Tiles,
         "One of a processor's `fusions`": Fusion,
+        "A processor's or a link's `cache`": Cache,
         "A processor's `layers`": LayerCosts,
         "A processor's `fitted`": FittedRange,
         "A processor's `gpu`": Gpu,

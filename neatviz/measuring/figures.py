@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from neatviz.base.units import format_bytes, format_ms, format_number
 from neatviz.measuring.probes import QUEUED_LAUNCHES, DeviceReadings
-from neatviz.measuring.timing import Readings, TimeReading, fit_rate
+from neatviz.measuring.timing import RateFit, Readings, TimeReading, fit_rate, with_cache
+from neatviz.platforms.spec import Cache
 
 UNSTEADY = 0.25  # a spread between rounds that deserves a warning
+_LEAST_DOUBT = 0.1
 _BUSY = 0.15  # likewise, the share of the cores that other programs took
 _OFF_THE_LINE = 1.5  # likewise, a time over the modelled one or under it
 
@@ -22,6 +26,8 @@ class Finding:
     method: str
     spread: float | None = None  # None where it can be timed only once
     misfit: str = ""  # where one rate describes the sizes badly
+    cache: Cache | None = None
+    off_by: float = 0  # the share by which nine sizes in ten are off at most
 
     @property
     def shown(self) -> str:
@@ -34,7 +40,9 @@ class Finding:
     @property
     def source(self) -> str:
         steadiness = "It was timed once." if self.spread is None else f"Rounds differed by {self.spread:.0%}."
-        return f"measured: {self.method}. {steadiness} {self.misfit}".strip()
+        doubt = min(max(_LEAST_DOUBT, self.off_by, 1 if self.spread is None else self.spread), 99)
+        trust = f"A plan takes it to be right within {doubt:.0%}."  # the words that set its range
+        return " ".join(filter(None, (f"measured: {self.method}.", steadiness, self.misfit, trust)))
 
 
 Findings = dict[str, Finding]
@@ -49,27 +57,29 @@ def _rate(
     unit: str,
     work: str,
     readings: Sequence[TimeReading],
-    fixed_s: float,
+    line: RateFit,
     size: Callable[[float], str],
 ) -> Finding:
-    line = fit_rate(readings, fixed_s)
     method = f"{work}, at the largest sizes up to {size(readings[-1].amount)}"
-    worst = max(readings, key=lambda each: max(line.over_line(each), 1 / line.over_line(each)))
+    misfits = line.misfits(readings)
+    worst = readings[misfits.index(max(misfits))]
     misfit, times = "", line.over_line(worst)
     if not 1 / _OFF_THE_LINE < times < _OFF_THE_LINE:
         misfit = f"At {size(worst.amount)} it took {float(f'{times:.2g}'):g} times the modelled time."
-    return Finding(label, line.rate, unit, method, line.spread, misfit)
+    off_by = float(np.quantile(misfits, 0.9)) - 1
+    return Finding(label, line.rate, unit, method, line.spread, misfit, line.cache, off_by)
 
 
 def _bandwidth(label: str, work: str, readings: Sequence[TimeReading], fixed_s: float) -> Finding:
-    return _rate(label, "GB/s", work, readings, fixed_s, format_bytes)
+    line = with_cache(fit_rate(readings, fixed_s), readings)
+    return _rate(label, "GB/s", work, readings, line, format_bytes)
 
 
 def _products(label: str, work: str, readings: Sequence[TimeReading], fixed_s: float) -> Finding:
     def square(operations: float) -> str:
         return "×".join([str(round((operations / 2) ** (1 / 3)))] * 2)
 
-    return _rate(label, "GFLOPS", work, readings, fixed_s, square)
+    return _rate(label, "GFLOPS", work, readings, fit_rate(readings, fixed_s), square)
 
 
 def _streaming(label: str, work: str, largest: TimeReading) -> Finding:
@@ -143,7 +153,7 @@ def _copies(readings: Readings, way: str) -> Iterator[tuple[str, Finding]]:
 
 
 def doubts(findings: Sequence[Finding], others_load: float) -> list[str]:
-    """What a plan's own range, which takes a measured figure as nearly exact, would not show."""
+    """Signs that measuring again would give other figures."""
     signs = [f"Other programs took {others_load:.0%} of the CPU."] * (others_load > _BUSY)
     if spreads := [each.spread for each in findings if each.spread and each.spread > UNSTEADY]:
         signs.append(
@@ -151,10 +161,4 @@ def doubts(findings: Sequence[Finding], others_load: float) -> list[str]:
             f"and at most by {max(spreads):.0%}."
         )
     advice = "Close other programs, plug in a laptop, and measure again."
-    warnings = [" ".join(["The timings were disturbed.", *signs, advice])] if signs else []
-    if misfits := sum(bool(each.misfit) for each in findings):
-        warnings.append(
-            f"For {misfits} of the rates, some size is off by more than {_OFF_THE_LINE:g} times, as happens when "
-            "only small arrays fit in a cache. A plan's range does not allow for that."
-        )
-    return warnings
+    return [" ".join(["The timings were disturbed.", *signs, advice])] if signs else []

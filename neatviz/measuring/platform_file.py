@@ -55,6 +55,15 @@ def _measured(finding: Finding, value: float | None = None) -> _Sourced:
     return _Sourced(_rounded(finding.value if value is None else value), finding.source)
 
 
+def _cache(finding: Finding) -> dict[str, Any]:
+    if finding.cache is None:
+        return {}
+    source = "measured: it best explains the times of the smaller sizes."
+    return {
+        "cache": {key: _Sourced(_rounded(value), source) for key, value in finding.cache.model_dump().items()}
+    }
+
+
 def _told(value: int, by: str = "the device's driver") -> _Sourced:
     return _Sourced(value, f"published: by {by}.")
 
@@ -87,17 +96,23 @@ def platform_file(cpu: Findings, timed: DeviceReadings | None, found: Findings, 
     return "\n".join(line.rstrip() for line in (_HEADER, *warnings, *_lines(document))) + "\n"
 
 
+def _least_compute(found: Findings) -> float:
+    """Adding vectors is general arithmetic too, so an assumed rate must not hold it below the measured one."""
+    addition = found["vector_add"]
+    return 2 * addition.value * (addition.cache.speedup if addition.cache else 1) / _ADDITION_BYTES
+
+
 def _cpu(found: Findings) -> dict[str, Any]:
     (typical,) = (each["runs"] for each in platform_document("cpu")["processors"].values())
     scale = found["matmul"].value / typical["matmul"]
     runs = {kind: rate if rate == "free" else _rounded(rate * scale) for kind, rate in typical.items()}
-    # Adding vectors is general arithmetic too, so an assumed rate must not hold it below the measured one.
-    runs["compute"] = max(runs["compute"], _rounded(2 * found["vector_add"].value / _ADDITION_BYTES))
+    runs["compute"] = max(runs["compute"], _rounded(_least_compute(found)))
     return {
         "about": f"{counted(os.cpu_count() or 1, 'logical core')}, working on one step at a time as numpy does.",
         "memories": ["HOST"],
         "weights_in": "HOST",
         "gb_per_s": _measured(found["vector_add"]),
+        **_cache(found["vector_add"]),
         "overlaps": True,
         "overhead_ms": _measured(found["call"]),
         "runs": runs | {"matmul": _measured(found["matmul"])},
@@ -108,7 +123,7 @@ def _gpu(timed: DeviceReadings, found: Findings) -> dict[str, Any]:
     device, units = timed.device, min(timed.device.compute_units, 10_000)
     product, peak = found["matmul"].value / units, max(found["peak"].value, found["matmul"].value) / units
     rates = {kind: peak * share for kind, share in _SHARES_OF_PEAK.items()}
-    rates["compute"] = max(rates["compute"], 2 * found["vector_add"].value / _ADDITION_BYTES / units)
+    rates["compute"] = max(rates["compute"], _least_compute(found) / units)
     rates |= {"network": product * _NETWORK_SHARE, "half_matmul": product}
     of_peak = f"assumed: a usual share of the peak, which was measured at {found['peak'].shown}."
     runs = {
@@ -121,6 +136,7 @@ def _gpu(timed: DeviceReadings, found: Findings) -> dict[str, Any]:
         "memories": ["DEVICE"],
         "weights_in": "DEVICE",
         "gb_per_s": _measured(found["vector_add"]),
+        **_cache(found["vector_add"]),
         "overlaps": True,
         "overhead_ms": _measured(found["queued"]),
         "dispatch_ms": _measured(found["launch"], found["launch"].value - found["queued"].value),
@@ -164,6 +180,7 @@ def _link(device: Device, found: Findings, way: str) -> dict[str, Any]:
         **({"by": "GPU"} if device.shares_memory else {}),  # such a device seldom has a copy engine
         "gb_per_s": _measured(pinned) if pinned else as_pageable,
         "pageable_gb_per_s": _measured(pageable),
+        **_cache(pageable),
         "latency_ms": _measured(found[f"latency {way}"]),
     }
 

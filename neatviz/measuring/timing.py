@@ -1,4 +1,4 @@
-"""Timing on a computer that is also doing other things, and the straight line that the cost model draws.
+"""Timing on a computer that is also doing other things, and the line that the cost model draws.
 
 Each kind of work is timed at a ladder of sizes. All of them take turns, round after round, so that a busy spell
 spoils one round of each and not all rounds of one. Other programs can only add time, so of the rounds' medians
@@ -8,13 +8,14 @@ the lower quartile counts.
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 import psutil
 
 from neatviz.measuring.process import OnProgress
+from neatviz.platforms.spec import Cache
 
 Found = TypeVar("Found")
 _TURN_S = 0.015
@@ -22,6 +23,8 @@ _LONGEST_CALL_S = 0.15  # a ladder ends here, far short of the seconds after whi
 _LEAST_RUNGS = 3
 _LEAST_ROUNDS = 3
 _DECIDING_SIZES = 3
+_SPEEDUPS = [round(1.1**power, 2) for power in range(2, 25)]
+_CLEARLY_BETTER = 0.03  # of the mean error
 
 
 @dataclass(frozen=True)
@@ -114,24 +117,40 @@ def time_in_rounds(
 
 @dataclass(frozen=True)
 class RateFit:
-    """time = fixed + amount ÷ rate."""
+    """time = fixed + amount ÷ rate, where a cache makes the rate of small amounts higher."""
 
     fixed_s: float
     rate: float  # in billions a second
     spread: float
+    cache: Cache | None = None
 
     def over_line(self, reading: TimeReading) -> float:
         """The time that was measured, as a multiple of the line's."""
-        return reading.seconds / (self.fixed_s + reading.amount / self.rate / 1e9)
+        rate = self.rate * (self.cache.speedup_for(reading.amount) if self.cache else 1)
+        return reading.seconds / (self.fixed_s + reading.amount / rate / 1e9)
+
+    def misfits(self, readings: Sequence[TimeReading]) -> list[float]:
+        """The factor by which each is off, either way."""
+        return [max(times, 1 / times) for times in map(self.over_line, readings)]
 
 
 def fit_rate(readings: Sequence[TimeReading], fixed_s: float) -> RateFit:
-    """The median rate of the largest sizes.
-
-    No one rate suits both the arrays that fit in a cache and those that do not. The large ones take most of a
-    frame's time, and this way a plan errs only on short steps, and there towards too slow.
-    """
+    """The median rate of the largest sizes, which take most of a frame's time, and which no cache holds."""
     largest = readings[-_DECIDING_SIZES:]
     # Where the fixed time hides nearly all of the work, what is left of a reading is noise.
     rates = (each.amount / max(each.seconds - fixed_s, each.seconds / 10) / 1e9 for each in largest)
     return RateFit(fixed_s, statistics.median(rates), statistics.median(each.spread for each in largest))
+
+
+def with_cache(line: RateFit, readings: Sequence[TimeReading]) -> RateFit:
+    """With the cache that best explains the smaller sizes, if one clearly does."""
+
+    def error(fit: RateFit) -> float:
+        return float(np.mean(np.log(fit.misfits(readings))))
+
+    sizes = (each.amount * share for each in readings[:-_DECIDING_SIZES] for share in (1, 1.4))
+    tries = (
+        replace(line, cache=Cache(size_bytes=size, speedup=times)) for size in sizes for times in _SPEEDUPS
+    )
+    best = min(tries, key=error, default=line)
+    return best if error(line) - error(best) > _CLEARLY_BETTER else line

@@ -97,7 +97,21 @@ def step_certainty(platform: Platform, name: str, demand: Demand, cost: Cost) ->
             grounds[:-1] = (max(own, codec, key=lambda each: each.spread.high) for own in grounds[:-1])
     if _is_reshaped(platform, name):
         grounds[:-1] = (Ground("assumed", own.spread.widened(_EDITED_BY)) for own in grounds[:-1])
-    return replace(_summed(terms, grounds, cost), unlike=unlike)
+    certainty = replace(_summed(terms, grounds, cost), unlike=unlike)
+    return certainty if work.kind in VALUE_BYTES else _with_hidden_terms(certainty, platform, owner, cost)
+
+
+def _with_hidden_terms(certainty: Certainty, platform: Platform, owner: str, cost: Cost) -> Certainty:
+    """Arithmetic that hides behind memory traffic, or the reverse, may be the longer at the slow end of its range."""
+    hidden = [(term, figure_ground(platform, f"{owner}.{term.figure}")) for term in cost.terms if term.hidden]
+    slowest_ns = sum(term.ns * ground.spread.high for term, ground in hidden)
+    high = slowest_ns / (sum(term.ns for term in cost.terms if not term.hidden) or 1)
+    if high <= certainty.busy.high:
+        return certainty
+    bases = (certainty.basis, *(ground.basis for term, ground in hidden if term.ns))
+    return replace(
+        certainty, basis=max(bases, key=_STRONGEST_FIRST.index), busy=certainty.busy._replace(high=high)
+    )
 
 
 def _placed(owner: str, cost: Cost, wait_figure: str) -> list[Term]:

@@ -15,18 +15,24 @@ from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.arithmetic import Batch, Cost, Demand, Term, byte_term
 from neatviz.platforms.gpu import GpuLaunch, plan_launch, share_of_peak
 from neatviz.platforms.layer_costs import is_priced_by_layer, network_terms
-from neatviz.platforms.spec import Link, Platform, Processor
+from neatviz.platforms.spec import Cache, Link, Platform, Processor
 
 
 def _busy_ns(terms: list[Term], repeat: Runs = 1) -> int:
     return round(round(sum(term.ns for term in terms if not term.hidden)) * repeat)
 
 
+def _traffic(label: str, size_bytes: int, gb_per_s: float | None, figure: str, cache: Cache | None) -> Term:
+    speedup = cache.speedup_for(size_bytes) if cache else 1
+    label += f", {speedup:.2f} times as fast for its cache" * (speedup >= 1.005)
+    return byte_term(label, size_bytes, gb_per_s and gb_per_s * speedup, figure)
+
+
 def transfer_cost(platform: Platform, link: Link, size_bytes: int, repeat: Runs = 1) -> Cost:
     if platform.host_memory == "pageable" and link.pageable_gb_per_s:
-        term = byte_term("pageable copy", size_bytes, link.pageable_gb_per_s, "pageable_gb_per_s")
+        term = _traffic("pageable copy", size_bytes, link.pageable_gb_per_s, "pageable_gb_per_s", link.cache)
     else:
-        term = byte_term("copy", size_bytes, link.gb_per_s, "gb_per_s")
+        term = _traffic("copy", size_bytes, link.gb_per_s, "gb_per_s", link.cache)
     return Cost(_busy_ns([term], repeat), to_ns(link.latency_ms), (term,), "latency", repeat=repeat)
 
 
@@ -118,7 +124,7 @@ def _terms(processor: Processor, demand: Demand, gpu: GpuLaunch | None) -> list[
     weights = "weights" if passes == 1 else f"weights, read {format_number(passes)} times"
     moving = [
         byte_term(weights, weight_bytes, processor.weights_gb_per_s or gb_per_s, processor.weights_figure),
-        byte_term("memory", moved_bytes, gb_per_s, "gb_per_s"),
+        _traffic("memory", moved_bytes, gb_per_s, "gb_per_s", processor.cache),
     ]
     if processor.overlaps:
         shorter = min(computing, moving, key=lambda terms: sum(term.ns for term in terms))

@@ -48,12 +48,26 @@ class Memory(Settings):
     segments: dict[Role, str] = Field(default_factory=dict, description="Segment names, by use.")
 
 
+class Cache(Settings):
+    """Makes small traffic quicker. Beyond its size, the share that it serves falls with the square."""
+
+    size_bytes: Rate = Field(description="The most bytes, moved in one step, that it serves in full.")
+    speedup: Annotated[float, Field(ge=1, le=1000), Numeric] = Field(
+        description="As a multiple of the usual rate."
+    )
+
+    def speedup_for(self, moved_bytes: float) -> float:
+        served = min(1, self.size_bytes / (moved_bytes or 1)) ** 2
+        return 1 / (served / self.speedup + 1 - served)
+
+
 class Link(Settings):
     name: str = ""
     about: str = ""
     between: Names = Field(min_length=2, description="It joins any two of these memories.")
     gb_per_s: Rate | None = None
     pageable_gb_per_s: Rate | None = Field(None, description="The speed when host_memory is pageable.")
+    cache: Cache | None = None
     latency_ms: Milliseconds = Field(0, description="A wait that every transfer adds, holding nothing.")
     lanes: Lanes = Field(1, description="Transfers at once, both directions together.")
     one_way: bool = Field(False, description="Carries only from the first memory to the others.")
@@ -165,6 +179,7 @@ class Processor(Settings):
         description="Picture ops that it does faster or slower, as a multiple of that rate.",
     )
     gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
+    cache: Cache | None = Field(None, description="For that traffic, except in a network priced by layer.")
     weights_gb_per_s: Rate | None = Field(None, description="How fast it reads weights, if not as above.")
     input_tile_bytes: Rate | None = Field(
         None, description="Weights are read again for each such part of the input."

@@ -16,7 +16,7 @@ from neatviz.measuring.platform_file import platform_file
 from neatviz.measuring.timing import Probe, TimeReading, fit_rate, ladder, reading_of
 from neatviz.platforms.provenance import platform_numbers
 from scripts.schemas import platform_schema
-from tests.measuring.boards import BOARDS, CARD, CPU, Board
+from tests.measuring.boards import BOARDS, CARD, COUNTS, CPU, Board
 
 
 def offloaded(platform, op, shape):
@@ -100,13 +100,26 @@ def test_busy_rounds_are_set_aside_and_reported():
     assert "at most by 300%" in doubts([replace(calm[0], spread=3), *calm], 0)[0]
 
 
-def test_a_cache_that_no_one_rate_describes_is_reported():
-    slowed = [
-        replace(each, seconds=each.seconds * (3 if each.amount > 5e7 else 1)) for each in CPU["vector_add"]
-    ]
-    found = cpu_findings(CPU | {"vector_add": slowed})
-    assert "times the modelled time" in found["vector_add"].source
-    assert "cache" in doubts(list(found.values()), 0)[0]
+def test_a_cache_is_found_and_plans_the_sizes_on_both_sides_of_it():
+    def copy_s(size_bytes):
+        return 9e-6 + size_bytes / (18e9 if size_bytes < 5e6 else 6e9)
+
+    timed = Board().readings()
+    timed.readings["pageable in"][:] = [TimeReading(4 * count, copy_s(4 * count)) for count in COUNTS]
+    platform = YAML().load(platform_file(cpu_findings(CPU), timed, device_findings(timed), []))
+    assert "cache" not in platform["links"][1]
+    for count in (30_000, 700_000, 20_000_000):
+        copy_in = next(step for step in offloaded(platform, "vector_add", [count]).steps if step.is_transfer)
+        assert copy_in.cost.total_ns / 1e9 == pytest.approx(copy_s(4 * count), rel=0.1)
+
+
+def test_a_rate_that_describes_its_sizes_badly_widens_the_plans_range():
+    def slowest(noise):
+        return (
+            offloaded(Board().measured(noise).document, "matmul", [3000, 3000]).step["k"].certainty.busy.high
+        )
+
+    assert slowest(0) == pytest.approx(1.1) and slowest(1.5) > 1.3
 
 
 def test_a_slow_device_gets_a_short_ladder(monkeypatch):

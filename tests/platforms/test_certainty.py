@@ -90,3 +90,19 @@ def test_a_network_far_smaller_than_those_of_the_fit_is_in_doubt():
     stages = chain(("in", "input", {"shape": [224, 224, 3]}), ("net", "model", {"preset": "mobilenetv2"}))
     net = plan(stages, platform="rk3588").step["net"]
     assert net.certainty.busy.low < 0.6 and net.certainty.unlike
+
+
+def test_assumed_arithmetic_that_hides_behind_measured_traffic_still_widens_the_range():
+    def addition(rate):
+        cpu = {"gb_per_s": 12, "overlaps": True, "runs": {"application": "free", "compute": rate}}
+        platform = {
+            "processors": {"CPU": cpu},
+            "sources": {"*.gb_per_s": "measured: here.", "*": "assumed: a guess."},
+        }
+        stages = {"a": {"op": "input", "shape": [1000]}, "sum": {"op": "vector_add", "inputs": ["a", "a2"]}}
+        return plan(stages | {"a2": stages["a"]}, platform=platform).step["sum"]
+
+    far, near = addition(100), addition(1.25)
+    assert far.busy_ms == near.busy_ms
+    assert (far.basis, far.certainty.busy.high) == ("measured", pytest.approx(1.1))
+    assert (near.basis, near.certainty.busy.high) == ("assumed", pytest.approx(1.6))
