@@ -27,7 +27,7 @@ class Finding:
     spread: float | None = None  # None where it can be timed only once
     misfit: str = ""  # where one rate describes the sizes badly
     cache: Cache | None = None
-    off_by: float = 0  # the share by which nine sizes in ten are off at most
+    off_by: float = 0  # the share by which nine in ten of the larger sizes are off at most
 
     @property
     def shown(self) -> str:
@@ -66,7 +66,7 @@ def _rate(
     misfit, times = "", line.over_line(worst)
     if not 1 / _OFF_THE_LINE < times < _OFF_THE_LINE:
         misfit = f"At {size(worst.amount)} it took {float(f'{times:.2g}'):g} times the modelled time."
-    off_by = float(np.quantile(misfits, 0.9)) - 1
+    off_by = float(np.quantile(misfits[len(misfits) // 2 :], 0.9)) - 1
     return Finding(label, line.rate, unit, method, line.spread, misfit, line.cache, off_by)
 
 
