@@ -170,7 +170,8 @@ def test_an_application_on_a_clip_gives_the_same_in_every_kind_of_file(capsys):
 
 @pytest.mark.parametrize(("encoder", "codec"), [("libx264", "h264"), ("libx265", "h265"), ("mpeg4", "h264")])
 def test_decoding_is_timed_by_the_clips_own_codec(encoder, codec):
-    route = plan(PLAIN, files={"clip.mp4": clip(RAMPS[:2], codec=encoder)})
+    # With fewer than three frames, x265 gives its packets decoding times from uninitialised memory.
+    route = plan(PLAIN, files={"clip.mp4": clip(RAMPS[:4], codec=encoder)})
     assert [work.codec for work in route.step["cam:decode"].demand.works] == [codec]
 
 
