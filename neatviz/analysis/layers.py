@@ -92,6 +92,7 @@ def layers_summary(step: Step) -> str:
     causes = Counter(by_cause(step.layers)).most_common(3)
     parts = ", ".join(f"{time / step.busy_ms:.0%} {cause}" for cause, time in causes if cause != CAUSES[-1])
     whole = f"'{step.id}' keeps {step.resource} busy for {format_ms(step.busy_ms)} over {len(step.layers):,} layers"
+    whole += f", in {float(step.cost.repeat):g} runs a frame" * (step.cost.repeat != 1)
     return f"{whole}: {parts}." if parts else f"{whole}."
 
 
@@ -107,4 +108,4 @@ def beside_the_board(route: RouteGraph, step: Step) -> str:
         ours = format_ms(test.step["net"].busy_ms * row.batch)
     else:
         ours = f"{format_ms(test.latency_ms)} and {format_fps(test.throughput_fps)}"
-    return f"{row.sentence} The same test is modelled at {ours}."
+    return f"'{step.id}': {row.sentence} The same test is modelled at {ours}."

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 import neatviz
-from neatviz.analysis.layers import beside_the_board, blocks_of, by_cause
+from neatviz.analysis.layers import beside_the_board, blocks_of, by_cause, layers_summary
 from neatviz.ops.presets import PRESETS
 from neatviz.platforms.load import BUILT_IN
 from tests.graphs import chain, graph, plan
@@ -150,3 +150,10 @@ def test_the_layers_view_exports_every_layer_as_a_table_and_its_blocks_as_a_figu
     assert "multiply-adds" in (tmp_path / "layers.svg").read_text("utf-8")
     with pytest.raises(neatviz.InputError, match="layers"):
         neatviz.export(neatviz.plan(neatviz.load("heft_paper")), tmp_path / "none.svg", view="layers")
+
+
+def test_with_two_models_each_line_says_whose_it_is_and_how_often_it_runs():
+    route = neatviz.plan(neatviz.load("crop_and_classify"))
+    detect, classify = route.step["detect"], route.step["classify"]
+    assert beside_the_board(route, classify).startswith("'classify': A board measured")
+    assert "in 4.5 runs a frame" in layers_summary(classify) and "runs" not in layers_summary(detect)
