@@ -69,6 +69,11 @@ def _route(file: str, platform: str | None, strategy: str | None, settings: list
     )
 
 
+def _check_platform_name(output: Path | None) -> None:
+    if output and output.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"The platform cannot be written to '{output}'.", "Name a .yaml file.")
+
+
 def _print_json(document: Mapping[str, Any]) -> None:
     say(json.dumps(document, indent=2, allow_nan=False))
 
@@ -310,8 +315,7 @@ def calibrate(
     from neatviz.analysis.calibration import calibrating, wording
     from neatviz.platforms.load import platform_text
 
-    if output and output.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"The platform cannot be written to '{output}'.", "Name a .yaml file.")
+    _check_platform_name(output)
     route = _route(file, platform, strategy, settings)
     files = {name: open_file(FolderFiles(Path()), name, "", "Check its path.") for name in measured}
     calibration = calibrating.calibrate(route, files)
@@ -363,6 +367,7 @@ def measure(
     """Time this computer's CPU and an OpenCL device for about a minute, and write a platform file."""
     from neatviz.measuring.command import measure_command
 
+    _check_platform_name(output)
     measure_command(output, device)
 
 

@@ -154,9 +154,8 @@ def locate(source: str | os.PathLike[str]) -> Path:
 
 def read_text(text: str, files: Resolver = NamedFiles(), name: str | None = None) -> Graph:  # noqa: B008
     """A graph from text, unchecked: it may be unfinished. It reaches only `files` and the bundled models."""
-    return replace(
-        read_typed(text.removeprefix("\ufeff"), WithBundled(files), name), files=WithBundled(files)
-    )
+    files = WithBundled(files)
+    return replace(read_typed(text.removeprefix("\ufeff"), files, name), files=files)
 
 
 def read_path(path: Path, files: Resolver, settings: Changes | None = None) -> Graph:

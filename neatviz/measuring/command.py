@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from neatviz.base.errors import InputError
 from neatviz.base.files import replacing
 from neatviz.base.units import aligned
 from neatviz.measuring.computer import COLUMNS, SPREAD_MEANS, measure_computer
@@ -11,8 +10,6 @@ from neatviz.render.terminal import measuring_progress, say, warn
 
 
 def measure_command(output: Path | None, number: int | None) -> None:
-    if output and output.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"The platform cannot be written to '{output}'.", "Name a .yaml file.")
     listed = find_devices()
     chosen = listed.chosen(number)
     for index, device in enumerate(listed.devices):

@@ -32,12 +32,8 @@ WORK_KINDS = {
     "task": "timed tasks",
 }
 FLOAT_NETWORK = "network"
-VALUE_BYTES = {
-    "int8_network": 1,
-    "bf16_network": 2,
-    "fp16_network": 2,
-    FLOAT_NETWORK: 4,
-}  # of each network's kind
+# Of one value, in each kind of network.
+VALUE_BYTES = {"int8_network": 1, "bf16_network": 2, "fp16_network": 2, FLOAT_NETWORK: 4}
 
 
 def network_kind(precision: str) -> str:
@@ -72,9 +68,7 @@ class Work:
     layers: tuple[Layer, ...] = field(default=(), repr=False)  # of a network whose layers are known
     layer_cycles: tuple[tuple[str, int], ...] = field(default=(), repr=False)  # by name, from its compiler
     batch: int = 1  # the frames, of different streams, that one call works on
-    input_values: int = (
-        0  # of a whole network, to tell whether it is like those that a platform was fitted on
-    )
+    input_values: int = 0  # of a whole network, to tell whether it is like those of a platform's fit
 
     @property
     def is_accelerated(self) -> bool:

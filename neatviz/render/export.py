@@ -4,8 +4,8 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.analysis.sweep import SweepPoint
 from neatviz.base.arguments import PATH, expect
@@ -34,6 +34,9 @@ from neatviz.render.figures import (
 from neatviz.render.options import FORMATS, PICTURE_FORMATS, PROGRAM_FORMATS, Options, choose, format_of
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline, simulate
+
+if TYPE_CHECKING:
+    from neatviz.analysis.calibration.calibrating import Calibration
 
 _SUBJECT = (RouteGraph, Timeline)
 
@@ -113,7 +116,7 @@ def export_sweep(name: str, swept: str, points: Sequence[SweepPoint], path: Path
     write_file(path, picture_bytes(sweep_drawing(name, swept, points, "light"), format))
 
 
-def export_calibration(calibration: Calibration, path: Path) -> None:
+def export_calibration(calibration: "Calibration", path: Path) -> None:
     write_file(path, picture_bytes(calibration_drawing(calibration), format_of(path.name, PICTURE_FORMATS)))
 
 

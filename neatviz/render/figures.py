@@ -1,8 +1,8 @@
 """Each view as a Drawing, with the title and footnote that let it stand alone."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.calibration.wording import summary
 from neatviz.analysis.compare import Comparison
 from neatviz.analysis.layers import beside_the_board, layered_steps, layers_summary
@@ -23,6 +23,9 @@ from neatviz.render.options import Options
 from neatviz.route.describe import headline, how_sure, provenance
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
+
+if TYPE_CHECKING:
+    from neatviz.analysis.calibration.calibrating import Calibration
 
 _MOST_CHANGES = 4  # of each kind
 _FRAMES_IN_ALL = 12
@@ -97,7 +100,7 @@ def comparison_drawing(comparison: Comparison, options: Options) -> Drawing:
     return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)
 
 
-def calibration_drawing(calibration: Calibration) -> Drawing:
+def calibration_drawing(calibration: "Calibration") -> Drawing:
     title = f"{route_title(calibration.route)}: modelled and measured"
     return chart_drawing(
         measured_chart(calibration, "light"), title, summary(calibration), [], "light", "slide"

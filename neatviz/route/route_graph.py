@@ -88,9 +88,7 @@ class Step:
     demand: Demand | None = field(default=None, repr=False)
     operations: tuple[Operation, ...] = field(default=(), repr=False, compare=False)
     certainty: Certainty = field(default=Certainty(), repr=False)
-    network_on: Processor | None = field(
-        default=None, repr=False, compare=False
-    )  # of a network: its processor
+    network_on: Processor | None = field(default=None, repr=False, compare=False)  # if it is a network
 
     @property
     def basis(self) -> Basis:

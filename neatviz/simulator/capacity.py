@@ -53,6 +53,11 @@ class Capacity:
         self.is_asked = self.has_rate or settings.max_latency_ms is not None
         self._trials: dict[int, Trial | None] = {}
 
+    @cached_property
+    def extremes(self) -> tuple["Capacity", ...]:
+        """With every time at the fast end of its range, and at the slow end."""
+        return tuple(Capacity(route, self.settings) for route in self.route.extremes)
+
     def trial(self, streams: int) -> Trial | None:
         if streams not in self._trials:
             settings = self.settings.model_copy(update={"streams": streams})

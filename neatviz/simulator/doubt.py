@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 from neatviz.base.units import NS_PER_MS
+from neatviz.route.ranges import SLOW
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.capacity import Capacity
 from neatviz.simulator.trials import SLACK
@@ -34,15 +35,13 @@ def _latency_room(capacity: Capacity) -> float:
     return 0 if spare_ms < 0 else 1 + spare_ms / busiest_ms if busiest_ms else math.inf
 
 
-def _ends(capacity: Capacity) -> list[Capacity]:
-    return [Capacity(route, capacity.settings) for route in capacity.route.extremes]
-
-
 def room_range(capacity: Capacity) -> tuple[int, int] | None:
     """It holds `room_for`, and is None where that is."""
     if (room := capacity.room_for) is None:
         return None
-    usual, fast, slow = (min(_load_room(each), _latency_room(each)) for each in (capacity, *_ends(capacity)))
+    usual, fast, slow = (
+        min(_load_room(each), _latency_room(each)) for each in (capacity, *capacity.extremes)
+    )
     footprints = (footprint.most_streams for footprint in capacity.demand.footprints.values())
     most = min((each for each in footprints if each is not None), default=math.inf)
     if not math.isfinite(fast):
@@ -53,7 +52,7 @@ def room_range(capacity: Capacity) -> tuple[int, int] | None:
 
 def measure_first(capacity: Capacity) -> Figure | None:
     """Of what would run out first with every time at its slow end, the figure that is in most doubt."""
-    route, slow = capacity.route, _ends(capacity)[1]
+    route, slow = capacity.route, capacity.extremes[SLOW]
     if _latency_room(slow) < _load_room(slow):
         return _most_doubted(route, [step for step in route.steps if step.cost.total_ns])
     name = slow.route.bottleneck

@@ -68,9 +68,7 @@ class Unit:
     wait_ns: int = 0  # after it has been busy
     gathering: Gathering | None = None  # of a step with a batch. Its times are then those of its next frame
     call: BatchCall | None = None
-    runs_ns: list[tuple[int, int]] = field(
-        default_factory=list
-    )  # busy and in all, where frames' times differ
+    runs_ns: list[tuple[int, int]] = field(default_factory=list)  # busy and in all, where frames differ
     closes: list["Unit"] = field(default_factory=list)  # the queues whose frames in flight end here
     wakes_when_free: list["Unit"] = field(default_factory=list)
     awaits: list["Unit"] = field(default_factory=list)

@@ -1,20 +1,23 @@
 """A calibration as tables of text, for the terminal and the page."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from neatviz.analysis.calibration.calibrating import Calibration, StepResult
 from neatviz.base.units import aligned, counted, format_ms
+
+if TYPE_CHECKING:
+    from neatviz.analysis.calibration.calibrating import Calibration, StepResult
 
 Table = Sequence[tuple[str, ...]]  # its first row holds the headings
 PART_WORDS = {"busy": "busy", "wait": "wait", "total": "busy and wait"}
 _MOST_ROWS = 200
 
 
-def difference(result: StepResult) -> str:
+def difference(result: "StepResult") -> str:
     return f"{result.measured_ms / result.modelled_ms - 1:+.0%}" if result.modelled_ms else ""
 
 
-def summary(calibration: Calibration) -> str:
+def summary(calibration: "Calibration") -> str:
     results = calibration.results
     worst = max(results, key=lambda each: abs(each.measured_ms - each.modelled_ms))
     steps, figures = len({each.step.id for each in results}), len(calibration.corrections)
@@ -24,7 +27,7 @@ def summary(calibration: Calibration) -> str:
     )
 
 
-def steps_table(calibration: Calibration) -> Table:
+def steps_table(calibration: "Calibration") -> Table:
     headings = ("Step", "Runs on", "Time", "Modelled", "Measured", "Difference", "With the new figures")
     return [headings] + [
         (
@@ -36,7 +39,7 @@ def steps_table(calibration: Calibration) -> Table:
     ]
 
 
-def figures_table(calibration: Calibration) -> Table:
+def figures_table(calibration: "Calibration") -> Table:
     return [("Figure", "Was", "Now", "Set")] + [
         (
             each.path,
@@ -48,7 +51,7 @@ def figures_table(calibration: Calibration) -> Table:
     ]
 
 
-def unused_table(calibration: Calibration) -> Table:
+def unused_table(calibration: "Calibration") -> Table:
     """Empty if every row was used."""
     rows: list[tuple[str, str]] = list(calibration.unused[:_MOST_ROWS])
     if further := len(calibration.unused) - len(rows):
@@ -56,7 +59,7 @@ def unused_table(calibration: Calibration) -> Table:
     return [("Row not used", "Why"), *rows] if rows else []
 
 
-def calibration_text(calibration: Calibration) -> str:
+def calibration_text(calibration: "Calibration") -> str:
     tables = (steps_table(calibration), figures_table(calibration), unused_table(calibration))
     parts = [summary(calibration), *("\n".join(aligned(table)) for table in tables)]
     return "\n\n".join(filter(None, [*parts, "\n".join(calibration.remarks)]))

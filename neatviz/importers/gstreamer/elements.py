@@ -21,9 +21,7 @@ _AUDIO = {"is_audio": True}
 class ElementRow:
     patterns: str
     starts: Callable[[Site], Carried] | None = None  # a source
-    each: Callable[[Site, Carried], Carried] | None = (
-        None  # called for each stream that a muxer put on its link
-    )
+    each: Callable[[Site, Carried], Carried] | None = None  # called for each stream on its link
     joins: Callable[[Site, list[Carried]], list[Carried]] | None = None  # called once, for all of them
     meets: tuple[str, ...] = ()  # the fields of later caps that it can meet. The rest bind what is before it
     asks: Mapping[str, Any] = field(default_factory=dict)  # of what is before it

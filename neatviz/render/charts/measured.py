@@ -1,18 +1,21 @@
 """One frame's waterfall, with each step's measured time under its modelled one."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.calibration.wording import PART_WORDS, difference
 from neatviz.base.units import format_ms
 from neatviz.render.canvas.palette import resource_colours, transfer_colour
 from neatviz.render.charts.data import Bar, Chart, Row, waterfall_chart
 from neatviz.render.diagram.content import step_title
 
+if TYPE_CHECKING:
+    from neatviz.analysis.calibration.calibrating import Calibration
+
 _UPPER, _LOWER = (0.1, 0.48), (0.52, 0.9)
 
 
-def measured_chart(calibration: Calibration, theme: str) -> Chart:
+def measured_chart(calibration: "Calibration", theme: str) -> Chart:
     route = calibration.route
     colours, rows, bars = resource_colours(route.platform, theme), list[Row](), list[Bar]()
     results = {each.step.id: each for each in calibration.results if each.part != "wait"}

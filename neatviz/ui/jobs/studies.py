@@ -88,8 +88,6 @@ class PlanSummary:
     throughput_fps: float | None = None
     bottleneck: str = ""
     transfer_bytes: int = 0
-    energy_mj: float = 0
-    processors: tuple[str, ...] = ()
     proof: str = ""
     bound: float | None = None
     gap: float | None = None
@@ -104,8 +102,6 @@ def _summary(alternative: Alternative) -> PlanSummary:
         throughput_fps=route.throughput_fps,
         bottleneck=resource_name(route, route.bottleneck) if route.bottleneck else "nothing",
         transfer_bytes=route.transfer_bytes,
-        energy_mj=route.energy_mj,
-        processors=tuple(dict.fromkeys(step.processor for step in route.steps if step.processor)),
         proof=proof(route),
         bound=route.bound,
         gap=route.gap,

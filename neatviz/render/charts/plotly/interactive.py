@@ -1,8 +1,9 @@
 """Every interactive chart. Each has a transparent background, and says where its times come from."""
 
+from typing import TYPE_CHECKING
+
 import plotly.graph_objects as go
 
-from neatviz.analysis.calibration.calibrating import Calibration
 from neatviz.analysis.compare import Comparison
 from neatviz.render.charts.data import comparison_chart, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.charts.layers import layers_chart
@@ -17,6 +18,9 @@ from neatviz.render.charts.plotly.runs import (
 from neatviz.render.charts.plotly.what_if import platforms_figure, sweep_figure
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline
+
+if TYPE_CHECKING:
+    from neatviz.analysis.calibration.calibrating import Calibration
 
 __all__ = [
     "comparison_figure",
@@ -58,5 +62,5 @@ def comparison_figure(comparison: Comparison, theme: str) -> go.Figure:
     return bars_figure(comparison_chart(comparison, theme), theme)
 
 
-def measured_figure(calibration: Calibration, theme: str) -> go.Figure:
+def measured_figure(calibration: "Calibration", theme: str) -> go.Figure:
     return bars_figure(measured_chart(calibration, theme), theme)

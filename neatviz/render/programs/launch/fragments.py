@@ -49,9 +49,7 @@ class StageSite:
 class Fragment:
     chain: Chain
     media: Media
-    expressed: tuple[
-        str, ...
-    ] = ()  # the stage's settings that it carries out, or that have a caveat of their own
+    expressed: tuple[str, ...] = ()  # the settings that it carries out, or that have a caveat of their own
     packets: tuple[Chain, Encoded] | None = None  # what comes before `chain`, which then only decodes
 
 
