@@ -164,6 +164,7 @@ class FittedRange(Settings):
 
 
 class Processor(Settings):
+    role: str = Field("", max_length=40, description="A plain word or two, shown beside a part number.")
     about: str = ""
     memories: Names = Field((), description="Those it reads and writes, best first. All unless given.")
     lanes: Lanes = Field(1, description="Steps that it runs at once.")
@@ -271,6 +272,11 @@ class Platform(Settings):
     def basis_of(self, path: str) -> str:
         """Where a figure comes from, in the first word of its source."""
         return basis_of(path, self.sources)[0]
+
+    def label(self, resource: str) -> str:
+        """A processor's name with its role, as "CPU (A65)". Any other name comes back as it is."""
+        role = self.processors[resource].role if resource in self.processors else ""
+        return f"{role} ({resource})" if role and role != resource else resource
 
     def lanes(self, resource: str) -> int | None:
         if resource in self.processors:

@@ -5,6 +5,7 @@ about: SiMa.ai Modalix, an edge chip with Arm cores, a vision processor and a ne
 
 processors:
   A65:
+    role: CPU
     about: Arm cores running Linux. They run the application, file and network input, taps and light glue.
     memories: [HOST, DRAM, MLASHM]
     lanes: 8
@@ -44,6 +45,7 @@ processors:
       DetessDequant: {work: [detessellate, dequantize], all_heads: true, named_for: [detessellate, dequantize]}
       DetessCast: {work: [detessellate, dequantize], all_heads: true, named_for: [detessellate, cast]}
   EV74:
+    role: Vision
     about: Vector processor for vision (the CVU). It resizes, converts, quantises, tiles and decodes boxes.
     memories: [DRAM, MLASHM]
     gb_per_s: 21.58
@@ -63,6 +65,7 @@ processors:
       compute: 30
     fusions: *neat
   MLA:
+    role: Neural
     about: The machine learning accelerator. It runs networks in int8 or bf16, and nothing else.
     memories: [MLASHM, DRAM]
     weights_in: DRAM
@@ -171,6 +174,7 @@ processors:
       Gemm: {}
       Sum: {}
   APU:
+    role: Audio
     about: The audio unit, for resampling and codecs.
     memories: [DRAM]
     overhead_ms: 0.02
@@ -179,6 +183,7 @@ processors:
     watts: 0.2
     runs: {task: free, audio: 4}
   TVM:
+    role: CPU networks
     about: Compiled kernels on the Arm cores, for operators that the MLA lacks. Slow, but any model runs.
     memories: [HOST, DRAM, MLASHM]
     weights_in: DRAM
@@ -196,6 +201,7 @@ processors:
     runs: {decode: 0.46}
     codecs: {h264: 1, h265: 1.1, av1: 1, mjpeg: 0.7}
   M4:
+    role: Dispatch
     about: A small core that passes messages between the A65 and the accelerators. It never runs a stage.
     runs: {}
   Encoder:

@@ -31,6 +31,7 @@ processors:
       matmul: 30
       half_matmul: 60
   RGA:
+    role: Scaler
     about: The 2D engine, whose two RGA3 cores scale, crop and convert colour.
     lanes: 2
     gb_per_s: 1.1
@@ -39,6 +40,7 @@ processors:
     watts: 0.3
     runs: {task: free, picture: 14}
   NPU:
+    role: Neural
     about: The neural processing unit. It has three cores, and a call runs on one.
     weights_in: DRAM
     lanes: 3
