@@ -2,6 +2,7 @@ neatviz_lesson: 1
 title: The planner's three questions
 question: >
   A frame passes through three processors on its way to a list of boxes. How many times must it be copied?
+guess: {ask: How many copies?, number: shared.copies}
 answer: >
   Never. Each processor reads what the last one wrote, where it lies, and a frame takes {shared.latency}.
 

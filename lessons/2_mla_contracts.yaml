@@ -3,6 +3,7 @@ title: Quantising and tessellating
 question: >
   The application has {int8.x.writes} of float32 values. The neural accelerator (MLA) computes in 8 or 16 bits,
   on tiles. What bytes does it really receive?
+guess: {ask: 'How many bytes, in int8?', number: int8.net.reads, unit: kB}
 answer: >
   It depends on the model's contract: {int8.net.reads} in int8, or {bf16.net.reads} in bf16.
 

@@ -3,6 +3,13 @@ title: Is it faster on the GPU?
 question: >
   Two {side}×{side} arrays lie in the CPU's memory. Is it faster to add them on the GPU? Is it faster to
   multiply them there, as matrices?
+guess:
+  ask: Which is faster on the GPU?
+  choices:
+    Adding: [add_gpu.latency < add_cpu.latency, mul_gpu.latency >= mul_cpu.latency]
+    Multiplying: [add_gpu.latency >= add_cpu.latency, mul_gpu.latency < mul_cpu.latency]
+    Both: [add_gpu.latency < add_cpu.latency, mul_gpu.latency < mul_cpu.latency]
+    Neither: [add_gpu.latency >= add_cpu.latency, mul_gpu.latency >= mul_cpu.latency]
 answer: >
   Adding loses: {add_gpu.latency} against the CPU's {add_cpu.latency}, because copying takes {add_gpu.copy_time}.
 
@@ -52,6 +59,7 @@ variants:
 pictures:
   - {show: bars, title: Time}
   - {show: offload, title: Six steps, of: [add_gpu, mul_gpu, tensor]}
+  - {show: code, of: [add_gpu, mul_gpu]}
   - {show: sweep, title: Crossover, of: [add_cpu, add_gpu, mul_cpu, mul_gpu]}
   - {show: roofline, stage: work, of: [add_gpu, mul_gpu, tensor]}
   - {show: result, of: [add_gpu, mul_gpu], set: {stages.a.shape: [24, 24], stages.b.shape: [24, 24]}}

@@ -3,6 +3,7 @@ title: Image matching in four bars
 question: >
   Matching two {side}×{side} images fills a table of N⁴ costs, and then backtracks through it. We fill the table
   on the GPU, in 32×32 blocks. How much faster is that than a multicore CPU?
+guess: {ask: How many times as fast is the GPU?, number: cpu.latency / first.latency, unit: times}
 answer: >
   {first.latency < cpu.latency ? Hardly at all | It is slower}: {first.latency} against {cpu.latency}. It copies
   {first.copied}, nearly all of it the table.

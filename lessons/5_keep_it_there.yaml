@@ -4,6 +4,11 @@ question: >
   A {resident.photo.writes} photo becomes {resident.describe.writes} of descriptors, which PCA and Fisher encoding
   shrink to {resident.fisher.writes}. Which stages belong on the GPU? And if the host has the descriptors
   already, should we send them, or compute them again?
+guess:
+  ask: Which is faster for the descriptors?
+  choices:
+    Send them: stored.latency <= resident.latency
+    Compute them again: stored.latency > resident.latency
 answer: >
   All three: {resident.latency}, against {partly.latency} with only the descriptors there.
 

@@ -3,6 +3,7 @@ title: Overlap copying and computing
 question: >
   A stream of matrix products goes to the GPU, and each takes {serial.latency}. With a second set of buffers,
   the next one is copied in while this one is computed. How much sooner is each product ready?
+guess: {ask: How much sooner?, number: serial.latency - overlap.latency}
 answer: >
   No sooner: one product alone still takes {overlap.latency}.
 

@@ -1,13 +1,19 @@
 neatviz_lesson: 1
-title: Blocks, warps and coalescing
+title: Blocks, warps and shared memory
 question: >
-  One kernel is launched in four ways, with {block} threads a block. All four do the same arithmetic.
-  What could make one slower than another?
+  One kernel is launched in four ways, with {block} threads a block. What could slow it down?
+  And can shared memory speed up a matrix product?
+guess:
+  ask: Shared tiles make the product
+  choices:
+    Slower: untiled.kernel.time < tiled.kernel.time
+    Up to 2× faster: [untiled.kernel.time >= tiled.kernel.time, untiled.kernel.time <= 2 * tiled.kernel.time]
+    More than that: untiled.kernel.time > 2 * tiled.kernel.time
 answer: >
-  How its warps read memory, how many fit on a compute unit, and whether their threads agree.
+  How warps read, how many fit, and whether their threads agree. The plain launch takes {plain.kernel.time}, at
+  {plain.kernel.occupancy} occupancy.
 
-  The plain launch takes {plain.kernel.time}, with {plain.kernel.occupancy} occupancy and
-  {plain.kernel.coalescing} coalescing.
+  Tiles cut the product from {untiled.kernel.time} to {tiled.kernel.time}.
 explanation: >
   {plain.kernel.blocks} blocks run in {plain.kernel.waves} waves. At a stride of {stride}, a warp of
   {block < 32 ? 16 | 32} threads reads in {plain.kernel.transactions} transactions, where {block < 32 ? 2 | 4} would
@@ -19,8 +25,12 @@ explanation: >
   A branch that splits each warp in two doubles the arithmetic: {branch.kernel.time}{branch.kernel.time >
   plain.kernel.time ? . | , since here the reading hides it.}
 
-  Sharing 16 kB and meeting at 8 barriers gives {shared.kernel.occupancy} occupancy and {shared.kernel.time}.
-  That is the price; the reads that sharing can save are not modelled.
+  Shared memory that saves no reads only costs: 16 kB and 8 barriers make it {shared.kernel.time}.
+
+  In a product it saves most of them. With {tile}×{tile} tiles, each value that a block loads is used {tile} times, so
+  {tiled.kernel.traffic} of global memory traffic takes the place of {untiled.kernel.traffic}. Occupancy is
+  {tiled.kernel.occupancy}{tiled.kernel.occupancy < 0.5 ? , too low to hide the waits, so a smaller tile is faster | }.
+  A real GPU's caches, which are not modelled, narrow the gap.
 
 graph:
   platform: tesla-t4
@@ -36,22 +46,40 @@ controls:
     sets: stages.kernel.launch.block
     values: [16, 32, 64, 96, 128, 192, 256, 320, 512, 768, 1024]
     start: 256
+    only: &launches [plain, registers, branch, shared]
   stride:
     label: Stride between threads' reads
     sets: stages.kernel.launch.stride
     values: [1, 2, 3, 4, 8, 32]
+    only: *launches
+  tile:
+    label: Side of the product's tiles
+    sets: stages.kernel.tile
+    values: [4, 8, 16, 32, 64, 80]
+    start: 16
+    only: tiled
 
 variants:
   plain:     {label: Plain}
   registers: {label: Many registers, set: {stages.kernel.launch.registers: 168}}
   branch:    {label: A branch, set: {stages.kernel.launch.branches: 2}}
   shared:    {label: Shared memory, set: {stages.kernel.launch.shared_bytes: 16000, stages.kernel.launch.barriers: 8}}
+  untiled:
+    label: Product from global memory
+    stages: &product
+      a:      {op: input, shape: [1920, 1920], dtype: float32}
+      b:      {op: input, shape: [1920, 1920], dtype: float32, seed: 1}
+      kernel: {op: matmul, inputs: [a, b], tile: 1, pin: GPU, launch: {shared_opt_in: true}}
+      result: {op: output, inputs: kernel}
+  tiled: {label: Product in shared tiles, stages: *product}
 
 pictures:
-  - {show: bars, title: Time, stage: kernel}
+  - {show: bars, title: Time, stage: kernel, of: *launches}
+  - {show: tiles, stage: kernel, of: [untiled, tiled]}
+  - {show: sweep, title: Tile size, figure: work_time, of: [untiled, tiled]}
   - {show: waves, stage: kernel, of: [plain, registers, shared]}
   - {show: thread, title: Indices, stage: kernel, of: plain}
-  - {show: occupancy, stage: kernel, of: [plain, registers, shared]}
+  - {show: occupancy, stage: kernel, of: [plain, registers, shared, tiled]}
   - {show: turns, stage: kernel, of: [plain, registers, shared]}
   - {show: coalescing, stage: kernel, of: plain}
   - {show: branch, stage: kernel, of: branch}
@@ -68,3 +96,6 @@ claims:
   - branch.kernel.time > 1.5 * plain.kernel.time when stride = 1
   - branch.kernel.time = plain.kernel.time when stride >= 8
   - shared.kernel.time > plain.kernel.time
+  - tiled.kernel.time < untiled.kernel.time
+  - untiled.kernel.traffic / tiled.kernel.traffic > 0.9 * tile
+  - tiled.kernel.occupancy < untiled.kernel.occupancy when tile >= 64

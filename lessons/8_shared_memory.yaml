@@ -3,6 +3,11 @@ title: Shared memory or a card?
 question: >
   A phone's GPU shares the CPU's memory. A server's card has far more arithmetic, but sits behind PCIe.
   Which finishes first on two 2,048×2,048 arrays, and which uses less energy?
+guess:
+  ask: Which finishes first?
+  choices:
+    The phone: mali.latency < t4.latency
+    The card: mali.latency >= t4.latency
 answer: >
   The {mali.latency < t4.latency ? phone | card} finishes first. The phone's Mali takes {mali.latency}, and the card,
   a T4, takes {t4.latency}.

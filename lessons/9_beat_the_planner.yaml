@@ -3,6 +3,11 @@ title: Beat the planner
 question: >
   Choose a processor for each stage. Your plan takes {yours.latency}, which is {yours.latency - best.latency}
   over the proved optimum. {yours.latency = best.latency ? You have matched it. | Can you close the gap?}
+guess:
+  ask: Is it best to put each stage where it alone is fastest?
+  choices:
+    "Yes": greedy.latency = best.latency
+    "No": greedy.latency > best.latency
 answer: >
   Nothing beats {best.latency}, with {best.copies} copies.
 

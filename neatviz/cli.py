@@ -382,7 +382,10 @@ def lesson(
     pins: Annotated[
         list[str] | None, typer.Option("--pin", metavar="STAGE=PROCESSOR", help="A student's choice.")
     ] = None,
-    folder: Annotated[Path | None, typer.Option("-o", "--output", help="A folder for its pictures.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="A folder for its pictures, or an .html file for all of it."),
+    ] = None,
     format: Annotated[str, typer.Option(help="svg, png or pdf.")] = "svg",
     theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
@@ -408,7 +411,12 @@ def lesson(
         from neatviz.teaching.real_offload import print_real_offloads
 
         print_real_offloads(chosen, position, device)
-    if folder:
+    if folder and folder.suffix.lower() in (".html", ".htm") and not folder.is_dir():
+        from neatviz.teaching.handout.building import save_handout
+
+        warn(*save_handout(chosen, position, folder, theme))
+        say(f"\nWrote {folder}")
+    elif folder:
         from neatviz.teaching.pictures.saving import save_pictures
 
         written, left_out = save_pictures(chosen, position, folder, format, theme)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyopencl as cl
 
 from neatviz.measuring.checking import CHAIN_FACTOR, CHAIN_STEPS, CHAINS, READS, Floats
 from neatviz.measuring.devices import Device, DeviceList, tidy_name
+from neatviz.measuring.kernel_sources import kernel_source
 from neatviz.measuring.process import MeasuringError
 
 Buffer = cl.Buffer
@@ -124,7 +124,7 @@ class DeviceQueue:
         return values
 
     def _build(self, name: str, **constants: int) -> cl.Kernel:
-        source = (Path(__file__).with_name("kernels") / f"{name}.cl").read_text(encoding="utf-8")
+        source = kernel_source(name)
         options = [f"-D{key}={value}" for key, value in constants.items()]
         return cl.Kernel(cl.Program(self._context, source).build(options), name)
 

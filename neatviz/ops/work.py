@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from neatviz.base.validation import AnyCase
+from neatviz.graph.graph import Launch
 from neatviz.networks.work import Layer
 
 Codec = Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase]
@@ -62,6 +63,10 @@ class Work:
     launches: int = 1
     operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
     bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
+    launch: Launch | None = None  # what its kernel asks for, where the stage's own `launch` does not say
+    tile: int | None = (
+        None  # the side of the squares of a product that are made from one read of their operands
+    )
     codec: Codec | None = None  # of decoding and encoding, whose operations are pixels
     op: str = ""  # its keyword, where a processor may have a speed for that op alone
     is_counted: bool = True  # false where nobody has said how much work it is

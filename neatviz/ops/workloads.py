@@ -1,18 +1,23 @@
 """The workloads of a lecture on GPUs: vectors, matrices, 2DCDP-style matching and dense descriptors."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from neatviz.base.validation import AnyCase, Count
+from neatviz.graph.graph import Launch
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.kernels import cdp, colour, descriptors, fisher
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, require
 from neatviz.ops.pictures import plain_picture
 from neatviz.ops.work import DeviceKernel, Work
+
+_FLOAT_BYTES = 4
+_BLOCK_SIDE = 16  # in a larger tile, each thread makes several values
 
 
 def _matrix(given: TensorType) -> tuple[int, int]:
@@ -23,6 +28,33 @@ def _matrix(given: TensorType) -> tuple[int, int]:
 
 def _product(kind: str, result: TensorType, inner: int) -> Work:
     return Work(kind, 2 * inner * result.elements, operations_per_thread=2 * inner)
+
+
+def _in_tiles(work: Work, rows: int, inner: int, columns: int, tile: int) -> Work:
+    """A block makes one tile of the product, for which it reads a band of each operand, a tile at a time.
+
+    So the left operand is read once for each column of tiles, and the right one once for each row.
+    """
+    down, deep, across = (math.ceil(size / tile) for size in (rows, inner, columns))
+    left_bytes, right_bytes = _FLOAT_BYTES * rows * inner, _FLOAT_BYTES * inner * columns
+    again_bytes = left_bytes * (across - 1) + right_bytes * (down - 1)
+    if tile == 1:
+        return replace(work, inner_bytes=again_bytes, tile=1)
+    side = min(tile, _BLOCK_SIDE)
+    # The threads meet once both tiles are loaded, and again before they are overwritten.
+    launch = Launch(
+        block=(side, side), shared_bytes=2 * _FLOAT_BYTES * tile**2, barriers=min(2 * deep, 2**20)
+    )
+    threads = down * across * side**2
+    return replace(
+        work,
+        inner_bytes=again_bytes,
+        threads=threads,
+        operations_per_thread=work.operations / threads,
+        bytes_per_thread=(left_bytes + right_bytes + again_bytes + _FLOAT_BYTES * rows * columns) / threads,
+        launch=launch,
+        tile=tile,
+    )
 
 
 def _both(inputs: Types) -> str:
@@ -62,6 +94,11 @@ class MatMul(Workload):
     precision: Annotated[Literal["float32", "float16"], AnyCase] = Field(
         "float32", description="float16 rounds the operands, and uses tensor cores where there are any."
     )
+    tile: Annotated[Count, Field(le=1024)] | None = Field(
+        None,
+        description="The side of the tiles that a GPU block keeps in shared memory. With 1 nothing is kept, "
+        "and each thread reads its own row and column. Unless given, each operand is read only once.",
+    )
 
     def infer(self, inputs: Types) -> Ports:
         (rows, inner), (other_inner, columns) = map(_matrix, inputs)
@@ -70,12 +107,15 @@ class MatMul(Workload):
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         kind = "matmul" if self.precision == "float32" else "half_matmul"
-        return _product(kind, outputs[0], inputs[0].shape[1])
+        (rows, inner), (_, columns) = map(_matrix, inputs)
+        ideal = _product(kind, outputs[0], inner)
+        return _in_tiles(ideal, rows, inner, columns, self.tile) if self.tile else ideal
 
     def device_kernel(self, inputs: Types) -> DeviceKernel | None:
         (rows, inner), (_, columns) = map(_matrix, inputs)
         shapes = (rows, inner), (inner, columns), (rows, columns)
-        return DeviceKernel("matmul", (rows, inner, columns), shapes) if self.precision == "float32" else None
+        is_usual = self.precision == "float32" and not self.tile
+        return DeviceKernel("matmul", (rows, inner, columns), shapes) if is_usual else None
 
     def run(self, call: Call) -> list[Array]:
         left, right = (side.array.astype(self.precision).astype(np.float32) for side in call.inputs)

@@ -10,6 +10,7 @@ On a processor that overlaps arithmetic with memory traffic, only the longer of 
 from dataclasses import replace
 
 from neatviz.base.units import NS_PER_MS, format_number, to_ns
+from neatviz.graph.graph import Launch
 from neatviz.graph.rate import Runs
 from neatviz.ops.work import WORK_KINDS
 from neatviz.platforms.arithmetic import Batch, Cost, Demand, Term, byte_term
@@ -42,7 +43,8 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
     launch = None
     if processor.gpu and (not is_free or demand.launch):
         threads = max(1, *(work.threads or demand.output_elements for work in demand.works))
-        launch = plan_launch(processor.gpu, demand.launch, threads, demand.element_bytes, demand.output_shape)
+        asked = _asked_launch(demand)
+        launch = plan_launch(processor.gpu, asked, threads, demand.element_bytes, demand.output_shape)
     if time_ms is None and is_free:
         return Cost(gpu=launch)
 
@@ -67,6 +69,14 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
     cost = replace(cost, busy_ns=batch.share_ns(batch.size), batch=batch)
     label = " and ".join(filter(None, ("the rest of the batch", cost.wait_label)))
     return replace(cost, wait_ns=cost.wait_ns + cost.batch_wait_ns, wait_label=label)
+
+
+def _asked_launch(demand: Demand) -> Launch | None:
+    """What the step's kernel asks for, and over that what its stage says."""
+    kernel = next((work.launch for work in demand.works if work.launch), None)
+    if kernel and demand.launch:
+        return kernel.model_copy(update=demand.launch.model_dump(exclude_unset=True))
+    return kernel or demand.launch
 
 
 def _of_frames(demand: Demand, frames: int) -> Demand:

@@ -31,7 +31,12 @@ def check_everywhere(lesson: Lesson) -> str:
                 "Mend it, or narrow it with 'when'.",
             )
             raise lesson.origin.locate(error, "claims", str(lesson.file.claims.index(broken[0])))
-        tell(lesson, position)  # its placeholders may name a step that only some positions have
+        telling = tell(lesson, position)  # its placeholders may name a step that only some positions have
+        if lesson.choices and telling.solution is None and not telling.refusals:
+            error = InputError(
+                f"No choice is right{_where(position)}.", "Add one, or mend their comparisons."
+            )
+            raise lesson.origin.locate(error, "guess", "choices")
     claims, places = counted(len(lesson.claims), "claim"), counted(len(positions), "position")
     lines = [f"Checked {claims} at {places}: none fails."]
     for name, variant in lesson.file.variants.items():

@@ -12,11 +12,11 @@ from neatviz.teaching.quantities import ROUTE_QUANTITIES
 
 FORMAT_VERSION = 1
 # These show several variants at once, and the others one at a time.
-COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes", "waterfall", "pipeline")
+COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes", "waterfall", "pipeline", "tiles", "frames")
 GPU_PICTURES = ("waves", "thread", "occupancy", "turns", "coalescing", "ladder", "branch", "barrier")
 PICTURES = (
     *COMPARING_PICTURES,
-    *("setting", "route", "platforms", "questions", "offload", "result"),
+    *("setting", "route", "platforms", "questions", "offload", "code", "result"),
     *GPU_PICTURES,
 )
 
@@ -56,6 +56,9 @@ class Control(Settings):
     def is_slider(self) -> bool:
         return all(type(value) in (int, float) for value in self.values)
 
+    def changes(self, variant: str) -> bool:
+        return not self.only or variant in self.only
+
     @property
     def first(self) -> Value:
         named = None if self.start is None else self.value_named(str(self.start))
@@ -71,10 +74,11 @@ class Control(Settings):
 
 
 class Variant(Settings):
-    """The graph on its `platform`, then with the controls' values, then with `set`, then with its `pins`."""
+    """The graph with its `platform` and `stages`, then the controls' values, then `set`, then its `pins`."""
 
     label: Label
     platform: str | dict[str, Any] | None = None
+    stages: dict[str, Any] | None = Field(None, description="In place of the graph's own.")
     set: dict[str, Any] = Field(default_factory=dict, max_length=64, description="Dotted paths and values.")
     pins: Annotated[Literal["fastest", "students"], AnyCase] | None = Field(
         None, description="Each stage goes where it alone is fastest, or where the student chooses."
@@ -119,6 +123,31 @@ class Exhibit(Settings):
         return re.sub(r"\W+", "_", self.heading.lower()).strip("_") or self.show
 
 
+class Guess(Settings):
+    """What students commit to before the answer: a number, a choice, or with neither, their own words."""
+
+    ask: Label = "Your guess"
+    number: str | None = Field(None, description="The amount that a guess is set beside.")
+    unit: str = Field("", max_length=20, description="What the number is counted in.")
+    choices: dict[Label, Names] = Field(
+        default_factory=dict, max_length=6, description="Each with the comparisons that make it right."
+    )
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        if self.number and self.choices:
+            raise InputError("A guess has both a number and choices.", "Keep one of them.", key="choices")
+        if self.unit and not self.number:
+            raise InputError("A unit needs a number.", "Add one, as in 'number: gpu.latency'.", key="unit")
+        if len(self.choices) == 1:
+            raise InputError("There is only one choice.", "Add another.", key="choices")
+        for label, conditions in self.choices.items():
+            if not conditions:
+                fix = "Say when it is right, as in gpu.latency < cpu.latency."
+                raise InputError(f"The choice '{label}' has no comparison.", fix, key="choices")
+        return self
+
+
 def _as_exhibit(entry: Any) -> Any:
     """Lets `bars` stand for `{show: bars}`."""
     return {"show": entry} if isinstance(entry, str) else entry
@@ -130,10 +159,11 @@ class LessonFile(Settings):
     neatviz_lesson: int = Field(description="The format version.")
     title: Label
     question: str = Field(min_length=1)
+    guess: Guess = Field(default_factory=Guess)
     answer: str = Field(min_length=1)
     explanation: str = ""
     graph: dict[str, Any] = Field(description="What a graph file holds.")
-    controls: dict[str, Control] = Field(default_factory=dict, max_length=2)
+    controls: dict[str, Control] = Field(default_factory=dict, max_length=3)
     variants: dict[str, Variant] = Field(min_length=1, max_length=8)
     pictures: tuple[Annotated[Exhibit, BeforeValidator(_as_exhibit)], ...] = Field(
         default_factory=lambda: (Exhibit(show="bars"),), min_length=1, max_length=12

@@ -2,18 +2,22 @@
 
     ?lesson=offload&set.side=512&pin.sum=GPU&answer=1&picture=six_steps&of=mul_gpu&step=mul_gpu.work&present=1
 
-These keys must keep their meaning for good.
+`part` is one of the six steps in an offload's code. These keys must keep their meaning for good.
 """
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from neatviz.teaching.document import Exhibit
+from neatviz.teaching.pictures.offload import STEP_NAMES
 from neatviz.teaching.planning import Position
 from neatviz.teaching.reading import Lesson
 
 VALUE_PREFIX, PIN_PREFIX = "set.", "pin."
 ANSWER, PICTURE, VARIANT, STEP, PRESENT = "answer", "picture", "of", "step", "present"
+PART = "part"
+WHY = "-why"  # in place of a picture. No picture's slug has a hyphen
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,24 @@ def position_in(lesson: Lesson, query: Mapping[str, str]) -> Position:
     return Position(tuple(values), tuple(sorted(pins)))
 
 
+def part_in(query: Mapping[str, str]) -> int:
+    return next((part for part in range(1, len(STEP_NAMES) + 1) if query.get(PART) == str(part)), 1)
+
+
+def lesson_key(text: str) -> str:
+    """What a browser keeps a guess under."""
+    return f"{zlib.crc32(text.encode(errors='replace')):x}"
+
+
+def first_exhibits(lesson: Lesson) -> tuple[Exhibit, ...]:
+    """Those that come with the question."""
+    setting = Exhibit(show="setting", of=tuple(lesson.file.variants)[:1])
+    return tuple(each for each in lesson.file.pictures if each.before_answer) or (setting,)
+
+
 def showing_in(lesson: Lesson, query: Mapping[str, str]) -> Showing:
-    revealed, exhibits = query.get(ANSWER) == "1", lesson.file.pictures
-    if not revealed:
-        setting = Exhibit(show="setting", of=tuple(lesson.file.variants)[:1])
-        exhibits = tuple(each for each in exhibits if each.before_answer) or (setting,)
+    revealed = query.get(ANSWER) == "1"
+    exhibits = lesson.file.pictures if revealed else first_exhibits(lesson)
     exhibit = next((each for each in exhibits if each.slug == query.get(PICTURE)), exhibits[0])
     variants = lesson.variants_of(exhibit)
     variant = next((name for name in variants if name == query.get(VARIANT)), variants[0])

@@ -13,6 +13,7 @@ from neatviz.graph.graph import Graph
 from neatviz.planner.plan import plan
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.teaching.document import Value, shown_value
+from neatviz.teaching.guessing import GuessForm, Solution, guess_form, guess_solution
 from neatviz.teaching.lines import at_key
 from neatviz.teaching.quantities import ROUTE_QUANTITIES, STEP_QUANTITIES, Quantity, UnavailableError, step_of
 from neatviz.teaching.reading import Lesson
@@ -47,6 +48,8 @@ class Telling:
     refusals: tuple[str, ...]  # why a variant has no route; the paragraphs that quote it are left out
     broken_claims: tuple[str, ...]
     pin_choices: Mapping[str, tuple[str, ...]]  # the steps that students pin, and their processors
+    guess: GuessForm
+    solution: Solution | None  # None where the guess is in words, or its quantity has no value
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -68,9 +71,16 @@ def outcome(
     lesson: Lesson, name: str, position: Position, last: Mapping[str, Any] | None = None
 ) -> Alternative:
     """A variant's route under its label, or why it has none. `last` holds a picture's own settings."""
-    if lesson.file.variants[name].pins != "students":
-        position = replace(position, pins=())
+    position = bearing_on(lesson, (name,), position)
     return _planned(lesson, name, position, last) if last else _remembered(lesson, name, position)
+
+
+def bearing_on(lesson: Lesson, names: Collection[str], position: Position) -> Position:
+    """The part of a position that changes these variants, so that no plan or picture is made twice."""
+    file = lesson.file
+    values = tuple(each for each in position.values if any(map(file.controls[each[0]].changes, names)))
+    has_pins = any(file.variants[name].pins == "students" for name in names)
+    return Position(values, position.pins if has_pins else ())
 
 
 @lru_cache(maxsize=1024)
@@ -188,6 +198,7 @@ def refusals(lesson: Lesson, position: Position, names: Iterable[str]) -> tuple[
 
 
 def tell(lesson: Lesson, position: Position) -> Telling:
+    lookup = partial(_lookup, lesson, position)
     return Telling(
         question=filled_text(lesson, "question", position),
         answer=filled_text(lesson, "answer", position),
@@ -195,12 +206,14 @@ def tell(lesson: Lesson, position: Position) -> Telling:
         refusals=refusals(lesson, position, lesson.file.variants),
         broken_claims=broken_claims(lesson, position),
         pin_choices=_pin_choices(lesson, position),
+        guess=guess_form(lesson, lookup),
+        solution=guess_solution(lesson, lookup),
     )
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """One quantity of several variants, along the lesson's first slider."""
+    """One quantity of several variants, along the first slider that changes any of them."""
 
     label: str
     values: tuple[float, ...]
@@ -211,7 +224,8 @@ class Sweep:
 def sweep(
     lesson: Lesson, names: tuple[str, ...], position: Position, quantity: str, last: Mapping[str, Any]
 ) -> Sweep:
-    key, control = next(item for item in lesson.file.controls.items() if item[1].is_slider)
+    sliders = [item for item in lesson.file.controls.items() if item[1].is_slider]
+    key, control = next((item for item in sliders if any(map(item[1].changes, names))), sliders[0])
     values = sorted(control.values, key=float)
 
     def measured(name: str, value: Value) -> float | None:

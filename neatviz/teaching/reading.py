@@ -1,6 +1,8 @@
 """A lesson's text to a checked Lesson, with errors that give the line. Nothing is planned here."""
 
+import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,7 +25,17 @@ from neatviz.platforms.switching import switch_platform
 from neatviz.teaching.document import Exhibit, LessonFile, Value
 from neatviz.teaching.lines import Setting, at_key, check_settings, lesson_lines
 from neatviz.teaching.quantities import ROUTE_QUANTITIES, STEP_QUANTITIES
-from neatviz.teaching.wording import Claim, Name, Paragraph, parse_claim, parse_text
+from neatviz.teaching.wording import (
+    Amount,
+    Claim,
+    Name,
+    Paragraph,
+    Relation,
+    parse_amount,
+    parse_claim,
+    parse_comparison,
+    parse_text,
+)
 
 MAX_LESSON_BYTES = 32_000  # so that any lesson fits in a link
 TEXTS = ("question", "answer", "explanation")
@@ -38,6 +50,8 @@ class Lesson:
     texts: Mapping[str, tuple[Paragraph, ...]] = field(repr=False)
     claims: tuple[Claim, ...] = field(repr=False)
     origin: Origin = field(repr=False)
+    guessed: Amount | None = field(repr=False)  # where the guess is a number
+    choices: Mapping[str, tuple[Relation, ...]] = field(repr=False)  # or what makes each choice right
 
     def variants_of(self, exhibit: Exhibit) -> tuple[str, ...]:
         return exhibit.of or tuple(self.file.variants)
@@ -48,15 +62,17 @@ class Lesson:
         settings = [
             (path, values[key])
             for key, control in self.file.controls.items()
-            if key in values and name in (control.only or (name,))
+            if key in values and control.changes(name)
             for path in control.sets
         ]
         return self.graph_with(name, (*settings, *variant.set.items(), *last.items()))
 
     def graph_with(self, name: str, settings: Iterable[Setting]) -> Graph:
-        """The graph on a variant's platform, with just these settings."""
-        platform, graph = self.file.variants[name].platform, self.graph
-        document = to_document(switch_platform(graph, platform) if platform else graph)
+        """The graph with a variant's platform and stages, and just these settings."""
+        variant, graph = self.file.variants[name], self.graph
+        document = to_document(switch_platform(graph, variant.platform) if variant.platform else graph)
+        if variant.stages:
+            document = set_path(document, "stages", variant.stages)
         for path, value in settings:
             document = set_path(document, path, value)
         return replace(from_document(document), files=graph.files)
@@ -86,7 +102,8 @@ def read_lesson(text: str, name: str | None = None, files: Resolver = _NO_FILES)
         with at_key(origin, "claims", str(index)):
             claims.append(parse_claim(words))
             _check_names(file, claims[-1].names)
-    lesson = Lesson(text, file, _graph(file, origin, files), texts, tuple(claims), origin)
+    guessed, choices = _guessed(file, origin), _choices(file, origin)
+    lesson = Lesson(text, file, _graph(file, origin, files), texts, tuple(claims), origin, guessed, choices)
     _check_graphs(lesson)
     return lesson
 
@@ -101,6 +118,24 @@ def _paragraphs(file: LessonFile, key: str, origin: Origin) -> tuple[Paragraph, 
         with at_key(origin, key, str(number)):
             _check_names(file, part.names)
     return paragraphs
+
+
+def _guessed(file: LessonFile, origin: Origin) -> Amount | None:
+    if not file.guess.number:
+        return None
+    with at_key(origin, "guess", "number"):
+        amount = parse_amount(file.guess.number)
+        _check_names(file, amount.names)
+    return amount
+
+
+def _choices(file: LessonFile, origin: Origin) -> dict[str, tuple[Relation, ...]]:
+    choices = {}
+    for label, conditions in file.guess.choices.items():
+        with at_key(origin, "guess", "choices", label):
+            choices[label] = tuple(map(parse_comparison, conditions))
+            _check_names(file, (name for each in choices[label] for name in each.names))
+    return choices
 
 
 def _graph(file: LessonFile, origin: Origin, files: Resolver) -> Graph:
@@ -156,6 +191,7 @@ def _check_variant(lesson: Lesson, name: str) -> None:
     variant, key = lesson.file.variants[name], ("variants", name)
     settings: list[tuple[KeyPath, Setting]]
     settings = [((*key, "platform"), ("platform", variant.platform))] if variant.platform else []
+    settings += [((*key, "stages"), ("stages", variant.stages))] if variant.stages else []
     settings += [((*key, "set", path), (path, value)) for path, value in variant.set.items()]
     if settings:
         check_settings(lesson.origin, lambda some: _check_graph(lesson.graph_with(name, some)), settings)
@@ -219,7 +255,12 @@ def _check_picture(lesson: Lesson, index: int) -> None:
 @cache
 def lesson_paths() -> dict[str, Path]:
     """The bundled lessons in order. A file's leading number sets the order, and is no part of its name."""
-    paths = sorted(bundled_folder("lessons").glob("*.yaml"))
+
+    def place(path: Path) -> tuple[float, str]:
+        number = re.match(r"\d+", path.name)
+        return int(number[0]) if number else math.inf, path.name
+
+    paths = sorted(bundled_folder("lessons").glob("*.yaml"), key=place)
     return {path.stem.lstrip("0123456789_"): path for path in paths}
 
 

@@ -5,6 +5,7 @@ from textwrap import fill
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.units import aligned
+from neatviz.teaching.guessing import GuessForm
 from neatviz.teaching.planning import (
     Position,
     Telling,
@@ -44,6 +45,11 @@ def chosen_position(lesson: Lesson, values: Mapping[str, str], pins: Mapping[str
     return position
 
 
+def _guess_text(guess: GuessForm) -> str:
+    options = " | ".join(guess.choices) or guess.unit
+    return guess.ask + f" ({options})" * bool(options) if guess.is_number or guess.choices else ""
+
+
 def telling_text(lesson: Lesson, position: Position, telling: Telling) -> str:
     controls = lesson.file.controls
     settings = [(f"--set {name}={value}", controls[name].label) for name, value in position.values]
@@ -52,6 +58,7 @@ def telling_text(lesson: Lesson, position: Position, telling: Telling) -> str:
     parts = ["\n  ".join([lesson.file.title, *aligned(settings)])]
     for heading, text in (
         ("Question", telling.question),
+        ("Guess", _guess_text(telling.guess)),
         ("Answer", telling.answer),
         ("Explanation", telling.explanation),
     ):

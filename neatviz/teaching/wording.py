@@ -128,7 +128,11 @@ def parse_text(text: str) -> tuple[Paragraph, ...]:
 
 def parse_claim(text: str) -> Claim:
     statement, when, condition = text.partition(" when ")
-    return Claim(text, _comparison(statement), _comparison(condition) if when else None)
+    return Claim(text, parse_comparison(statement), parse_comparison(condition) if when else None)
+
+
+def parse_amount(text: str) -> Amount:
+    return _amount(_tokens(text))
 
 
 def _words(text: str) -> str:
@@ -142,16 +146,16 @@ def _placeholder(text: str) -> Part:
     condition, asks, choices = text.partition(" ? ")
     if asks:
         if_so, _, if_not = choices.partition("|")
-        return Either(_comparison(condition), if_so.strip(), if_not.strip())
+        return Either(parse_comparison(condition), if_so.strip(), if_not.strip())
     control, where, condition = text.partition(" where ")
-    return FirstValue(control.strip(), _comparison(condition)) if where else _amount(_tokens(text))
+    return FirstValue(control.strip(), parse_comparison(condition)) if where else parse_amount(text)
 
 
 def _tokens(text: str) -> list[str]:
     return re.findall(r"'[^']*'|\S+", text)
 
 
-def _comparison(text: str) -> Relation:
+def parse_comparison(text: str) -> Relation:
     tokens = _tokens(text)
     places = [index for index, token in enumerate(tokens) if token in _RELATIONS]
     if len(places) != 1:

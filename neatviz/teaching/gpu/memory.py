@@ -11,7 +11,7 @@ from neatviz.platforms.spec import Gpu, Platform
 from neatviz.render.canvas.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
 from neatviz.render.canvas.text import shorten
 from neatviz.route.route_graph import RouteGraph, Step
-from neatviz.teaching.quantities import format_share
+from neatviz.teaching.quantities import format_share, traffic_bytes
 
 _REGISTER_BYTES = 4
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, WIDTH - MARGIN, 26, 226
@@ -100,7 +100,7 @@ def roofline_point(route: RouteGraph, step: Step) -> RooflinePoint | None:
     scale, gb_per_s = peak_rates(processor)
     peak = (processor.runs or {}).get(max(works, key=lambda work: work.operations).kind)
     operations = sum(work.operations for work in works)
-    traffic = step.demand.moved_bytes + sum(work.inner_bytes + work.weight_bytes for work in works)
+    traffic = traffic_bytes(step)
     if not (peak and gb_per_s and operations and traffic > 0):
         return None
     rate = operations * step.demand.repeat / step.cost.busy_ns

@@ -20,10 +20,9 @@ from neatviz.render.charts.data import (
 from neatviz.render.charts.looks import row_edges
 from neatviz.render.charts.static import bar_id, chart_body, chart_keys
 from neatviz.route.route_graph import RouteGraph
-from neatviz.simulator.timeline import simulate
 from neatviz.teaching.pictures.bars import Variants
 from neatviz.teaching.planning import Sweep
-from neatviz.teaching.quantities import ROUTE_QUANTITIES, Quantity, format_time
+from neatviz.teaching.quantities import ROUTE_QUANTITIES, Quantity, format_time, simulated
 
 _WIDTH = round(WIDTH * TEXT_PX / TYPE_PX)  # scaled to the stage, its text is as large as the other pictures'
 _PLOT_HEIGHT = 250
@@ -43,7 +42,7 @@ def pipeline_picture(variants: Variants, theme: str) -> Picture:
         rate = (
             f"{format_number(route.throughput_fps)} frames a second" if route.throughput_fps else "no limit"
         )
-        return pipeline_chart(simulate(route), theme, frames=_MOST_FRAMES), rate
+        return pipeline_chart(simulated(route), theme, frames=_MOST_FRAMES), rate
 
     return _stacked(variants, chart_of, theme, "Frames in flight", "Bars are numbered by frame.")
 

@@ -16,8 +16,11 @@ from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.teaching.document import COMPARING_PICTURES, GPU_PICTURES, Exhibit
 from neatviz.teaching.gpu.memory import roofline_picture, roofline_point
 from neatviz.teaching.gpu.step import step_pictures
-from neatviz.teaching.pictures.bars import Variants, bars_picture
+from neatviz.teaching.gpu.tiles import tile_of, tiles_picture
+from neatviz.teaching.host_code import Listing, offload_listing
+from neatviz.teaching.pictures.bars import Variants, bars_picture, step_duration, step_name
 from neatviz.teaching.pictures.charts import pipeline_picture, sweep_picture, waterfall_picture
+from neatviz.teaching.pictures.frames import frames_picture
 from neatviz.teaching.pictures.offload import offload_picture
 from neatviz.teaching.pictures.setting import setting_picture
 from neatviz.teaching.pictures.tables import bytes_picture, questions_picture
@@ -39,14 +42,28 @@ class Previews:
     caption: str
 
 
+Shown = Picture | Previews | Listing
+
+
 def variants_shown(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str) -> Variants:
     names = lesson.variants_of(exhibit) if exhibit.show in COMPARING_PICTURES else (variant,)
     return {name: outcome(lesson, name, position, exhibit.set) for name in names}
 
 
-def draw(
-    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
-) -> Picture | Previews:
+def pickable_steps(
+    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str
+) -> dict[str, tuple[str, Step]]:
+    """The steps whose arithmetic can be shown, with their labels, by 'variant.step'."""
+    return {
+        f"{name}.{step.id}": (f"{each.name}: {step_name(each.route, step)}, {step_duration(step)}", step)
+        for name, each in variants_shown(lesson, exhibit, position, variant).items()
+        if each.route
+        for step in each.route.steps
+        if step.cost.total_ns
+    }
+
+
+def draw(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str) -> Shown:
     """Raises a NeatvizError that says why, where there is nothing to draw."""
     shown = _draw(lesson, exhibit, position, variant, theme)
     fixed = [f"'{each.label}'" for each in lesson.file.controls.values() if exhibit.overrides(each)]
@@ -54,9 +71,7 @@ def draw(
     return replace(shown, caption=shown.caption + remark)
 
 
-def _draw(
-    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
-) -> Picture | Previews:
+def _draw(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str) -> Shown:
     variants = variants_shown(lesson, exhibit, position, variant)
     match exhibit.show:
         case "bars":
@@ -70,12 +85,16 @@ def _draw(
             return pipeline_picture(variants, theme)
         case "roofline":
             return _roofline(variants, exhibit, theme)
+        case "frames":
+            return frames_picture(variants, theme)
+        case "tiles":
+            return _tiles(variants, exhibit, theme)
         case "bytes":
             return bytes_picture(_tensors_read(variants, exhibit), theme)
     return _draw_one(variant, _route(variants[variant]), exhibit, theme)
 
 
-def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Picture | Previews:
+def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Shown:
     if exhibit.show in GPU_PICTURES:
         return _inside_step(route, exhibit, theme)
     match exhibit.show:
@@ -83,6 +102,8 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Pic
             return setting_picture(route, theme)
         case "questions":
             return questions_picture(name, route, theme)
+        case "code":
+            return offload_listing(route)
         case "result":
             return _results(route)
         case "platforms":
@@ -147,6 +168,15 @@ def _roofline(variants: Variants, exhibit: Exhibit, theme: str) -> Picture:
             "No step here has both modelled arithmetic and memory traffic.", "Name another 'stage'."
         )
     return roofline_picture(placed, theme)
+
+
+def _tiles(variants: Variants, exhibit: Exhibit, theme: str) -> Picture:
+    steps = {name: (each.name, _step(each.route, exhibit)) for name, each in variants.items() if each.route}
+    if not (tiled := {name: each for name, each in steps.items() if tile_of(each[1])}):
+        raise InputError(
+            "No product in tiles runs on a GPU here.", "Give a 'matmul' a 'tile', and pin it to one."
+        )
+    return tiles_picture(tiled, theme)
 
 
 def _tensors_read(variants: Variants, exhibit: Exhibit) -> dict[str, Tensor]:

@@ -12,6 +12,7 @@ from neatviz.render.canvas.sketch import WIDTH
 from neatviz.render.export import picture_bytes
 from neatviz.render.options import PICTURE_FORMATS, choose
 from neatviz.teaching.document import COMPARING_PICTURES, Exhibit, shown_value
+from neatviz.teaching.host_code import Listing
 from neatviz.teaching.pictures.exhibits import Previews, draw
 from neatviz.teaching.planning import Position
 from neatviz.teaching.reading import Lesson
@@ -40,6 +41,8 @@ def save_pictures(
                 continue
             if isinstance(shown, Previews):
                 files = dict(_preview_files(shown, stem))
+            elif isinstance(shown, Listing):
+                files = {f"{stem}.c": shown.program.encode(), shown.kernel_file: shown.kernel.encode()}
             else:
                 subtitle = lesson.file.title if comparing else lesson.file.variants[variant].label
                 caption = Caption(
@@ -53,7 +56,7 @@ def save_pictures(
             for name, data in files.items():
                 write_file(folder / name, data)
                 written.append(folder / name)
-    return written, left_out
+    return list(dict.fromkeys(written)), left_out  # two variants may share a kernel
 
 
 def _settings(lesson: Lesson, exhibit: Exhibit, position: Position) -> str:

@@ -20,10 +20,14 @@ def read() -> dict[str, str]:
     return query
 
 
+def latest() -> dict[str, str]:
+    """After two quick clicks, the address that came with the second may not hold the first yet."""
+    return dict(st.session_state.get(_LATEST, st.query_params.to_dict()))
+
+
 def change(changes: Mapping[str, str | None]) -> None:
     """None removes a key. All are changed at once, since each write adds to the browser's history."""
-    # After two quick clicks, the address that came with the second may not hold the first yet.
-    query = {**st.session_state.get(_LATEST, st.query_params.to_dict()), **changes}
+    query = {**latest(), **changes}
     go_to({key: value for key, value in query.items() if value is not None})
 
 

@@ -1,40 +1,39 @@
 """The few pieces of HTML that lessons and the GPU panel share. All text is escaped here."""
 
-import re
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
-from functools import cache
 from html import escape
 from pathlib import Path
 
 import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
 
 from neatviz.render.canvas.sketch import Picture
 from neatviz.render.canvas.svg import svg_text
+from neatviz.teaching.markup import WEB, figure_html, paragraphs_html, web_text
 
-_AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ|times|frames)\b)")
-
-
-@cache
-def web_file(name: str) -> str:
-    return (Path(__file__).parent / name).read_text(encoding="utf-8")
+_HERE = Path(__file__).parent
+# Streamlit wraps a component in elements, through which a picture must be able to shrink.
+_FRAME = "div:has(#picture) { display: flex; flex-direction: column; min-height: 0; }"
 
 
 def add_styles(*names: str) -> None:
-    st.html(f"<style>{''.join(map(web_file, names))}</style>")
+    """Those of a lesson's words, and then these."""
+    sheets = (WEB / "words.css", *(_HERE / name for name in names))
+    st.html(f"<style>{''.join(map(web_text, sheets))}</style>")
+
+
+def component(name: str, html: str = "") -> ComponentRenderer:
+    """The component whose entry point is NAME.js. One that shows something has the styles of that name too."""
+    return st.components.v2.component(
+        f"neatviz_lesson_{name}",
+        html=f"{html}\n" if html else None,
+        js=web_text(_HERE / f"{name}.js"),
+        css=web_text(WEB / f"{name}.css") + _FRAME if html else None,
+    )
 
 
 def paragraphs(text: str, style: str) -> None:
-    """Each line of the text as a paragraph. A number stays on one line with its unit."""
-    lines = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines() if line.strip())
-    lines = _AMOUNT.sub(r'<span class="nv-amount">\g<0></span>', lines)
-    st.html(f'<div class="nv-{style}">{lines}</div>')
-
-
-def figure_html(title: str, caption: str, data: bytes = b"", mime: str = "") -> str:
-    image = f'<img alt="{escape(title)}" src="data:{mime};base64,{b64encode(data).decode()}">' if data else ""
-    parts = f"<h4>{escape(title)}</h4>{image}<figcaption>{escape(caption)}</figcaption>"
-    return f'<figure class="nv-figure">{parts}</figure>'
+    st.html(paragraphs_html(text, style))
 
 
 def figure(picture: Picture) -> None:

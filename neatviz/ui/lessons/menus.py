@@ -6,19 +6,27 @@ from html import escape
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from neatviz.base.units import format_bytes
 from neatviz.graph.graph import Graph
-from neatviz.teaching.links import ANSWER, PICTURE, PRESENT, STEP, VALUE_PREFIX, VARIANT
+from neatviz.teaching.links import ANSWER, PART, PICTURE, PRESENT, STEP, VALUE_PREFIX, VARIANT
 from neatviz.teaching.reading import lesson_paths
+from neatviz.ui.jobs.handouts import handout_of
 from neatviz.ui.lessons import address
 from neatviz.ui.lessons.own import own_lesson_form
 from neatviz.ui.lessons.slides import Slide
 from neatviz.ui.state.links import MAX_LINK_CHARACTERS
+from neatviz.ui.tabs.parts import outcome
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note
 
+_ASKED = "lesson_handout"
 
-def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *, presenting: bool) -> None:
+
+def top_row(
+    name: str, slide: Slide, theme: str, open_in_editor: Callable[[Graph], None], *, presenting: bool
+) -> None:
     names = list(lesson_paths())
     title = f"{names.index(name) + 1}. {slide.file.title}" if name in names else slide.file.title
     with st.container(key="lesson_top", horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -30,7 +38,7 @@ def top_row(name: str, slide: Slide, open_in_editor: Callable[[Graph], None], *,
         if not presenting:
             _link_menu(slide)
             _editor_menu(slide, open_in_editor)
-            _file_menu(slide)
+            _file_menu(slide, theme)
         st.button(
             "Leave" if presenting else "Present",
             "lesson_present",
@@ -68,7 +76,9 @@ def _link_menu(slide: Slide) -> None:
     with menu, st.container(key="lesson_link_panel", width=440):
         if slide.showing.revealed and not st.toggle("Open with the answer shown", key="lesson_link_answers"):
             query = {
-                key: value for key, value in query.items() if key not in (ANSWER, PICTURE, VARIANT, STEP)
+                key: value
+                for key, value in query.items()
+                if key not in (ANSWER, PICTURE, VARIANT, STEP, PART)
             }
         link = f"{st.context.url or ''}?{urlencode(query)}"
         carried = "the lesson itself, " * (address.TEXT_KEY in query)
@@ -91,13 +101,14 @@ def _editor_menu(slide: Slide, open_in_editor: Callable[[Graph], None]) -> None:
             note("The other variants come with the answer.")
 
 
-def _file_menu(slide: Slide) -> None:
+def _file_menu(slide: Slide, theme: str) -> None:
     menu = st.popover("File", icon=":material/description:", key="lesson_file", on_change="rerun")
     if not menu.open:
         return
     stem = re.sub(r"\W+", "_", slide.file.title.lower()).strip("_")[:60] or "lesson"
     with menu, st.container(key="lesson_file_panel", width=760):
-        top = st.container()
+        top = st.container(horizontal=True, vertical_alignment="center")
+        below = st.container()
         typed = own_lesson_form(slide.text)
         top.download_button(
             "Download this lesson",
@@ -108,3 +119,39 @@ def _file_menu(slide: Slide) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
+        _handout(slide, theme, stem, top, below, is_edited=typed != slide.text)
+
+
+def _handout(
+    slide: Slide, theme: str, stem: str, row: DeltaGenerator, below: DeltaGenerator, *, is_edited: bool
+) -> None:
+    """Made only when asked for, of the lesson that is open and starting where its controls stand."""
+    request, place = (slide.text, slide.showing.position, theme), row.empty()
+    if is_edited or st.session_state.get(_ASKED) != request:
+        tip = "One file with the guess, the answer and working sliders. It needs no server or network."
+        place.button(
+            "Make an HTML file",
+            "lesson_make_html",
+            "Open the text below first, or discard your changes." if is_edited else tip,
+            on_click=st.session_state.update,
+            args=({_ASKED: request},),
+            icon=":material/language:",
+            disabled=is_edited,
+        )
+        return
+    place.button("Make an HTML file", "lesson_making_html", icon=":material/language:", disabled=True)
+    with below:
+        if (handout := outcome("Making the HTML file", handout_of, *request)) is None:
+            return
+        note(" ".join(handout.remarks), "warning")
+    data = handout.html.encode(errors="replace")
+    place.download_button(
+        f"Download the HTML file, {format_bytes(len(data))}",
+        data,
+        f"{stem}.html",
+        "text/html",
+        key="lesson_download_html",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )

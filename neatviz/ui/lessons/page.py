@@ -1,17 +1,19 @@
 """The page at `?lesson=NAME`: a question, its controls, and the answer once it is asked for."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 
 import streamlit as st
 
 from neatviz.base.errors import NeatvizError
 from neatviz.graph.graph import Graph
 from neatviz.teaching.document import shown_value
-from neatviz.teaching.links import ANSWER, PICTURE, PIN_PREFIX, PRESENT, VALUE_PREFIX
+from neatviz.teaching.links import ANSWER, PART, PICTURE, PIN_PREFIX, PRESENT, VALUE_PREFIX, WHY, lesson_key
 from neatviz.teaching.planning import filled_text, start_position
 from neatviz.teaching.reading import bundled_lesson, bundled_name, lesson_paths
 from neatviz.ui.jobs import waiting
 from neatviz.ui.lessons import address, markup
+from neatviz.ui.lessons.clicker import follow_own_lesson, listen_to_clicker
 from neatviz.ui.lessons.menus import list_button, top_row
 from neatviz.ui.lessons.own import own_lesson_form
 from neatviz.ui.lessons.slides import Slide, make_slide, own_slide
@@ -27,17 +29,20 @@ def lesson_page(open_in_editor: Callable[[Graph], None]) -> None:
     name, presenting = bundled_name(query[address.LESSON_KEY]), query.get(PRESENT) == "1"
     theme = "dark" if st.context.theme.type == "dark" else "light"
     markup.add_styles("../page.css", "markup.css", "lesson.css")
+    listen_to_clicker(presenting=presenting)
     with st.container(key="lesson_status"):
         if address.TEXT_KEY in query:
             name, slide = address.OWN, _own_slide(query, theme)
+            follow_own_lesson(slide.file if slide else None)
         else:
             slide = make_slide(bundled_lesson(name), query, theme) if name in lesson_paths() else None
     if slide is None:
         if address.TEXT_KEY not in query:
             _lesson_list(name)
         return
-    with st.container(key="lesson_presented" if presenting else "lesson_read"):
-        top_row(name, slide, open_in_editor, presenting=presenting)
+    # A job that the File menu starts is waited for once the rest is drawn.
+    with waiting.together(), st.container(key="lesson_presented" if presenting else "lesson_read"):
+        top_row(name, slide, theme, open_in_editor, presenting=presenting)
         words, picture = st.columns([36, 64], gap="large")
         with words, st.container(key="lesson_words"):
             _words(slide, presenting=presenting)
@@ -87,19 +92,35 @@ def _words(slide: Slide, *, presenting: bool) -> None:
     telling, revealed = slide.telling, slide.showing.revealed
     markup.paragraphs(telling.question, "question")
     _controls(slide)
+    _guess(slide)
     st.button(
         "Hide the answer" if revealed else "Show the answer",
         "lesson_reveal",
         on_click=address.change,
-        args=({ANSWER: None if revealed else "1", PICTURE: None},),
+        args=({ANSWER: None if revealed else "1", PICTURE: None, PART: None},),
         type="tertiary" if revealed else "primary",
         icon=":material/visibility_off:" if revealed else ":material/visibility:",
     )
-    if not revealed:
-        return
-    markup.paragraphs(telling.answer, "answer")
-    if not presenting:
+    if revealed:
+        markup.paragraphs(telling.answer, "answer")
+    if revealed and not presenting:
         markup.paragraphs(telling.explanation, "explanation")
+    if presenting and slide.arithmetic and st.query_params.get(PICTURE) != WHY:
+        markup.paragraphs("\n".join(slide.arithmetic), "sums")
+
+
+def _guess(slide: Slide) -> None:
+    solution = slide.telling.solution
+    markup.component("guess", '<div id="guess"></div>')(
+        key="lesson_guess",
+        data={
+            "lesson": lesson_key(slide.text),
+            "position": repr(slide.showing.position),
+            "revealed": slide.showing.revealed,
+            "form": asdict(slide.telling.guess),
+            "solution": solution and asdict(solution),
+        },
+    )
 
 
 def _controls(slide: Slide) -> None:

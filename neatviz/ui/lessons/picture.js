@@ -1,17 +1,6 @@
-// Shows one of our own drawings inline, and reports clicks on the groups that stand for steps.
+// The entry point of a lesson's picture. It reports clicks on the groups that stand for steps.
+import { showPicture } from "../../teaching/web/picture.js";
+
 export default function ({ data, parentElement, setTriggerValue }) {
-  const holder = parentElement.querySelector("#picture");
-  if (holder.drawn !== data.svg) {
-    holder.innerHTML = holder.drawn = data.svg;
-  }
-  holder.setAttribute("aria-label", data.description);
-  for (const group of holder.querySelectorAll("g[id]")) {
-    const step = data.picks[group.id];
-    group.classList.toggle("pickable", step !== undefined);
-    group.classList.toggle("picked", step !== undefined && step === data.picked);
-  }
-  holder.onclick = (event) => {
-    const group = event.target.closest(".pickable");
-    if (group) setTriggerValue("pick", data.picks[group.id]);
-  };
+  showPicture(parentElement.querySelector("#picture"), data, (step) => setTriggerValue("pick", step));
 }

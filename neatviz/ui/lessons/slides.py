@@ -9,8 +9,7 @@ from neatviz.graph.graph import Graph
 from neatviz.render.canvas.sketch import Picture
 from neatviz.teaching.document import COMPARING_PICTURES, LessonFile
 from neatviz.teaching.links import STEP, Showing, showing_in
-from neatviz.teaching.pictures.bars import step_duration, step_name
-from neatviz.teaching.pictures.exhibits import Previews, draw, variants_shown
+from neatviz.teaching.pictures.exhibits import Shown, draw, pickable_steps
 from neatviz.teaching.planning import Telling, outcome, refusals, tell
 from neatviz.teaching.reading import Lesson, read_lesson
 from neatviz.teaching.real_offload import ModelledOffload, runnable_offload
@@ -22,7 +21,7 @@ class Slide:
     file: LessonFile
     showing: Showing
     telling: Telling
-    picture: Picture | Previews | str  # or why there is none
+    picture: Shown | str  # or why there is none
     choices: tuple[str, ...]  # the variants to choose from, where the picture shows one at a time
     steps: Mapping[str, str]  # whose arithmetic can be shown: labels, by 'variant.step'
     arithmetic: tuple[str, ...]
@@ -33,26 +32,23 @@ class Slide:
 def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
     showing = showing_in(lesson, query)
     exhibit, position = showing.exhibit, showing.position
-    picture: Picture | Previews | str
+    picture: Shown | str
     try:
         picture = draw(lesson, exhibit, position, showing.variant, theme)
     except NeatvizError as error:
         picture = error.message
-    steps, arithmetic = {}, []
     has_steps = isinstance(picture, Picture) and picture.picks
-    for name, each in variants_shown(lesson, exhibit, position, showing.variant).items() if has_steps else ():
-        for step in each.route.steps if each.route else ():
-            if each.route and step.cost.total_ns:
-                key = f"{name}.{step.id}"
-                steps[key] = f"{each.name}: {step_name(each.route, step)}, {step_duration(step)}"
-                arithmetic += step.cost.arithmetic() if key == query.get(STEP) else []
+    steps = pickable_steps(lesson, exhibit, position, showing.variant) if has_steps else {}
+    picked = steps.get(query.get(STEP, ""))
     # The other variants, even by their labels, would give the answer away.
     seen = {name for each in showing.exhibits for name in lesson.variants_of(each)}
     visible = [name for name in lesson.file.variants if showing.revealed or name in seen]
     planned = (outcome(lesson, name, position) for name in visible)
     telling = tell(lesson, position)
     if not showing.revealed:  # so would their refusals, and a broken claim
-        telling = replace(telling, refusals=refusals(lesson, position, visible), broken_claims=())
+        telling = replace(
+            telling, refusals=refusals(lesson, position, visible), broken_claims=(), solution=None
+        )
     offloaded = (
         outcome(lesson, showing.variant, position, exhibit.set).route if exhibit.show == "offload" else None
     )
@@ -63,8 +59,8 @@ def make_slide(lesson: Lesson, query: Mapping[str, str], theme: str) -> Slide:
         telling,
         picture,
         () if exhibit.show in COMPARING_PICTURES else lesson.variants_of(exhibit),
-        steps,
-        tuple(arithmetic),
+        {key: label for key, (label, _) in steps.items()},
+        tuple(picked[1].cost.arithmetic()) if picked else (),
         {each.name: each.route.graph for each in planned if each.route},
         runnable_offload(offloaded) if offloaded else None,
     )

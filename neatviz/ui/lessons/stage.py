@@ -6,7 +6,9 @@ import streamlit as st
 
 from neatviz.render.canvas.sketch import Picture
 from neatviz.render.canvas.svg import svg_text
-from neatviz.teaching.links import PICTURE, STEP, VARIANT
+from neatviz.teaching.host_code import Listing
+from neatviz.teaching.links import PART, PICTURE, STEP, VARIANT, WHY, part_in
+from neatviz.teaching.markup import previews_html
 from neatviz.teaching.pictures.exhibits import Previews
 from neatviz.teaching.pictures.offload import beside_picture
 from neatviz.ui.lessons import address, markup
@@ -14,38 +16,40 @@ from neatviz.ui.lessons.real_run import real_result, real_run_controls
 from neatviz.ui.lessons.slides import Slide
 from neatviz.ui.text import plain
 
-_WHY = "-why"  # no picture's slug has a hyphen
-
 
 def stage(slide: Slide, theme: str, *, presenting: bool) -> None:
     """A presentation has no room for the explanation beside the picture, so there it takes a turn."""
     showing = slide.showing
     headings = {exhibit.slug: exhibit.heading for exhibit in showing.exhibits}
     if presenting and showing.revealed and slide.telling.explanation:
-        headings[_WHY] = "Why"
-    chosen = _WHY if _WHY in headings and st.query_params.get(PICTURE) == _WHY else showing.exhibit.slug
+        headings[WHY] = "Why"
+    chosen = WHY if WHY in headings and st.query_params.get(PICTURE) == WHY else showing.exhibit.slug
     with st.container(key="lesson_tabs", gap="xsmall"):
         if len(headings) > 1:
             _choice("Picture", headings, PICTURE, chosen)
-        if len(slide.choices) > 1 and chosen != _WHY:
+        if len(slide.choices) > 1 and chosen != WHY:
             labels = {name: slide.file.variants[name].label for name in slide.choices}
             with st.container(key="lesson_variants"):
                 _choice("Variant", labels, VARIANT, showing.variant)
     real = real_result(slide.offload)
-    if chosen == _WHY:
+    if chosen == WHY:
         markup.paragraphs(slide.telling.explanation, "explanation")
     elif isinstance(slide.picture, str):
         markup.paragraphs(slide.picture, "refusal")
     elif isinstance(slide.picture, Previews):
-        _previews(slide.picture)
+        st.html(previews_html(slide.picture))
+        markup.paragraphs(slide.picture.caption, "caption")
+    elif isinstance(slide.picture, Listing):
+        _listing(slide.picture)
     elif real:
         measured = beside_picture(real.columns, real.caption, theme)
         _picture(replace(slide, steps={}, arithmetic=()), measured)
     else:
-        _picture(slide, slide.picture)
+        # A presentation shows the arithmetic beside the picture, which would otherwise shrink to make room.
+        _picture(replace(slide, arithmetic=()) if presenting else slide, slide.picture)
     if problems := slide.telling.problems:
         markup.paragraphs("\n".join(problems), "refusal")
-    if slide.offload and chosen != _WHY:
+    if slide.offload and chosen != WHY:
         real_run_controls(slide.offload)
 
 
@@ -61,15 +65,17 @@ def _choice(label: str, labels: dict[str, str], key: str, chosen: str) -> None:
     )
 
 
-def _previews(previews: Previews) -> None:
-    figures = (
-        markup.figure_html(name, each.caption, each.picture.data, each.picture.mime)
-        if each.picture
-        else markup.figure_html(name, each.text or ", ".join(score.name for score in each.scores[:8]))
-        for name, each in previews.by_stage.items()
+def _listing(listing: Listing) -> None:
+    def receive_click() -> None:
+        if part := st.session_state["lesson_listing"].get("part"):
+            address.change({PART: str(part)})
+
+    markup.component("listing", '<div id="listing"></div>')(
+        key="lesson_listing",
+        data={"listing": listing.on_screen(), "part": part_in(st.query_params)},
+        on_part_change=receive_click,
     )
-    st.html(f'<div class="nv-previews">{"".join(figures)}</div>')
-    markup.paragraphs(previews.caption, "caption")
+    markup.paragraphs(listing.caption, "caption")
 
 
 def _picture(slide: Slide, picture: Picture) -> None:
@@ -80,12 +86,7 @@ def _picture(slide: Slide, picture: Picture) -> None:
         if clicked := st.session_state["lesson_picture"].get("pick"):
             address.change({STEP: None if clicked == picked else str(clicked)})
 
-    st.components.v2.component(
-        "neatviz_lesson_picture",
-        html='<div id="picture" role="img">\n</div>',
-        js=markup.web_file("picture.js"),
-        css=markup.web_file("picture.css"),
-    )(
+    markup.component("picture", '<div id="picture" role="img"></div>')(
         key="lesson_picture",
         data={
             "svg": svg_text(picture.drawing),
