@@ -8,7 +8,7 @@ guess:
   choices:
     Slower: untiled.kernel.time < tiled.kernel.time
     Up to 2× faster: [untiled.kernel.time >= tiled.kernel.time, untiled.kernel.time <= 2 * tiled.kernel.time]
-    More than that: untiled.kernel.time > 2 * tiled.kernel.time
+    Over 2× faster: untiled.kernel.time > 2 * tiled.kernel.time
 answer: >
   How warps read, how many fit, and whether their threads agree. The plain launch takes {plain.kernel.time}, at
   {plain.kernel.occupancy} occupancy.
