@@ -1,0 +1,1 @@
+"""The chip as a block diagram, from any platform file: what it says, where that goes, and its shapes."""

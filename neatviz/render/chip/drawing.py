@@ -1,0 +1,147 @@
+"""The chip diagram put together. As on the route, each step is a `g.node` with the id that `node_ids` gives."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Shape, Text, polyline
+from neatviz.render.canvas.palette import THEMES, Theme, resource_colours
+from neatviz.render.chip import blocks
+from neatviz.render.chip.content import Chip, describe_chip
+from neatviz.render.chip.copies import Loop, loop_shapes, loops
+from neatviz.render.chip.floor_plan import STACK_GAP, FloorPlan, Place, floor_plan
+from neatviz.render.diagram.content import node_ids
+from neatviz.route.route_graph import RouteGraph, Step
+
+_EDGE = 2  # keeps outlines inside the drawing
+_QUEUE_PX = 26
+_UNSEEN = Paint()
+
+
+@dataclass(frozen=True)
+class _Layout:
+    chip: Chip
+    floor: FloorPlan
+    loops: Sequence[Loop]
+
+
+def processor_id(route: RouteGraph, name: str) -> str:
+    return f"processor_{list(route.platform.processors).index(name)}"
+
+
+def chip_body(
+    route: RouteGraph,
+    theme: str,
+    width_px: float,
+    placed: bool = True,
+    *,
+    timed: bool = True,
+    playable: bool = False,
+) -> Drawing:
+    """Unless `placed`, it is the bare chip. `playable` adds the unseen tracks and queues that the player uses."""
+    chip = describe_chip(route, placed=placed, timed=timed)
+    layout, look = _lay_out(chip, placed, width_px - 2 * _EDGE, _QUEUE_PX * playable), THEMES[theme]
+    floor, colours, ids = layout.floor, resource_colours(route.platform, theme), node_ids(route)
+    shapes: list[Shape] = [Group("buses", list(_wiring(layout, look)))]
+    for block in chip.processors:
+        place, colour = floor.processors[block.name], colours[block.name]
+        body = blocks.processor_shapes(block, place, colour, look, placed)
+        shapes.append(Group("processor", body, processor_id(route, block.name), block.about))
+        tiles = blocks.tile_places(block, place)
+        shapes += [blocks.tile_group(tile, own, ids[tile.step.id], colour, look) for tile, own in tiles]
+    for memory in chip.memories:
+        body = blocks.memory_shapes(memory, floor.memories[memory.name], colours, look)
+        shapes.append(Group("memory", body, tooltip=memory.about))
+    shapes += [_loop_group(loop, ids, look) for loop in layout.loops]
+    bottom = max(each.bottom for each in (*floor.memories.values(), *layout.loops))
+    if chip.more_copies:
+        bottom += 18
+        shapes.append(Text(0, bottom - 4, f"and {chip.more_copies:,} more ways of copying", look.soft_ink))
+    if playable:
+        shapes += [*_queues(route, layout), *_tracks(route, layout, ids)]
+    size = math.ceil(floor.width + 2 * _EDGE), math.ceil(bottom + 2 * _EDGE)
+    return Drawing(*size, [Group("chip", shapes, offset=(_EDGE, _EDGE))])
+
+
+def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _Layout:
+    needs = [blocks.processor_need(block, placed) for block in chip.processors]
+    floor = floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
+    height = max(blocks.memory_height(block, floor.memories[block.name].width) for block in chip.memories)
+    memories = {name: replace(place, height=height) for name, place in floor.memories.items()}
+    return _Layout(chip, replace(floor, memories=memories), loops(chip.copies, memories))
+
+
+def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
+    floor, wire = layout.floor, Paint(None, theme.memory, 1.5)
+    for stack in floor.stacks:
+        places = [floor.processors[name] for name in stack]
+        x = places[0].centre
+        for upper, _ in pairwise(places):
+            yield polyline([(x, upper.bottom), (x, upper.bottom + STACK_GAP)], wire)
+        if levels := [bus.y for bus in floor.buses.values() if x in bus.taps]:
+            yield polyline([(x, places[-1].bottom), (x, max(levels))], wire)
+    for name, bus in floor.buses.items():
+        if bus.taps:
+            thick = Paint(None, theme.memory, 2.5)
+            yield polyline([(bus.span[0] - 1.25, bus.y), (bus.span[1] + 1.25, bus.y)], thick)
+            yield polyline([(bus.riser, bus.y), (bus.riser, floor.memories[name].y)], thick)
+            yield from (Box(x - 3.5, bus.y - 3.5, 7, 7, Paint(theme.memory), 3.5) for x in bus.taps)
+
+
+def _loop_group(loop: Loop, ids: Mapping[str, str], theme: Theme) -> Group:
+    """An arrow stands for its largest copy."""
+    shapes = list(loop_shapes(loop, theme))
+    if not loop.copy.steps:
+        return Group("link", shapes, tooltip=loop.copy.link.about)
+    largest = max(loop.copy.steps, key=lambda step: step.copied_bytes)
+    return Group("node", shapes, ids[largest.id], f"{largest.id}\n{largest.reason}")
+
+
+def _queues(route: RouteGraph, layout: _Layout) -> Iterator[Group]:
+    """A processor's queue piles up above it. Under another processor there is no room, and the player finds some."""
+    for stack in layout.floor.stacks:
+        place = layout.floor.processors[stack[0]]
+        room = Box(place.x, place.y - _QUEUE_PX, place.width, _QUEUE_PX - 2, _UNSEEN)
+        yield Group("queue", [room], f"queue_{processor_id(route, stack[0])}")
+
+
+def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Iterator[Group]:
+    """The way of each result: down to its memory, and up to the processor that reads it."""
+    floor = layout.floor
+    tiles = {
+        tile.step.id: place
+        for block in layout.chip.processors
+        for tile, place in blocks.tile_places(block, floor.processors[block.name])
+    }
+    copied = {step.id: loop.way for loop in layout.loops for step in loop.copy.steps}
+
+    def down(step: Step, memory: str) -> list[Point]:
+        if step.is_transfer:
+            return []
+        place, bus = tiles.get(step.id, floor.processors[step.resource]), floor.buses[memory]
+        return [
+            (place.centre, place.bottom),
+            (place.centre, bus.y),
+            (bus.riser, bus.y),
+            (bus.riser, top(memory)),
+        ]
+
+    def top(memory: str) -> float:
+        return floor.memories[memory].y
+
+    held = {
+        block.name: blocks.holding_places(block, floor.memories[block.name]) for block in layout.chip.memories
+    }
+    for reader in route.steps:
+        for writer, memory in {
+            route.buffer[b].producer: route.buffer[b].memory for b in reader.inputs
+        }.items():
+            rest: Place = held[memory].get(writer, floor.memories[memory])
+            way = [
+                *copied.get(writer, down(route.step[writer], memory)),
+                (rest.centre, rest.y + rest.height / 2),
+                *(copied[reader.id][:1] if reader.id in copied else reversed(down(reader, memory))),
+            ]
+            if len(way) > 1:
+                yield Group("edge", [polyline(way, _UNSEEN)], f"{ids[writer]}--{ids[reader.id]}")
