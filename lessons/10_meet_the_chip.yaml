@@ -45,6 +45,7 @@ variants:
     set: {stages.rgb.pin: A65, stages.fit.pin: A65, stages.norm.pin: A65, stages.boxes.pin: A65}
 
 pictures:
+  - {show: chip}
   - {show: bars, title: Time}
   - {show: route}
 

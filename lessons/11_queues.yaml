@@ -53,7 +53,7 @@ pictures:
   - {show: frames, title: Each frame}
   - {show: bars, title: Dropped, figure: dropped}
   - {show: bars, title: Rate, figure: delivered}
-  - {show: sweep, title: By speed, figure: age}
+  - {show: bars, title: Lateness, figure: age}
 
 claims:
   - wait.dropped = 0

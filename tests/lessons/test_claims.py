@@ -16,8 +16,8 @@ from neatviz.teaching.reading import bundled_lesson, lesson_paths, read_lesson
 from tests.lessons.texts import SMALL, changed
 
 
-def test_there_are_nine_lessons_and_each_makes_claims():
-    assert len(lesson_paths()) == 9
+def test_there_are_eleven_lessons_and_each_makes_claims():
+    assert len(lesson_paths()) == 11
     assert all(len(bundled_lesson(name).claims) >= 4 for name in lesson_paths())
 
 

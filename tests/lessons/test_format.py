@@ -46,6 +46,12 @@ FAULTS = [
     ("stages.sum.pin: GPU", "stages.sum: {op: vector_add,\n    inputs: [a, a],\n    pinn: GPU}", 25, "pinn"),
     ("On the GPU,", "On the GPU,\n    platform: h10,\n   ", 24, "Did you mean 'h100'?"),
     ("{show: sweep}", "show: sweep\n    of:\n    - cpu\n    - gpuu", 29, "Did you mean 'gpu'?"),
+    ("answer: >", "guess:\n  number: gpu.latncy\nanswer: >", 6, "Did you mean 'latency'?"),
+    ("answer: >", "guess:\n  number: gpu.sum.processor\nanswer: >", 6, "not a number"),
+    ("answer: >", "guess:\n  number: gpu.latency\n  unit: kB\nanswer: >", 7, "cannot be counted in 'kB'"),
+    ("answer: >", "guess:\n  choices:\n    A: size = 1\n    B: size\nanswer: >", 8, "not one comparison"),
+    ("answer: >", "guess:\n  choices: {A: size = 1}\nanswer: >", 6, "only one choice"),
+    ("On the GPU,", "On the GPU,\n    stages: {sum:\n      {op: inpt}},\n   ", 25, "Did you mean 'input'?"),
     ("{show: sweep}", "show: waves\n    stage: summ", 27, "Did you mean 'sum'?"),
     ("{show: sweep}", "show: route\n    set:\n      name: x\n      stages.a.shap: 1", 29, "'shape'"),
 ]

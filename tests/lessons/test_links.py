@@ -21,13 +21,14 @@ OWN_LINK = (
 )
 NAMES = """
     three_questions mla_contracts offload image_matching keep_it_there
-    overlap warps shared_memory beat_the_planner
+    overlap warps shared_memory beat_the_planner meet_the_chip queues
 """
 
 
 def test_lessons_keep_their_names_and_numbers():
     assert list(lesson_paths()) == NAMES.split()
     assert [bundled_name(given) for given in ("3", " Keep-It-There ")] == ["offload", "keep_it_there"]
+    assert [bundled_name(str(number)) for number in range(1, 12)] == NAMES.split()
 
 
 def test_a_released_link_to_a_bundled_lesson_still_opens():

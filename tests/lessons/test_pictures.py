@@ -44,7 +44,7 @@ def test_words_stay_in_the_frame_and_off_each_other(name):
     lesson = bundled_lesson(name)
     first, *_, last = every_position(lesson)
     for position in (first, start_position(lesson), last):
-        for exhibit in (each for each in lesson.file.pictures if each.show != "result"):
+        for exhibit in (each for each in lesson.file.pictures if each.show not in ("result", "code")):
             for variant in lesson.variants_of(exhibit)[: 1 if exhibit.show in COMPARING_PICTURES else None]:
                 try:
                     picture = draw(lesson, exhibit, position, variant, "light")

@@ -1,5 +1,7 @@
 """The lessons in Chromium, worked as a lecturer and a student would."""
 
+import re
+
 from playwright.sync_api import expect
 
 from neatviz.teaching.planning import start_position, tell
@@ -84,3 +86,55 @@ def test_a_lecturer_uploads_mends_and_shares_a_lesson(open_page):
     with page.expect_download() as download:
         press(page, "lesson_download")
     assert download.value.path().read_text(encoding="utf-8") == mended
+
+
+def test_a_guess_meets_the_answer_and_a_clicker_loses_no_press(open_page):
+    page = open_page("?lesson=mla_contracts&present=1", size=(1280, 720), wait=False)
+    result = page.locator(".nv-guess-result")
+    page.get_by_label("How many bytes").press_sequentially("3.1 MB")  # its space is the field's
+    press(page, "lesson_reveal")
+    expect(result).to_have_text(
+        "Your guess: 3.1 MB Answer: 786 kB ✗ 3.9 times too high"
+    )  # 512 × 512 × 3 bytes
+    page.get_by_role("slider").press("ArrowRight")
+    expect(result).to_have_text("Your guess: 3.1 MB Answer: 1,229 kB You guessed at other settings")
+    # Past two more pictures and the explanation, to the next question, its answer, two pictures, and one back.
+    for key in ["PageDown"] * 7 + ["PageUp"]:
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile("lesson=offload.*picture=six_steps"))
+    expect(page.locator("#picture")).to_contain_text("Choose the device")
+    expect(result).to_have_count(0)
+    height = page.locator("#picture svg").bounding_box()["height"]
+    page.locator("g.pickable").nth(2).click()
+    expect(page.locator(".nv-sums")).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#picture svg").bounding_box()["height"] == height > 328
+    for key in ("Space", "ArrowRight", "ArrowDown"):
+        page.keyboard.press(key)
+    expect(page.locator(".nv-listing .host")).to_contain_text("clEnqueueWriteBuffer")
+    page.keyboard.press("b")
+    expect(page.locator(".nv-blank")).to_be_in_viewport()
+
+
+def test_a_lessons_html_file_works_with_no_server(open_page, tmp_path):
+    page = open_page("?lesson=queues&set.work=75", wait=False)
+    press(page, "lesson_file")
+    press(page, "lesson_make_html")
+    with page.expect_download() as download:
+        press(page, "lesson_download_html")
+    download.value.save_as(path := tmp_path / download.value.suggested_filename)
+    page.goto(path.as_uri())
+    page.context.set_offline(True)
+    expect(page.locator(".nv-question")).to_contain_text("75 ms")
+    expect(page.locator(".nv-answer")).to_have_count(0)
+    page.locator("#guess input").fill("12,5 s")
+    page.keyboard.press("PageDown")
+    # The last of 300 frames is due at 299/30 s, and done after 300 turns of 75 ms.
+    expect(page.locator(".nv-guess-result")).to_contain_text("Answer: 12,533 ms ✓ Spot on")
+    page.get_by_role("slider").first.press("Home")
+    page.get_by_role("slider").last.press("End")
+    lesson = bundled_lesson("queues")
+    telling = tell(lesson, start_position(lesson).moved("work", 20).moved("depth", 8))
+    expect(page.locator(".nv-answer p")).to_have_text(telling.answer.splitlines())
+    expect(page.locator("#picture")).to_contain_text("up to 20 ms, 0 dropped")
+    page.get_by_role("button", name="Why").click()
+    expect(page.locator(".nv-explanation p")).to_have_text(telling.explanation.splitlines())

@@ -1,13 +1,17 @@
 """One of a lesson's pictures, at one position of its controls. The page and the command line share this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from neatviz.analysis.what_if import Alternative, on_every_platform
 from neatviz.base.errors import InputError, NoRouteError
 from neatviz.base.validation import fold_case, fold_keys
 from neatviz.executor.runner import execute
 from neatviz.ops.base import Tensor
+from neatviz.render.canvas.drawing import Drawing
 from neatviz.render.canvas.sketch import Picture
+from neatviz.render.chip.drawing import chip_body
 from neatviz.render.diagram.route import node_ids, route_drawing
 from neatviz.render.options import Options
 from neatviz.render.previews import Preview, preview
@@ -28,7 +32,7 @@ from neatviz.teaching.planning import Position, outcome, sweep
 from neatviz.teaching.quantities import step_of
 from neatviz.teaching.reading import Lesson
 
-_ROUTE_WIDTHS_PX = (560, 760, 1080)
+_DIAGRAM_WIDTHS_PX = (560, 760, 1080)
 _STAGE_ASPECT = 1.7
 _PREVIEW_SIDE = 480
 _MOST_PREVIEWS = 6
@@ -100,6 +104,8 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Sho
     match exhibit.show:
         case "setting":
             return setting_picture(route, theme)
+        case "chip":
+            return _diagram(name, route, "The route on the chip", partial(chip_body, route, theme))
         case "questions":
             return questions_picture(name, route, theme)
         case "code":
@@ -113,7 +119,8 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Sho
             if offload := offload_picture(name, route, theme):
                 return offload
             raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
-    return _route_picture(name, route, theme)
+    options = Options(theme=theme, detail="overview", caption=False)
+    return _diagram(name, route, "The route", lambda px: route_drawing(route, replace(options, width_px=px)))
 
 
 def _on_platforms(route: RouteGraph) -> Variants:
@@ -127,13 +134,12 @@ def _on_platforms(route: RouteGraph) -> Variants:
     return plans | {name: Alternative(f"{name}, as set here", route)}
 
 
-def _route_picture(name: str, route: RouteGraph, theme: str) -> Picture:
-    """Wrapped at whichever width lets it be shown largest."""
-    options = (Options(theme=theme, detail="overview", width_px=px, caption=False) for px in _ROUTE_WIDTHS_PX)
-    drawings = (route_drawing(route, each) for each in options)
+def _diagram(name: str, route: RouteGraph, title: str, at_width: Callable[[int], Drawing]) -> Picture:
+    """Laid out at whichever width lets it be shown largest."""
+    drawings = map(at_width, _DIAGRAM_WIDTHS_PX)
     best = min(drawings, key=lambda drawing: max(drawing.width, drawing.height * _STAGE_ASPECT))
     picks = {node: (name, step) for step, node in node_ids(route).items()}
-    return Picture("The route", provenance(route), best, picks)
+    return Picture(title, provenance(route), best, picks)
 
 
 def _route(variant: Alternative) -> RouteGraph:

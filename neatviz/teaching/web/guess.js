@@ -77,7 +77,10 @@ function guessFields({ lesson, form }, reveal) {
   }
   const field = guessPart("input", { type: "text", value: text, maxLength: 200, autocomplete: "off", oninput });
   Object.assign(field, form.is_number ? { inputMode: "decimal", className: "number", placeholder: "Your guess" } : {});
-  field.onkeydown = (event) => event.key === "Enter" && !event.isComposing && reveal();
+  field.onkeydown = (event) => {
+    event.stopPropagation(); // Streamlit cannot see a field in a shadow root, and would take letters for its shortcuts
+    if (event.key === "Enter" && !event.isComposing) reveal();
+  };
   return guessPart("label", { className: "nv-guess" }, form.ask, guessPart("div", {}, field, form.unit));
 }
 
