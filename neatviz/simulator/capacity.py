@@ -100,6 +100,13 @@ class Capacity:
             return any(flow.most_fps(streams) * (1 + SLACK) < (flow.fps or 0) for flow in paced)
         return (self.fullest(streams).share or 0) > 1 + SLACK
 
+    def falls_behind(self, streams: int) -> bool:
+        """Whether frames come faster than they go, so that the queues fill."""
+        if not self.has_rate or self.is_overloaded(streams):
+            return self.has_rate
+        trial = self.trial(streams)
+        return bool(trial and not trial.keeps_rate)
+
     def missed(self, streams: int) -> Limit | None:
         """What so many streams run out of, or None if they meet every requirement."""
         for name, footprint in self.demand.footprints.items():

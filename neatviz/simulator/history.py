@@ -1,13 +1,13 @@
 """A Timeline in detail, for charts and traces: each run of each step, and queue and memory use over time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from neatviz.kernels.arrays import Array
 from neatviz.route.lanes import Lanes
-from neatviz.route.route_graph import RouteGraph, Step
+from neatviz.route.route_graph import Step
 from neatviz.simulator.allocations import find_allocations
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.timeline import Timeline
@@ -72,13 +72,34 @@ def spans(timeline: Timeline, frames: int | None = None) -> list[StepRun]:
     return result
 
 
-def dropped_frames(route: RouteGraph, trace: StreamTrace) -> Array:
-    """A row of its number and the time, for each frame that a source or a queue dropped."""
-    rows = [trace.drops[:, ::2]]
-    for row, index in enumerate(trace.flow.steps):
-        if route.steps[index].queueing and len(trace.flow.behind.get(index, ())) == 1:
-            rows.append(np.column_stack([trace.frames, trace.start_ns[row]])[trace.lost[row]])
-    return np.concatenate(rows)
+def _queue_drops(trace: StreamTrace) -> Iterator[tuple[int, Array, Array]]:
+    """For each `latest` queue: its position, which frames it dropped itself, and when each frame left it."""
+    rows = {index: row for row, index in enumerate(trace.flow.steps)}
+    for index, queues in trace.flow.behind.items():
+        if index in queues:
+            lost_earlier = trace.lost[[rows[other] for other in queues - {index}]].any(axis=0)
+            yield index, trace.lost[rows[index]] & ~lost_earlier, trace.start_ns[rows[index]]
+
+
+def drops_by_step(trace: StreamTrace) -> dict[int, Array]:
+    """For the first source and each `latest` queue, by position: a row of number and time for each frame dropped."""
+    by_queue = {
+        index: np.column_stack([trace.frames, left_ns])[dropped]
+        for index, dropped, left_ns in _queue_drops(trace)
+    }
+    return {trace.flow.steps[0]: trace.drops[:, ::2], **by_queue}
+
+
+def dropped_frames(trace: StreamTrace) -> Array:
+    """Those rows, of all steps together."""
+    return np.concatenate(list(drops_by_step(trace).values()))
+
+
+def lost_ns(trace: StreamTrace) -> Array:
+    """For each frame that no branch delivered, when the last of them dropped it."""
+    by_queue = [left_ns * dropped for _, dropped, left_ns in _queue_drops(trace)]
+    last_ns = np.max([np.zeros_like(trace.due_ns), *by_queue], axis=0)
+    return np.concatenate([trace.drops[:, 2], last_ns[~trace.came_out]])
 
 
 def _level(stays: Iterable[tuple[Array, Array, int]]) -> Level:
@@ -94,20 +115,25 @@ def _level(stays: Iterable[tuple[Array, Array, int]]) -> Level:
     return Level(times, np.cumsum(changes))
 
 
-def queue_levels(timeline: Timeline) -> dict[str, Level]:
-    """Frames waiting for each step, over all streams. Under `block` a source's backlog has no bound."""
-    stays: dict[str, list[tuple[Array, Array, int]]] = {}
+def queue_stays(timeline: Timeline) -> dict[str, list[tuple[Array, Array]]]:
+    """When frames began to wait for each step, and when they stopped."""
+    stays: dict[str, list[tuple[Array, Array]]] = {}
     producers = producers_of(timeline.route)
     for trace in timeline.traces:
         rows = trace.flow.steps, _ready_ns(trace, producers), trace.start_ns, trace.ran, trace.lost
         for index, ready, start, ran, lost in zip(*rows, strict=True):
             own = stays.setdefault(timeline.route.steps[index].id, [])
-            own.append((ready[ran], start[ran], 1))
+            own.append((ready[ran], start[ran]))
             if timeline.route.steps[index].queueing:  # a frame that it dropped waited too
-                own.append((ready[lost], start[lost], 1))
+                own.append((ready[lost], start[lost]))
             if not producers[index]:
-                own.append((trace.drops[:, 1], trace.drops[:, 2], 1))
-    return {name: _level(own) for name, own in stays.items()}
+                own.append((trace.drops[:, 1], trace.drops[:, 2]))
+    return stays
+
+
+def queue_levels(timeline: Timeline) -> dict[str, Level]:
+    """Frames waiting for each step, over all streams. Under `block` a source's backlog has no bound."""
+    return {name: _level((*stay, 1) for stay in own) for name, own in queue_stays(timeline).items()}
 
 
 def memory_levels(timeline: Timeline) -> dict[str, Level]:

@@ -18,6 +18,7 @@ from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.jobs import waiting
 from neatviz.ui.panels.alerts import alerts
+from neatviz.ui.panels.experiments import experiments_strip
 from neatviz.ui.panels.export_menu import leave_jobs_behind_export
 from neatviz.ui.panels.header import header
 from neatviz.ui.panels.inspector.panel import inspector
@@ -74,7 +75,8 @@ def _exempt_libraries_from_collection() -> None:
 @cache
 def _style_sheet() -> str:
     sheets = (
-        Path(__file__).parent / name for name in ("page.css", "panels/inspector/inspector.css", "narrow.css")
+        Path(__file__).parent / name
+        for name in ("page.css", "panels/playground.css", "panels/inspector/inspector.css", "narrow.css")
     )
     return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
 
@@ -96,6 +98,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
 
     with st.container(key="top"):
         header(session, view)
+        experiments_strip(session, view)
         verdict_bar(session, status, plan)
         with st.container(key="alerts", gap="xsmall"):
             alerts(session, storage_problem)
@@ -138,6 +141,7 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
         is_stale=status.plan is None,
         is_searching=status.awaits_search and not waiting.is_stopped(_SEARCHING, status.key),
         planned=session.planned,
+        room_for=plan.verdict.room_for,
     )
 
 

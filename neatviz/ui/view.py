@@ -25,6 +25,7 @@ class View:
     is_stale: bool = False  # the graph has changed since that plan, and has none of its own
     is_searching: bool = False  # and its own is on the way
     planned: Workspace | None = None  # the work that the route was planned from, if that is not `work`
+    room_for: int | None = None  # by that plan's verdict
 
     @property
     def graph(self) -> Graph:

@@ -215,7 +215,7 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
     numbers = "stream:frame" if settings.streams > 1 else "frame"
     drops, end_ns = [], chart.end_ms * NS_PER_MS
     for trace in timeline.traces:
-        own = dropped_frames(route, trace)
+        own = dropped_frames(trace)
         for frame, time_ns in own[own[:, 1] <= end_ns][:_MAX_DROPS].tolist():
             hover = f"stream {trace.stream + 1}, frame {frame}: dropped at {_ms(time_ns)}"
             drops.append(Drop(len(chart.rows), time_ns / NS_PER_MS, hover))

@@ -32,7 +32,9 @@ def processor_need(block: ProcessorBlock, placed: bool) -> Need:
     """On the bare chip, every processor matters as much as a busy one."""
     rows = [text_width(label) for tile in block.tiles for label in tile.rows.values()]
     rows += [text_width(tile.title[:200], bold=True) + 10 + text_width(tile.time) for tile in block.tiles]
-    width = max(text_width(block.label, bold=True), text_width(block.status), *(row + 12 for row in rows))
+    width = max(
+        text_width(block.label, bold=True), text_width(block.status[:12]), *(row + 12 for row in rows)
+    )
     lines = bool(block.status or not placed) + bool(block.more)
     height = _HEADER + lines * _ROW + sum(_tile_height(tile) + _TILE_GAP for tile in block.tiles)
     height += _TILE_GAP * bool(block.tiles and not block.status) + 2 * bool(block.tiles)

@@ -113,10 +113,15 @@ def _processor(
     return ProcessorBlock(name, label, processor.about, memories, tiles, len(own) - len(tiles), load, status)
 
 
+def stage_rows(route: RouteGraph, step: Step) -> dict[str, str]:
+    """The labels of a fused step's stages, by name, where they are few enough to get a row each."""
+    has_rows = 1 < len(step.stages) <= _MOST_STAGE_ROWS
+    return {name: route.graph.stages[name].label or name for name in step.stages if has_rows}
+
+
 def _tile(route: RouteGraph, step: Step, timed: bool) -> Tile:
     time = step_time(step).removesuffix(" given") if timed else ""
-    if 1 < len(step.stages) <= _MOST_STAGE_ROWS:
-        rows = {name: route.graph.stages[name].label or name for name in step.stages}
+    if rows := stage_rows(route, step):
         return Tile(step, rows, "fused, pinned" if step.pinned else "fused", time)
     return Tile(step, {}, step_title(route, step) + ", pinned" * step.pinned, time)
 

@@ -54,7 +54,9 @@ def chip_body(
         body = blocks.memory_shapes(memory, floor.memories[memory.name], colours, look)
         shapes.append(Group("memory", body, tooltip=memory.about))
     shapes += [_loop_group(loop, ids, look) for loop in layout.loops]
-    bottom = max(each.bottom for each in (*floor.memories.values(), *layout.loops))
+    bottom = max(
+        [*(place.bottom for place in floor.memories.values()), *(loop.bottom for loop in layout.loops)]
+    )
     if chip.more_copies:
         bottom += 18
         shapes.append(Text(0, bottom - 4, f"and {chip.more_copies:,} more ways of copying", look.soft_ink))

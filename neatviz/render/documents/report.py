@@ -1,7 +1,6 @@
 """One HTML file that opens offline: the verdict, the route, every chart, the steps and the graph's text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -20,7 +19,7 @@ from neatviz.render.canvas.palette import THEMES
 from neatviz.render.canvas.text import FONT_STACK, printable
 from neatviz.render.charts.plotly import interactive as charts
 from neatviz.render.diagram.content import route_title, step_time, step_title
-from neatviz.render.diagram.route import route_svg
+from neatviz.render.documents.player import player_html
 from neatviz.render.figures import run_summary
 from neatviz.render.options import Options
 from neatviz.route.describe import headline, proof, provenance
@@ -38,7 +37,7 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
         _element("p", f"{headline(route)} {proof(route)}"),
         *(_element("p", warning, "warning") for warning in route.warnings),
         "<h2>Route</h2>",
-        f'<div class="route">{route_svg(route, replace(options, width_px=_CONTENT_PX, caption=False))}</div>',
+        player_html(timeline, theme, options.view, width_px=_CONTENT_PX - 20, options=options),
     ]
     if comparison:
         changes = [(change.kind, change.name, change.detail) for change in comparison.changes]

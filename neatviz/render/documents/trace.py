@@ -131,7 +131,7 @@ def _frames(timeline: Timeline, frames: int, ids: Iterator[int]) -> Iterator[Eve
             flight = {"name": name, "cat": "frame", "pid": _FRAMES, "id": next(ids)}
             yield {"ph": "b", **flight, "ts": _us(due_ns), "args": {"frame": frame}}
             yield {"ph": "e", **flight, "ts": _us(finish_ns)}
-        drops = dropped_frames(timeline.route, trace)
+        drops = dropped_frames(trace)
         for frame, time_ns in drops[drops[:, 0] < frames].tolist():
             where = {"pid": _FRAMES, "tid": 1, "ts": _us(time_ns), "s": "t"}
             yield {"ph": "i", "name": "drop", **where, "args": {"stream": trace.stream + 1, "frame": frame}}

@@ -1,18 +1,26 @@
-"""The route diagram, under the canvas."""
+"""The plan under the canvas, as a route or on the chip, with the player."""
 
 from functools import partial
 
 import streamlit as st
 
 from neatviz.base.errors import NeatvizError
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.chip.drawing import chip_body, processor_id
 from neatviz.render.diagram.route import node_ids, route_svg
+from neatviz.render.documents.player import QUEUE_MARGIN_PX
 from neatviz.render.options import Options
-from neatviz.ui.components.route_viewer import route_viewer, route_width_px
+from neatviz.ui.components.route_viewer import ROUTE_TITLE, Message, Pinnable, route_viewer, route_width_px
+from neatviz.ui.panels.play import play_state, set_streams
 from neatviz.ui.session import Session
+from neatviz.ui.state.pinning import Handle, handles
+from neatviz.ui.tabs.parts import kept
 from neatviz.ui.view import View
 from neatviz.ui.widgets import bound, note
 
 _USUAL_WIDTH_PX = 1000
+_VIEWS = {"route": "Route", "chip": "Chip"}
+_TITLES = {"route": ROUTE_TITLE, "chip": ("Chip", "drag a stage onto a processor to pin it")}
 _DETAILS = {"overview": "Overview", "types": "Shapes and bytes", "buffers": "Buffers"}
 _GROUPS = {"none": "None", "processor": "By processor", "memory": "By memory"}
 
@@ -24,29 +32,60 @@ def route_panel(session: Session, view: View | None) -> None:
                 "The route appears here: each step that really runs, its processor, and its buffers.", "empty"
             )
             return
-        options = Options(
-            theme=view.theme,
-            width_px=route_width_px() or _USUAL_WIDTH_PX,
-            caption=False,
-            detail=session.route_detail,
-            group=session.route_group,
-        )
         try:
-            svg = _drawing(view, options)
+            svg = _drawing(session, view)
         except NeatvizError as error:
             note(error.message, "empty")
             return
-        nodes = node_ids(view.route)
-        steps = {node: step for step, node in nodes.items()}
-        route_viewer(
-            svg,
-            lambda node: view.select_step(steps.get(node)),
-            document_id=session.editor.work.document_id,
-            selected=[nodes[step.id] for step in session.editor.selected_steps(view.route)],
-        )
+        _viewer(session, view, svg)
         with st.container(key="route_corner", horizontal=True, wrap=False, width="content"):
-            _route_options(session)
+            _view_switch(session)
+            if session.route_view == "route":
+                _route_options(session)
             note("Stale: this is the last good plan" if view.is_stale else None, "stale")
+
+
+def _viewer(session: Session, view: View, svg: str) -> None:
+    route, nodes, is_chip = view.route, node_ids(view.route), session.route_view == "chip"
+    steps = {node: step for step, node in nodes.items()}
+    draggable = kept("handles", view.plan_key, lambda: handles(route)) if is_chip else {}
+    route_viewer(
+        svg,
+        lambda node: view.select_step(steps.get(node)),
+        document_id=session.editor.work.document_id,
+        selected=[nodes[step.id] for step in session.editor.selected_steps(route)],
+        title=_TITLES[session.route_view],
+        margin_px=0 if is_chip else QUEUE_MARGIN_PX,
+        pins={
+            name: Pinnable(each.label, {processor_id(route, at): why for at, why in each.refusals.items()})
+            for name, each in draggable.items()
+        },
+        play=play_state(session, view),
+        on_message=partial(_answer, session, view, draggable),
+    )
+
+
+def _answer(session: Session, view: View, draggable: dict[str, Handle], name: str, message: Message) -> None:
+    if name == "streams":
+        set_streams(session, int(message["count"]))
+    elif name == "replay":
+        session.replaying = bool(message["wanted"])
+    elif handle := draggable.get(message["id"]):
+        for processor in view.route.platform.processors:
+            if processor_id(view.route, processor) == message["processor"]:
+                view.edit(partial(handle.pinned, processor=processor))
+
+
+def _view_switch(session: Session) -> None:
+    st.segmented_control(
+        "View",
+        _VIEWS,
+        default=session.route_view,
+        required=True,
+        format_func=_VIEWS.__getitem__,
+        label_visibility="collapsed",
+        **bound("route_view", session.route_view, partial(setattr, session, "route_view")),
+    )
 
 
 def _route_options(session: Session) -> None:
@@ -70,11 +109,20 @@ def _route_options(session: Session) -> None:
         )
 
 
-def _drawing(view: View, options: Options) -> str:
+def _drawing(session: Session, view: View) -> str:
     """Selecting or moving a stage leaves the diagram as it was, so the last one is kept."""
-    wanted = view.plan_key, options
-    drawn, svg = st.session_state.get("route_drawing", (None, ""))
-    if drawn != wanted:
-        svg = route_svg(view.route, options)
-        st.session_state["route_drawing"] = wanted, svg
-    return str(svg)
+    width_px = route_width_px() or _USUAL_WIDTH_PX
+    options = Options(
+        theme=view.theme,
+        width_px=width_px - QUEUE_MARGIN_PX,
+        caption=False,
+        detail=session.route_detail,
+        group=session.route_group,
+    )
+
+    def draw() -> str:
+        if session.route_view == "chip":
+            return svg_text(chip_body(view.route, view.theme, width_px, playable=True))
+        return route_svg(view.route, options)
+
+    return kept("route_drawing", (view.plan_key, session.route_view, options), draw)

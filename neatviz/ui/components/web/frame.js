@@ -22,14 +22,16 @@ export class Frame {
    * `title` is [name, meaning]. `tools` are [name, label, action], and `help` is [keys, meaning]; both come
    * before the frame's own. `tallest` is the CSS height up to which the panel grows to hold its content.
    */
-  constructor({ kind, title, label, sidebar, tools = [], help, tallest, onResize }) {
-    this.#tallest = tallest;
+  constructor({ kind, title, label, sidebar, footer, tools = [], help, tallest, onResize }) {
+    [this.#tallest, this.footer] = [tallest, footer];
+    this.title = html("div", { class: "title" });
+    this.setTitle(title);
     this.world = html("div", { class: "world" });
     this.area = html(
       "div",
       { class: "area", tabindex: 0, role: "application", "aria-label": label },
       this.world,
-      html("div", { class: "title" }, html("b", {}, title[0]), title[1]),
+      this.title,
     );
     this.view = new Viewport(this.area, this.world);
     this.help = html(
@@ -52,7 +54,8 @@ export class Frame {
     );
     arrowsWithin(toolbar);
     this.speech = html("div", { class: "speech", "aria-live": "polite" });
-    this.panel = html("div", { class: "panel" }, sidebar, this.area, toolbar, this.help, this.speech);
+    const main = html("div", { class: "main" }, sidebar, this.area, toolbar, this.help);
+    this.panel = html("div", { class: "panel" }, main, footer, this.speech);
     this.root = html("div", { class: "frame", "data-component": kind }, this.panel);
 
     this.root.addEventListener("keydown", (event) => this.#key(event));
@@ -78,9 +81,14 @@ export class Frame {
 
   /** Make room for the content, unless the page has set a height, and fit the view to it. */
   fit() {
-    const wanted = `min(${Math.ceil(this.view.heightNeeded) + BORDERS_PX}px, ${this.#tallest})`;
+    const around = BORDERS_PX + (this.footer?.offsetHeight ?? 0);
+    const wanted = `min(${Math.ceil(this.view.heightNeeded) + around}px, ${this.#tallest})`;
     this.root.style.minHeight = this.root.style.height ? "" : wanted;
     this.view.fit();
+  }
+
+  setTitle([name, meaning]) {
+    this.title.replaceChildren(html("b", {}, name), meaning);
   }
 
   focus() {
@@ -124,7 +132,7 @@ export class Frame {
   }
 
   #key(event) {
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
     const tool = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", f: "fit", m: "maximise", "?": "help" }[
       event.key.toLowerCase()
     ];

@@ -1,7 +1,9 @@
-// The route viewer: a Graphviz drawing, inline, whose steps can be selected.
+// The route viewer: the route or the chip, inline, whose steps can be selected, with the player over it.
 import { setAttributes, streamlitIsRunning, svg } from "./dom.js";
 import { Frame } from "./frame.js";
 import { ARROWS, enclosing, grown, neighbour } from "./geometry.js";
+import { dragToPin } from "./pinning.js";
+import { Playback } from "./playback.js";
 import { VIEW_MARGIN_PX } from "./viewport.js";
 
 const SMALLEST_TEXT_PX = 12;
@@ -18,26 +20,39 @@ class RouteViewer {
   #send;
   #widthTimer;
 
-  constructor() {
+  /** Each message has the time, which makes a repeat a change: Python is told of nothing else. */
+  #tell = (name, value) => this.#send(name, { ...value, at: Date.now() });
+
+  constructor(isPlayable) {
+    this.playback = isPlayable ? new Playback(this.#tell) : null;
     this.frame = new Frame({
       kind: "route",
-      title: ["Route", "the steps that really run"],
+      title: ["", ""],
+      footer: this.playback?.player.bar.root,
       tallest: "70vh",
       label: "Route diagram. Press the question mark for its keys.",
       help: [
         ["Arrows", "Go from step to step"],
         ["Click, Enter", "Select a step"],
+        ...(isPlayable ? [["P", "Play or pause"]] : []),
       ],
       onResize: () => {
-        if (this.view.following) this.view.fit();
+        if (this.view.following) this.frame.fit();
         this.#reportWidth();
       },
     });
     this.view = this.frame.view;
     this.frame.area.addEventListener("pointerdown", (press) => {
       const step = press.target.closest("g.node[id]");
-      if (press.button <= 1) this.view.dragFrom(press, () => step && this.#choose(step.id));
+      const choose = () => step && this.#choose(step.id);
+      const pin = (target) => this.#tell("pin", target);
+      if (press.button === 0 && dragToPin(press, this.frame, this.#data.pins ?? {}, pin, choose)) return;
+      if (press.button <= 1) this.view.dragFrom(press, choose);
     });
+    if (this.playback) {
+      this.frame.world.after(this.playback.player.canvas);
+      this.view.onShow = () => this.playback.player.redraw();
+    }
     this.frame.area.addEventListener("keydown", (event) => this.#key(event));
   }
 
@@ -45,8 +60,12 @@ class RouteViewer {
     const before = this.#data;
     [this.#data, this.#send] = [data, setStateValue];
     this.frame.attach(parentElement, data.height);
-    const isNew = data.document_id !== before.document_id;
+    this.frame.setTitle(data.title);
+    this.playback?.update(data.play);
+    const isNew = data.document_id !== before.document_id || data.title[0] !== before.title?.[0];
     if (data.svg !== before.svg) this.#load(data.svg);
+    this.#showPictures(data.pictures);
+    setAttributes(this.frame.root, { "data-pinnable": Object.keys(data.pins).length > 0 });
     if (isNew || (data.svg !== before.svg && this.view.following)) this.frame.fit();
 
     const selected = data.selection.ids.filter((id) => this.#steps.has(id));
@@ -68,7 +87,9 @@ class RouteViewer {
       [...drawing.querySelectorAll("text[font-size]")].map((t) => t.getAttribute("font-size")),
     );
     this.view.legibleScale = sizes.size ? SMALLEST_TEXT_PX / Math.min(...[...sizes].map(parseFloat)) : 1;
-    this.view.setBounds({ x: 0, y: 0, width: width || 1, height: height || 1 });
+    const margin = this.#data.margin_px;
+    this.view.setBounds({ x: -margin, y: 0, width: (width || 1) + margin, height: height || 1 });
+    this.playback?.player.setDiagram(drawing);
 
     this.#steps = new Map([...drawing.querySelectorAll("g.node[id]")].map((step) => [step.id, step]));
     for (const step of this.#steps.values()) {
@@ -76,6 +97,18 @@ class RouteViewer {
       setAttributes(step, { role: "button", tabindex: -1, "aria-label": label });
     }
     if (focused) (this.#steps.get(focused) ?? this.frame.area).focus({ preventScroll: true });
+  }
+
+  /** The drawing leaves room on a card for each. */
+  #showPictures(pictures) {
+    for (const [id, href] of Object.entries(pictures)) {
+      const holder = this.#steps.get(id)?.querySelector("g.picture");
+      if (!holder) continue;
+      const room = Object.fromEntries(
+        ["x", "y", "width", "height"].map((name) => [name, holder.querySelector("rect").getAttribute(name)]),
+      );
+      setAttributes(holder.querySelector("image") ?? holder.appendChild(svg("image")), { ...room, href });
+    }
   }
 
   #highlight(ids) {
@@ -99,8 +132,7 @@ class RouteViewer {
 
   #choose(id) {
     if (this.#steps.has(id)) this.#highlight([id]);
-    // The time makes a second click on the same step a change, which is all that Python is told of.
-    this.#send("click", { id, at: Date.now() });
+    this.#tell("click", { id });
   }
 
   #key(event) {
@@ -112,6 +144,8 @@ class RouteViewer {
       this.#steps.get(next).focus({ preventScroll: true });
       this.view.reveal(boxes.get(next));
     } else if (current && (event.key === "Enter" || event.key === " ")) this.#choose(current);
+    else if (this.playback && event.key.toLowerCase() === "p" && !(event.ctrlKey || event.metaKey))
+      this.playback.player.toggle();
     else return;
     event.preventDefault();
   }
@@ -127,7 +161,7 @@ class RouteViewer {
     // Repeated until it is answered, since Streamlit may spend it on a run that draws only a fragment.
     const report = (isRepeat) => {
       if (!this.frame.root.isConnected) return;
-      if (!(isRepeat && streamlitIsRunning())) this.#send("width", { px, at: Date.now() });
+      if (!(isRepeat && streamlitIsRunning())) this.#tell("width", { px });
       this.#widthTimer = setTimeout(report, WIDTH_RETRY_MS, true);
     };
     this.#widthTimer = setTimeout(report, WIDTH_DELAY_MS);
@@ -135,7 +169,7 @@ class RouteViewer {
 }
 
 export default function (component) {
-  const { key } = component.data;
-  if (!viewers.has(key)) viewers.set(key, new RouteViewer());
+  const { key, play } = component.data;
+  if (!viewers.has(key)) viewers.set(key, new RouteViewer(play !== null));
   viewers.get(key).update(component);
 }

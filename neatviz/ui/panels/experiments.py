@@ -1,0 +1,48 @@
+"""The line that says what neatviz is for, with three things to try."""
+
+from html import escape
+
+import streamlit as st
+
+from neatviz.ui.session import Session
+from neatviz.ui.state.experiments import Experiment, Trial, experiments, finding
+from neatviz.ui.text import plain
+from neatviz.ui.view import View
+
+PURPOSE = "See how a video or AI pipeline runs on a chip with several kinds of processor, without the chip."
+
+
+def experiments_strip(session: Session, view: View | None) -> None:
+    """One experiment shows at a time, each against the same baseline. Its button takes it back."""
+    trial = session.trial if session.trial and session.trial.after is session.editor.work else None
+    found = finding(trial, view.route, view.room_for) if trial and view and not view.is_stale else None
+    with st.container(key="experiments", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.html(f'<p class="nv-purpose" data-finding="{bool(found)}">{escape(found or PURPOSE)}</p>')
+        if view is None:
+            return
+        route, room = (trial.baseline, trial.room_before) if trial else (view.route, view.room_for)
+        for experiment in experiments(route, room):
+            is_on = trial is not None and trial.name == experiment.name
+            st.button(
+                experiment.label,
+                key=f"try_{experiment.name}",
+                icon=":material/undo:" if is_on else ":material/science:",
+                type="primary" if is_on else "secondary",
+                help="Click again to put it back." if is_on else plain(experiment.help),
+                disabled=experiment.edit is None or (view.is_stale and not trial),
+                on_click=_toggle,
+                args=(session, experiment, view),
+            )
+
+
+def _toggle(session: Session, experiment: Experiment, view: View) -> None:
+    editor, last = session.editor, session.trial
+    before, baseline, room = editor.work, view.route, view.room_for
+    if last and last.after is editor.work:
+        before, baseline, room = last.before, last.baseline, last.room_before
+        if last.name == experiment.name:
+            editor.change(before)
+            return
+    if (edit := experiment.edit) and editor.attempt(lambda _: edit(before)):
+        session.trial = Trial(experiment.name, before, editor.work, baseline, room)
+        session.cue_play()
