@@ -57,12 +57,13 @@ def _assumptions(route: RouteGraph) -> Iterator[str]:
         if step.demand and (kind := step.demand.works[-1].kind) in VALUE_BYTES and not step.cost.given:
             precision = "fp32" if kind == FLOAT_NETWORK else kind.partition("_")[0]
             batch = f" in batches of {step.demand.batch}" * (step.demand.batch > 1)
-            networks[f"{precision} on {step.resource}{batch} ({step.basis})"] = None
+            networks[f"{precision} on {route.platform.label(step.resource)}{batch}, {step.basis}"] = None
     if networks:
-        yield f"Networks in {', '.join(networks)}."
+        yield f"Networks in {'; '.join(networks)}."
     least_ns = _WORTH_SAYING * sum(step.cost.total_ns for step in route.steps)
     guessed = [step for step in route.steps if step.basis == "assumed" and step.cost.total_ns > least_ns]
-    if named := [f"'{step.id}' on {step.resource}" for step in guessed if step.role != "model"][:_MOST_NAMED]:
+    others = [step for step in guessed if step.role != "model"][:_MOST_NAMED]
+    if named := [f"'{step.id}' on {route.platform.label(step.resource)}" for step in others]:
         yield f"Assumed rates for {', '.join(named)}."
     if route.graph.set_aside:
         yield "Pins or times that it lacks are set aside."

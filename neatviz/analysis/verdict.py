@@ -1,12 +1,13 @@
 """The verdict in words: whether the streams fit, how many would, and what runs out first."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from neatviz.analysis.fallbacks import fallback_line
 from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number, format_range
 from neatviz.graph.document import WARNING_NOTE
-from neatviz.route.describe import resource_name
+from neatviz.route.describe import resource_name, stream_noun
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.capacity import Capacity, Limit, Status
 from neatviz.simulator.doubt import measure_first, room_range
@@ -18,7 +19,7 @@ STATUS_WORDS: dict[Status | None, str] = {
     "marginal": "marginal",
     "does_not_fit": "does not fit",
     "unknown": "cannot tell",
-    None: "nothing asked",
+    None: "no rate set",
 }
 _MOST_OUTPUTS = 3
 
@@ -28,7 +29,12 @@ class Verdict:
     status: Status | None  # None where there is neither a rate nor a latency limit to meet
     fits: bool | None  # true for marginal, and None for unknown
     room_for: int | None
-    line: str
+    answer: str  # with whatever it would mislead without
+    details: tuple[str, ...] = ()  # sentences that few need, which the page keeps in its small print
+
+    @property
+    def line(self) -> str:
+        return " ".join((self.answer, *self.details))
 
 
 def judge(route: RouteGraph) -> Verdict:
@@ -37,30 +43,36 @@ def judge(route: RouteGraph) -> Verdict:
 
 
 def word_verdict(capacity: Capacity) -> Verdict:
+    reports = _output_reports(capacity)
+    outputs = _outputs(reports, capacity.settings.streams)
+    drops_frames = any(report.dropped for report in reports.values())
+    answer = (_answer(capacity), outputs * drops_frames, fallback_line(capacity.route), _guesses(capacity))
+    details = (outputs * (not drops_frames), _from_the_camera(capacity), _doubt(capacity))
+    return Verdict(
+        capacity.status, capacity.fits, capacity.room_for, _joined(*answer), tuple(filter(None, details))
+    )
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _answer(capacity: Capacity) -> str:
     if capacity.miss:
-        line = f"Does not fit: {_asked(capacity)}. {_why(capacity, capacity.miss)} {_room_left(capacity)}"
-    elif untimed := capacity.route.untimed:
-        line = (
-            f"Cannot tell yet: the work of '{untimed[0]}' is unknown. Give it {_timing_keys(capacity.route)}."
+        return _joined(
+            f"Does not fit: {_asked(capacity)}.", _why(capacity, capacity.miss), _room_left(capacity)
         )
-    elif capacity.status is None:
-        line = f"{_unpaced_facts(capacity)}. No rate is asked for."
-    elif capacity.status == "unknown":
-        line = (
+    if untimed := capacity.route.untimed:
+        keys = _timing_keys(capacity.route)
+        return f"Cannot tell yet: the work of '{untimed[0]}' is unknown. Give it {keys}."
+    if capacity.status is None:
+        return f"No frame rate is set: {_unpaced_facts(capacity)}."
+    if capacity.status == "unknown":
+        return (
             f"Cannot tell: {_asked(capacity)}. The queues are still filling when the simulation ends, "
             "so the worst latency is unknown. Set 'run.fps'."
         )
-    else:
-        line = _fit(capacity)
-    further = (
-        _outputs(capacity),
-        _from_the_camera(capacity),
-        fallback_line(capacity.route),
-        _doubt(capacity),
-        _guesses(capacity),
-    )
-    line = " ".join(filter(None, (line.strip(), *further)))
-    return Verdict(capacity.status, capacity.fits, capacity.room_for, line)
+    return _fit(capacity)
 
 
 def _guesses(capacity: Capacity) -> str:
@@ -77,8 +89,8 @@ def _doubt(capacity: Capacity) -> str:
     """Only where a measurement could change the answer's numbers."""
     ends = room_range(capacity)
     is_settled = (ends and ends[0] == ends[1]) or (ends is None and capacity.status)
-    figure = None if is_settled or capacity.route.untimed else measure_first(capacity)
-    return f"Most worth measuring: {figure.words}." if figure else ""
+    number = None if is_settled or capacity.route.untimed else measure_first(capacity)
+    return f"Most worth measuring: {number.words}." if number else ""
 
 
 def room_words(capacity: Capacity) -> str:
@@ -86,21 +98,19 @@ def room_words(capacity: Capacity) -> str:
     most, (low, high) = capacity.room_for or 0, room_range(capacity) or (0, 0)
     if low == high:
         return f"{most:,}"
-    sources = (each for step in capacity.route.steps if not step.inputs for each in step.operations)
-    live = [each for each in sources if each.op.frame_rate]
-    noun = "camera" if len(live) == 1 and live[0].op.is_camera else "stream"
-    return f"about {counted(most, noun)} ({low:,} to {high:,})"
+    return f"about {counted(most, stream_noun(capacity.route))} ({low:,} to {high:,})"
 
 
-def _outputs(capacity: Capacity) -> str:
+def _output_reports(capacity: Capacity) -> Mapping[str, OutputReport]:
     """Each output's own numbers, where queues or gates make them differ from the source's."""
-    route, streams = capacity.route, capacity.settings.streams
+    route = capacity.route
     if not capacity.fits or not (route.has_occasional_output or any(flow.behind for flow in capacity.flows)):
-        return ""
+        return {}
     steady = steady_state(capacity)
-    if steady.run is None:
-        return ""
-    reports = report_outputs(route, steady.run.traces, steady.step_fps)
+    return report_outputs(route, steady.run.traces, steady.step_fps) if steady.run else {}
+
+
+def _outputs(reports: Mapping[str, OutputReport], streams: int) -> str:
     worst_first = sorted(
         reports, key=lambda name: (-reports[name].dropped_share, -reports[name].latency_ms.get("max", 0))
     )
@@ -134,34 +144,57 @@ def _timing_keys(route: RouteGraph) -> str:
 
 def limit_name(route: RouteGraph, limit: Limit) -> str:
     """What runs out, in a few words."""
+    step = route.step[limit.name] if limit.kind == "step" else None
     return {
         "time": resource_name(route, limit.name),
-        "step": f"'{limit.name}' on {route.step[limit.name].resource}" if limit.kind == "step" else "",
+        "step": f"'{limit.name}' on {resource_name(route, step.resource)}" if step else "",
         "footprint": f"{limit.name} capacity",
         "room": f"{limit.name} capacity",
         "stalls": "waiting between steps",
-        "min_fps": f"the rate behind '{limit.name}'",
+        "min_fps": f"the 'min_fps' of '{limit.name}'",
         "latency": "latency limit",
     }[limit.kind]
 
 
-def _asked(capacity: Capacity) -> str:
+def _asked(capacity: Capacity, most: int | None = None) -> str:
+    """Such as "4 cameras at 30 fps", or "4 of at most 62 cameras at 30 fps"."""
+    streams, noun = capacity.settings.streams, stream_noun(capacity.route)
+    count = counted(streams, noun) if most is None else f"{streams:,} of at most {counted(most, noun)}"
     rates = " and ".join(format_number(flow.fps) for flow in capacity.flows if flow.fps)
-    return counted(capacity.settings.streams, "stream") + (
-        f" at {rates} fps" if rates else " with no set rate"
-    )
+    return count + (f" at {rates} fps" if rates else " with no set rate")
 
 
 def _fit(capacity: Capacity) -> str:
-    streams = capacity.settings.streams
-    facts = f"{_asked(capacity)}, {format_ms(capacity.worst_latency_ms(streams))} a frame"
-    if capacity.trial(streams) is None:
-        facts += " (estimated, as the run is too large to simulate)"
+    most, settings = capacity.room_for, capacity.settings
+    load, loose = _asked(capacity, most), _queue_with_no_minimum(capacity)
+    if most is not None:
+        load += f" with {settings.headroom:.0%} to spare" if settings.headroom else ""
+        load += _likely_most(capacity)
+        load += f", if '{loose}' may drop any share of frames" if loose and most > settings.streams else ""
     if capacity.status == "fits":
-        return f"Fits: {facts}. {_room_to_grow(capacity)}"
-    fullest = capacity.fullest(streams)
-    load = f"{limit_name(capacity.route, fullest)} is {_percent_down(fullest.share or 0)} full"
-    return f"Fits, but marginal: {facts}. {load}. {_room_to_grow(capacity, fullest)}"
+        return _joined(f"Fits: {load}.", _first_limit(capacity), _worst_latency(capacity))
+    fullest = capacity.fullest(settings.streams)
+    full = f"{limit_name(capacity.route, fullest)} is {_percent_down(fullest.share or 0)} full."
+    return _joined(
+        f"Fits, but marginal: {load}.", full, _first_limit(capacity, fullest), _worst_latency(capacity)
+    )
+
+
+def _worst_latency(capacity: Capacity) -> str:
+    """Under load, and so worded that nobody takes it for the plan's time for one frame alone."""
+    streams = capacity.settings.streams
+    load = f" with all {streams:,} running" if streams > 2 else " with both running" * (streams == 2)
+    estimated = " (estimated, as the run is too large to simulate)" * (capacity.trial(streams) is None)
+    return f"Worst latency{load}: {format_ms(capacity.worst_latency_ms(streams))}{estimated}."
+
+
+def _likely_most(capacity: Capacity) -> str:
+    """The range of the most streams that fit, and whether the answer would differ at its other end."""
+    (low, high), streams = room_range(capacity) or (0, 0), capacity.settings.streams
+    if low == high:
+        return ""
+    doubt = ", so it may yet fit" if capacity.miss else ", so it may not fit"
+    return f" (the maximum is likely {low:,} to {high:,}{doubt * (low < streams <= high)})"
 
 
 def _percent_down(share: float) -> str:
@@ -170,41 +203,35 @@ def _percent_down(share: float) -> str:
     return f"{tenths / 10:g}%" if tenths < 910 or tenths > 990 else f"{tenths // 10}%"
 
 
-def _room_to_grow(capacity: Capacity, named: Limit | None = None) -> str:
-    most, settings = capacity.room_for, capacity.settings
+def _queue_with_no_minimum(capacity: Capacity) -> str | None:
+    """One that drops frames and has no `min_fps`, so that no share of dropped frames counts as a miss."""
     dropping = (capacity.route.steps[index] for flow in capacity.flows for index in flow.behind)
-    loose = next(
-        (
-            step.id
-            for step in dropping
-            if step.queueing and not step.queueing.min_fps and step.queueing.keeps_latest
-        ),
-        None,
-    )
-    if most is None:
+    rules = ((step.id, step.queueing) for step in dropping)
+    return next((name for name, rule in rules if rule and rule.keeps_latest and not rule.min_fps), None)
+
+
+def _first_limit(capacity: Capacity, named: Limit | None = None) -> str:
+    """What one stream more than the most would miss, unless that has been `named` already."""
+    if capacity.room_for is None:
+        loose = _queue_with_no_minimum(capacity)
         return f"More streams only make '{loose}' drop more frames." if loose else "Nothing runs out."
-    room = f"Room for {room_words(capacity)}" + (
-        f" with {settings.headroom:.0%} to spare" if settings.headroom else ""
-    )
-    room += f" if '{loose}' may drop any share of frames" if loose and most > settings.streams else ""
-    room += ", so it may not fit" if (room_range(capacity) or (most,))[0] < settings.streams else ""
-    limit = capacity.missed(most + 1)
+    limit = capacity.missed(capacity.room_for + 1)
     if limit is None or (named and (limit.kind, limit.name) == (named.kind, named.name)):
-        return f"{room}."
+        return ""
     if limit.kind == "latency":
-        return f"{room}; the {format_ms(settings.max_latency_ms or 0)} limit is reached first."
+        return f"The {format_ms(capacity.settings.max_latency_ms or 0)} limit is reached first."
     if limit.kind == "stalls":
-        return f"{room}; more would lose frames or fall behind, as steps wait for each other."
-    return f"{room}; {limit_name(capacity.route, limit)} runs out first."
+        return "More would lose frames or fall behind, as steps wait for each other."
+    if limit.kind == "min_fps":
+        return f"With more, '{limit.name}' would pass fewer frames than its 'min_fps'."
+    return f"{limit_name(capacity.route, limit)} runs out first."
 
 
 def _room_left(capacity: Capacity) -> str:
-    _, high = room_range(capacity) or (0, 0)
-    if capacity.room_for or high:
-        return (
-            f"Room for {room_words(capacity)}{', so it may yet fit' * (high >= capacity.settings.streams)}."
-        )
-    return "Not even one fits." if capacity.room_for == 0 and capacity.settings.streams > 1 else ""
+    most, likely = capacity.room_for, _likely_most(capacity)
+    if most:
+        return f"At most {most:,} {'fits' if most == 1 else 'fit'}{likely}."
+    return f"Not even one fits{likely}." if most == 0 and (likely or capacity.settings.streams > 1) else ""
 
 
 def _why(capacity: Capacity, limit: Limit) -> str:
@@ -215,13 +242,14 @@ def _why(capacity: Capacity, limit: Limit) -> str:
     if limit.kind == "step":
         step = route.step[limit.name]
         busy = format_ms(step.busy_ms / step.every)
-        return f"'{step.id}' is busy on {step.resource} for {busy} a frame, longer than a frame lasts."
+        where = resource_name(route, step.resource)
+        return f"'{step.id}' is busy on {where} for {busy} a frame, longer than the time between frames."
     if limit.kind == "latency":
         worst = format_ms(capacity.worst_latency_ms(settings.streams))
-        late = f"A frame takes up to {worst}, which is over the limit of {format_ms(settings.max_latency_ms or 0)}."
+        late = f"The worst latency is {worst}, which is over the limit of {format_ms(settings.max_latency_ms or 0)}."
         if capacity.has_rate:
             return late
-        alone = f"one alone takes {format_ms(route.latency_ms)}"
+        alone = f"one frame alone takes {format_ms(route.latency_ms)}"
         return f"{late} Frames are sent as fast as they are accepted, and queue; {alone}."
     if limit.kind == "min_fps":
         rule = route.step[limit.name].queueing
@@ -251,13 +279,14 @@ def _footprint(capacity: Capacity, memory: str) -> str:
 
 def _unpaced_facts(capacity: Capacity) -> str:
     route, streams, steady = capacity.route, capacity.settings.streams, steady_state(capacity)
-    facts = f"{format_ms(route.latency_ms)} a frame" + " alone" * (streams > 1)
+    facts = f"one frame alone takes {format_ms(route.latency_ms)}"
     if (latencies := route.latency_range_ms) and latencies[0] != latencies[1]:
         facts += f" ({format_range(*latencies)} ms)"
     if not steady.throughput_fps or not steady.bottleneck:
         return facts
-    rate = f"up to {format_number(steady.throughput_fps)} fps" + f" over {streams:,} streams" * (streams > 1)
+    rate = f"{format_number(steady.throughput_fps)} fps"
     if (rates := route.throughput_range_fps) and rates[0] != rates[1]:
         scale = steady.throughput_fps / (route.throughput_fps or 1)
         rate += f" ({format_range(rates[0] * scale, rates[1] * scale)})"
-    return f"{facts}, and {rate}; {steady.bottleneck_name} runs out first"
+    rate += f" over {streams:,} streams" * (streams > 1)
+    return f"{facts}, and it can reach {rate}. {steady.bottleneck_name} runs out first"

@@ -1,6 +1,7 @@
 """A route in words."""
 
 import textwrap
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from neatviz.base.units import (
@@ -20,21 +21,30 @@ _WORTH_SAYING = 0.1
 
 
 def resource_name(route: "RouteGraph", name: str | None) -> str:
+    """For people to read: a processor with its role, a link, or a memory's bandwidth."""
     is_memory = name in route.platform.memories and name not in route.platform.processors
-    return f"{name} bandwidth" if is_memory else str(name)
+    return f"{name} bandwidth" if is_memory else route.platform.label(str(name))
+
+
+def stream_noun(route: "RouteGraph") -> str:
+    """What to call a stream: "camera" where it has just one live source, and that is a camera."""
+    sources = (each for step in route.steps if not step.inputs for each in step.operations)
+    live = [each for each in sources if each.op.frame_rate]
+    return "camera" if len(live) == 1 and live[0].op.is_camera else "stream"
 
 
 def headline(route: "RouteGraph") -> str:
     """Latency, throughput and transfers in one line. Other streams would add queueing."""
     rate = "no limit on its rate"
     if route.throughput_fps:
-        rate = f"up to {format_number(route.throughput_fps)} fps, limited by {resource_name(route, route.bottleneck)}"
+        rate = f"up to {format_number(route.throughput_fps)} fps"
+        rate += " for one stream" * (route.graph.run.streams > 1)
+        rate += f", limited by {resource_name(route, route.bottleneck)}"
     transfers = counted(sum(step.is_transfer for step in route.steps), "transfer")
     copies = (
         f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"
     )
-    alone = "One stream alone: " if route.graph.run.streams > 1 else ""
-    return f"{alone}{format_ms(route.latency_ms)} a frame; {rate}; {copies}."
+    return f"One frame alone: {format_ms(route.latency_ms)}; {rate}; {copies}."
 
 
 def proof(route: "RouteGraph") -> str:
@@ -72,7 +82,7 @@ def likely_ranges(route: "RouteGraph") -> str:
     if latencies is None or latencies[0] == latencies[1]:
         return ""
     has_range = rates and rates[0] != rates[1]
-    return f"{format_range(*latencies)} ms a frame" + (
+    return f"{format_range(*latencies)} ms for one frame alone" + (
         f", {format_range(*rates)} fps" if rates and has_range else ""
     )
 
@@ -88,13 +98,13 @@ def how_sure(step: "Step") -> str:
     return f"likely busy for {ends} ms, on {step.basis} figures{unlike}"
 
 
-def alternatives(step: "Step") -> list[str]:
+def alternatives(step: "Step", label: Callable[[str], str] = str) -> list[str]:
     """The step's time on each other processor, or why it cannot run there. Like answers share a line."""
     answers: dict[str, list[str]] = {}
     for option in sorted(step.options, key=lambda option: option.cost is None):
         if option.processor != step.resource:
             answer = format_ms(option.cost.total_ns / NS_PER_MS) if option.cost else option.refusal
-            answers.setdefault(answer, []).append(option.processor)
+            answers.setdefault(answer, []).append(label(option.processor))
     return [f"{', '.join(processors)}: {answer}" for answer, processors in answers.items()]
 
 

@@ -80,7 +80,9 @@ def _most_doubted(route: RouteGraph, steps: list[Step]) -> Figure | None:
     step = max((each for each in steps if not _is_measured(route, each)), key=doubt_ns, default=None)
     if step is None or not doubt_ns(step) or (term := step.certainty.weakest) is None:
         return None
+    where = route.platform.label(step.resource)
     if step.role == "model":
-        return Figure(f"stages.{step.owner}.time_ms", f"the time of '{step.owner}' on {step.resource}")
-    what = "bandwidth" if term.is_bytes else f"rate for {term.label}" if term.rate else "overhead"
-    return Figure(f"platform.{term.figure}", f"{step.resource}'s {what}")
+        return Figure(f"stages.{step.owner}.time_ms", f"the time of '{step.owner}' on {where}")
+    what = "bandwidth" if term.is_bytes else "rate" if term.rate else "overhead"
+    work = f" for {term.label}" * (what == "rate")
+    return Figure(f"platform.{term.figure}", f"the {what} of {where}{work}")

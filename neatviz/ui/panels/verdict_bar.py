@@ -10,7 +10,6 @@ from neatviz.base.errors import NeatvizError, NoRouteError
 from neatviz.base.units import counted
 from neatviz.planner.place.strategies import SEARCHES
 from neatviz.route.describe import headline, proof, provenance
-from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.components.pause import after_pause
 from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.glossary import explained, meanings
@@ -34,14 +33,14 @@ def verdict_bar(session: Session, status: Status, plan: Plan | None) -> None:
         if plan:
             with st.container(key="hint", width="content"):
                 _strategy_hint(session, status.plan)
-            _small_print(plan.route)
+            _small_print(plan, is_current=status.plan is not None)
 
 
 def _line(session: Session, status: Status) -> tuple[str, str]:
     if status.plan:
         verdict = status.plan.verdict
         is_untimed = verdict.status is None and status.plan.route.untimed
-        return "caution" if is_untimed else _TONES[verdict.status], verdict.line
+        return "caution" if is_untimed else _TONES[verdict.status], verdict.answer
     if error := status.error:
         where = f"stage '{error.stage}'. " if error.stage else ""
         if isinstance(error, NoRouteError):
@@ -58,14 +57,15 @@ def _line(session: Session, status: Status) -> tuple[str, str]:
     return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
 
 
-def _small_print(route: RouteGraph) -> None:
+def _small_print(plan: Plan, *, is_current: bool) -> None:
+    route, details = plan.route, plan.verdict.details if is_current else ()
     warnings, known = route.warnings, meanings(route.platform)
     source = provenance(route)
     label = "Your times" if "modelled for" not in source else "Modelled times"
     label += "" if route.optimal is None else ", proved optimal" if route.optimal else ", not proved"
     label += f" · :orange[{counted(len(warnings), 'warning')}]" if warnings else ""
     paragraphs = [("warning", text) for text in warnings[:20]]
-    paragraphs += [("line", text) for text in (headline(route), proof(route), source) if text]
+    paragraphs += [("line", text) for text in (*details, headline(route), proof(route), source) if text]
     with st.popover(label, type="tertiary", key="small_print"):
         st.html(
             "".join(f'<p class="nv-{kind}">{explained(text, known)}</p>' for kind, text in paragraphs),
