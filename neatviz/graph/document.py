@@ -29,8 +29,16 @@ class Header(Settings):
     description: str = Field("", description="A sentence for the gallery.")
     platform: str | dict[str, Any] = Field("modalix", description="A built-in name, a path or a mapping.")
     strategy: Annotated[Literal["rules", "latency", "throughput", "heft"], AnyCase] = "rules"
-    fuse: bool = Field(True, description="Whether neighbouring stages may become one step.")
-    search_budget: float = Field(4.0, gt=0, le=600, description="The solver's work, in its own seconds.")
+    fuse: bool = Field(
+        True, title="Fuse neighbouring stages", description="Whether neighbouring stages may become one step."
+    )
+    search_budget: float = Field(
+        4.0,
+        gt=0,
+        le=600,
+        title="Search budget (solver s)",
+        description="The solver's work, in its own seconds.",
+    )
     run: RunSettings = Field(default_factory=RunSettings)
     stages: dict[str, Any]
     layout: dict[str, tuple[float, float]] = Field(default_factory=dict, description="Canvas positions.")

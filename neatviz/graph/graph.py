@@ -10,6 +10,7 @@ from neatviz.base.errors import InputError
 from neatviz.base.files import NamedFiles, Resolver
 from neatviz.base.limits import MAX_FRAMES, MAX_STREAMS
 from neatviz.base.origin import Origin
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import (
     AnyCase,
     Count,
@@ -28,18 +29,27 @@ class RunSettings(Settings):
     """The load that the simulator applies."""
 
     streams: Annotated[Count, Field(le=MAX_STREAMS, description="Copies of the whole graph.")] = 1
-    frames: Annotated[Count, Field(le=MAX_FRAMES, description="Frames simulated for each stream.")] = 200
-    fps: FrameRate | None = Field(None, description="Paces every source.")
-    queue_depth: Annotated[Count, Field(le=10_000, description="Frames that may wait for a step.")] = 4
-    overflow: Annotated[Literal["block", "keep_latest", "drop_incoming"], AnyCase] = Field(
-        "block", description="What a source does when its queue is full."
-    )
+    frames: Annotated[
+        Count,
+        Field(le=MAX_FRAMES, title="Frames to simulate", description="Frames simulated for each stream."),
+    ] = 200
+    fps: FrameRate | None = Field(None, title="Frame rate", description="Paces every source.")
+    queue_depth: Annotated[
+        Count, Field(le=10_000, title="Queue length (frames)", description="Frames that may wait for a step.")
+    ] = 4
+    overflow: Annotated[
+        Literal["block", "keep_latest", "drop_incoming"],
+        AnyCase,
+        ChoiceWords(block="Wait", keep_latest="Drop the oldest", drop_incoming="Drop the newest"),
+    ] = Field("block", title="When a queue is full", description="What a source does when its queue is full.")
     max_latency_ms: Annotated[Milliseconds, Field(gt=0)] | None = Field(
-        None, description="The longest that a frame may take."
+        None, title="Latency limit", description="The longest that a frame may take."
     )
     headroom: float = Field(0, ge=0, le=0.9, description="The share of each resource to leave idle.")
     seed: Annotated[int, Field(ge=0, le=2**31), Numeric] | None = Field(
-        None, description="With a seed, the number of crops varies from frame to frame, about its mean."
+        None,
+        title="Random seed",
+        description="With a seed, the number of crops varies from frame to frame, about its mean.",
     )
 
 
@@ -47,14 +57,34 @@ class Launch(Settings):
     """How a stage is launched on a GPU."""
 
     block: Annotated[tuple[Count, ...], Field(min_length=1, max_length=3), OneOrMore] = Field(
-        (256,), description="Threads in a block: n, or [x, y]."
+        (256,), title="Threads per block", description="Threads in a block: n, or [x, y]."
     )
-    registers: int = Field(32, ge=0, le=2**20, description="Registers for each thread.")
-    shared_bytes: int = Field(0, ge=0, le=2**31, description="Shared (local) memory for each block.")
-    shared_opt_in: bool = Field(False, description="Asks for more shared memory than the default cap.")
-    stride: int = Field(1, ge=0, le=2**31, description="Elements between neighbouring threads' accesses.")
+    registers: int = Field(
+        32, ge=0, le=2**20, title="Registers per thread", description="Registers for each thread."
+    )
+    shared_bytes: int = Field(
+        0, ge=0, le=2**31, title="Shared memory", description="Shared (local) memory for each block."
+    )
+    shared_opt_in: bool = Field(
+        False,
+        title="Allow more shared memory",
+        description="Asks for more shared memory than the default cap.",
+    )
+    stride: int = Field(
+        1,
+        ge=0,
+        le=2**31,
+        title="Stride (elements)",
+        description="Elements between neighbouring threads' accesses.",
+    )
     offset_bytes: int = Field(0, ge=0, le=2**31, description="Misalignment of the first thread's access.")
-    branches: int = Field(1, ge=1, le=1024, description="Paths that the threads of one warp take in turn.")
+    branches: int = Field(
+        1,
+        ge=1,
+        le=1024,
+        title="Divergent branches",
+        description="Paths that the threads of one warp take in turn.",
+    )
     barriers: int = Field(0, ge=0, le=2**20, description="Times that each block synchronises.")
 
 
@@ -63,12 +93,18 @@ class Stage(Settings):
 
     op: Annotated[str, AnyCase]
     inputs: Names = Field((), description="'stage' or 'stage.port'.")
-    pin: str | None = Field(None, description="The processor that must run it.")
+    pin: str | None = Field(None, title="Run on", description="The processor that must run it.")
     time_ms: Milliseconds | dict[str, Milliseconds] | None = Field(
-        None, description="Your own time: a number, or one for each processor."
+        None, title="Your own time", description="Your own time: a number, or one for each processor."
     )
-    every: Annotated[int, Field(ge=1, le=10_000, description="Runs on every n-th frame."), Numeric] = 1
-    repeat: Annotated[int, Field(ge=1, le=10_000, description="Runs n times a frame."), Numeric] = 1
+    every: Annotated[
+        int,
+        Field(ge=1, le=10_000, title="Every n-th frame", description="Runs on every n-th frame."),
+        Numeric,
+    ] = 1
+    repeat: Annotated[
+        int, Field(ge=1, le=10_000, title="Runs per frame", description="Runs n times a frame."), Numeric
+    ] = 1
     label: str | None = Field(None, description="Shown in place of its name.")
     note: str | None = Field(None, description="Shown beside it in diagrams.")
     launch: Launch | None = None

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, fold_case
 from neatviz.graph.rate import ONCE, Rate
 
@@ -32,7 +33,8 @@ DType = Annotated[
     ],
     BeforeValidator(_full_name),
 ]  # fmt: skip
-PictureFormat = Annotated[Literal["rgb", "bgr", "gray", "nv12", "i420"], AnyCase]
+FORMAT_WORDS = ChoiceWords(rgb="RGB", bgr="BGR", gray="Grey", nv12="NV12 (YUV)", i420="I420 (YUV)")
+PictureFormat = Annotated[Literal["rgb", "bgr", "gray", "nv12", "i420"], AnyCase, FORMAT_WORDS]
 YUV_FORMATS = ("nv12", "i420")
 
 

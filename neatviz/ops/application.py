@@ -35,17 +35,26 @@ class Task(ApplicationOp):
     """
 
     keyword = "task"
+    plain_name = "Timed task"
+    main_keys = ("outputs",)
     kind = "task"
     is_modelled = False
     min_inputs = 0
     max_inputs = None
     outputs: dict[str, Annotated[int, Field(ge=0, le=MAX_TENSOR_BYTES), Numeric]] = Field(
-        default_factory=dict, max_length=MAX_PORTS, description="Each port's size in bytes."
+        default_factory=dict,
+        max_length=MAX_PORTS,
+        title="Output sizes (bytes)",
+        description="Each port's size in bytes.",
     )
     picture: DrawnPicture | None = Field(
-        None, description="{width, height, format} of a picture that it draws, on the port `out`."
+        None,
+        title="Picture that it draws",
+        description="{width, height, format} of a picture that it draws, on the port `out`.",
     )
-    passes_on: bool = Field(False, description="The port `out` has the type of its first input.")
+    passes_on: bool = Field(
+        False, title="Passes its input on", description="The port `out` has the type of its first input."
+    )
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, object]:
@@ -78,6 +87,7 @@ class Tap(ApplicationOp):
     """Lets the application look at a tensor, and passes it on. Nothing fuses across it."""
 
     keyword = "tap"
+    plain_name = "Tap (inspect)"
     role = "tap"
     conversion = "view"
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, S
 
 from neatviz.base.errors import InputError
 from neatviz.base.files import Resolver
+from neatviz.base.plain_words import field_title
 from neatviz.base.validation import Settings
 from neatviz.graph.rate import Rate, joined
 from neatviz.graph.tensor import Fields, TensorType
@@ -132,6 +133,10 @@ class Op(Settings):
     """A subclass's docstring is its palette line; any further paragraph goes on its reference page."""
 
     keyword: ClassVar[str]
+    plain_name: ClassVar[str] = ""  # for the palette, where the keyword is no plain word
+    main_keys: ClassVar[tuple[str, ...] | None] = (
+        None  # its form folds the other parameters away; None is all
+    )
     group: ClassVar[str]
     kind: ClassVar[str]  # of work
     role: ClassVar[Role] = "transform"
@@ -143,6 +148,10 @@ class Op(Settings):
     forwards_packets: ClassVar[bool] = False  # it takes a network camera's stream as it is, and not decoded
     is_camera: ClassVar[bool] = False  # so that a verdict can count cameras rather than streams
     scales_pixels: ClassVar[bool] = False  # and nothing else, so a network's first layer can do it instead
+
+    @classmethod
+    def title(cls) -> str:
+        return cls.plain_name or field_title(cls.keyword)
 
     @classmethod
     def summary(cls) -> str:

@@ -114,6 +114,7 @@ class Quantize(ScalingOp):
     """
 
     keyword = "quantize"
+    plain_name = "Quantise"
     kind = "quantize"
     scale: Scale | None = Field(None, description="Without one, a run takes both values from the frame.")
 
@@ -131,6 +132,7 @@ class Dequantize(ScalingOp):
     """Int8 back to float32: (q - zero_point) / scale."""
 
     keyword = "dequantize"
+    plain_name = "Dequantise"
     kind = "dequantize"
     scale: Scale | None = Field(None, description="Without one, the values that its input was made with.")
 
@@ -153,7 +155,7 @@ class Cast(BoundaryOp):
     keyword = "cast"
     kind = "quantize"
     conversion = "convert"
-    dtype: DType = "bfloat16"
+    dtype: DType = Field("bfloat16", title="Element type")
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:
@@ -178,8 +180,12 @@ class Cast(BoundaryOp):
 
 class TileOp(BoundaryOp):
     conversion = "pack"
-    align_c16: bool = Field(False, description="Pads each tile's channels to a multiple of 16.")
-    cblock: bool = Field(False, description="Stores each tile in blocks of 16 channels.")
+    align_c16: bool = Field(
+        False, title="Pad channels to 16", description="Pads each tile's channels to a multiple of 16."
+    )
+    cblock: bool = Field(
+        False, title="Blocks of 16 channels", description="Stores each tile in blocks of 16 channels."
+    )
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         return Work(self.kind, outputs[0].size_bytes)
@@ -190,7 +196,9 @@ class Tessellate(TileOp):
 
     keyword = "tessellate"
     kind = "tessellate"
-    tile: Tile | None = Field(None, description="[height, width, channels]; 32 by 32 pixels unless given.")
+    tile: Tile | None = Field(
+        None, title="Tile size", description="[height, width, channels]; 32 by 32 pixels unless given."
+    )
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])
@@ -213,9 +221,11 @@ class Detessellate(TileOp):
 
     keyword = "detessellate"
     kind = "detessellate"
-    tile: Tile | None = Field(None, description="[height, width, channels].")
+    tile: Tile | None = Field(None, title="Tile size", description="[height, width, channels].")
     shape: Annotated[Shape, Field(min_length=1)] | None = Field(None, description="The shape to restore.")
-    dtype: DType | None = Field(None, description="The elements' type; that of its input unless given.")
+    dtype: DType | None = Field(
+        None, title="Element type", description="The elements' type; that of its input unless given."
+    )
 
     def _tiling(self, given: TensorType) -> Tiling:
         known = given.tiling

@@ -3,20 +3,20 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from neatviz.base.errors import InputError
-from neatviz.base.validation import AnyCase, Count, Numeric
+from neatviz.base.validation import Count, Numeric
 from neatviz.graph.rate import Rate
 from neatviz.graph.tensor import YUV_FORMATS, Framing, TensorType
 from neatviz.kernels import crop, resize
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Ports, Tensor, Types, require
 from neatviz.ops.box_lists import box_list
-from neatviz.ops.pictures import PictureOp, Side, plain_picture
+from neatviz.ops.pictures import FitMode, PictureOp, Side, plain_picture
 from neatviz.ops.stack import Stack, best_rows, stacked
 from neatviz.ops.work import Work
 
@@ -33,20 +33,35 @@ class Crop(PictureOp):
     """
 
     keyword = "crop"
+    main_keys = ("width", "height", "mode", "count", "max")
     min_inputs = 2
     max_inputs = 2
     operations_per_value = 8
-    width: Side
-    height: Side
-    mode: Annotated[Literal["letterbox", "stretch", "crop"], AnyCase] = Field(
-        "letterbox", description="Letterbox keeps the box's shape and pads; crop keeps it and cuts."
+    width: Side = Field(title="Width (px)")
+    height: Side = Field(title="Height (px)")
+    mode: FitMode = Field(
+        "letterbox",
+        title="How to fit",
+        description="Letterbox keeps the box's shape and pads; crop keeps it and cuts.",
     )
-    pad_value: int = Field(114, ge=0, le=255, description="The grey of borders, and outside the picture.")
+    pad_value: int = Field(
+        114,
+        ge=0,
+        le=255,
+        title="Border grey (0–255)",
+        description="The grey of borders, and outside the picture.",
+    )
     count: Annotated[float, Numeric] = Field(
-        1, ge=0.001, le=MAX_CROPS, description="The mean number of boxes a frame, which the plan times."
+        1,
+        ge=0.001,
+        le=MAX_CROPS,
+        title="Mean crops a frame",
+        description="The mean number of boxes a frame, which the plan times.",
     )
     max: Annotated[Count, Field(le=MAX_CROPS)] | None = Field(
-        None, description="The most crops a frame. Unless given, twice 'count' and at least 8."
+        None,
+        title="Most crops a frame",
+        description="The most crops a frame. Unless given, twice 'count' and at least 8.",
     )
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, Count, OneOrMore, OneOrMoreLists
 from neatviz.graph.tensor import BoxColumns, Fields, Framing, TensorType
 from neatviz.kernels import masks, ranking
@@ -20,6 +21,17 @@ from neatviz.ops.heads.framing import mask_axes, mask_shape, to_source
 from neatviz.ops.heads.reading import TASKS, Decoding, Head, Hints, Reading, Task, UnsettledError
 from neatviz.ops.pictures import Side
 from neatviz.ops.work import Work
+
+_HEAD_WORDS = ChoiceWords(
+    yolov5="YOLOv5",
+    yolov8="YOLOv8 or 11",
+    yolo26="YOLO26",
+    end_to_end="End to end",
+    detr="DETR",
+    detr_focal="DETR, focal loss",
+    rt_detr="RT-DETR",
+)
+_TASK_WORDS = ChoiceWords(detect="Boxes", segment="Masks", pose="Poses", obb="Oriented boxes")
 
 # On a Modalix board a mask from 160×160×32 prototypes takes as long as looking through a sixth as many values.
 _MASK_OPERATIONS_PER_PROTOTYPE_VALUE = 1 / 6
@@ -45,22 +57,39 @@ class BoxDecode(ResultOp):
     """
 
     keyword = "box_decode"
+    plain_name = "Decode boxes"
+    main_keys = ("score_threshold", "nms_iou_threshold", "top_k", "masks")
     kind = "boxes"
     max_inputs = None
-    score_threshold: float = Field(0.25, gt=0, le=1, description="Weaker boxes are dropped.")
-    nms_iou_threshold: float = Field(0.45, ge=0, le=1, description="More overlap than this is one object.")
-    top_k: Annotated[Count, Field(le=10_000, description="The most boxes to keep.")] = 100
+    score_threshold: float = Field(
+        0.25, gt=0, le=1, title="Lowest score (0–1)", description="Weaker boxes are dropped."
+    )
+    nms_iou_threshold: float = Field(
+        0.45, ge=0, le=1, title="Overlap limit (IoU)", description="More overlap than this is one object."
+    )
+    top_k: Annotated[Count, Field(le=10_000, title="Most boxes", description="The most boxes to keep.")] = 100
     masks: bool = Field(
-        False, description="Adds the port `masks`, with a segmentation model's mask for each box."
+        False,
+        title="Give masks",
+        description="Adds the port `masks`, with a segmentation model's mask for each box.",
     )
-    head: Annotated[Head, AnyCase] | None = Field(
-        None, description="How the outputs are laid out, if it asks."
+    head: Annotated[Head, AnyCase, _HEAD_WORDS] | None = Field(
+        None, title="Output layout", description="How the outputs are laid out, if it asks."
     )
-    task: Annotated[Task, AnyCase] | None = Field(
+    task: Annotated[Task, AnyCase, _TASK_WORDS] | None = Field(
         None, description="What the model finds; obb is oriented boxes."
     )
-    scores: Annotated[Literal["probabilities", "logits"], AnyCase] | None = Field(
-        None, description="What the class values are. Unless given, negative values mean logits."
+    scores: (
+        Annotated[
+            Literal["probabilities", "logits"],
+            AnyCase,
+            ChoiceWords(probabilities="Probabilities", logits="Logits"),
+        ]
+        | None
+    ) = Field(
+        None,
+        title="Scores are",
+        description="What the class values are. Unless given, negative values mean logits.",
     )
     key_points: Annotated[tuple[Count, ...], OneOrMore] = Field(
         (), max_length=2, description="How many a pose has; [17, 2] if they have no visibility."
@@ -70,9 +99,15 @@ class BoxDecode(ResultOp):
         max_length=8,
         description="Of YOLOv5's raw heads: [width, height, ...] for each grid, finest first.",
     )
-    input_width: Side | None = Field(None, description="The model's input, where no picture tells it.")
-    input_height: Side | None = Field(None, description="The model's input, where no picture tells it.")
-    labels: tuple[str, ...] = Field((), description="Class names; the model's own unless given.")
+    input_width: Side | None = Field(
+        None, title="Input width (px)", description="The model's input, where no picture tells it."
+    )
+    input_height: Side | None = Field(
+        None, title="Input height (px)", description="The model's input, where no picture tells it."
+    )
+    labels: tuple[str, ...] = Field(
+        (), title="Class names", description="Class names; the model's own unless given."
+    )
 
     def _hints(self, given: TensorType) -> Hints:
         facts, framing = given.facts, given.framing
@@ -191,9 +226,13 @@ class TopK(ResultOp):
     """Keeps a classifier's best classes, as rows of class and score."""
 
     keyword = "top_k"
-    k: Annotated[Count, Field(le=10_000, description="How many to keep.")] = 5
-    softmax: bool = Field(True, description="Turns logits into probabilities first.")
-    labels: tuple[str, ...] = Field((), description="Class names; the model's own unless given.")
+    plain_name = "Best classes"
+    main_keys = ("k", "softmax")
+    k: Annotated[Count, Field(le=10_000, title="Classes to keep", description="How many to keep.")] = 5
+    softmax: bool = Field(True, title="Apply softmax", description="Turns logits into probabilities first.")
+    labels: tuple[str, ...] = Field(
+        (), title="Class names", description="Class names; the model's own unless given."
+    )
 
     def infer(self, inputs: Types) -> Ports:
         given = inputs[0]

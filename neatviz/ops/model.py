@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import NamedFiles, Resolver, open_file
 from neatviz.base.limits import MAX_LAYERS, MAX_PORTS, MAX_STREAMS
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, Count, OneOrMore, OneOrMoreLists, Shape, fold_case
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import safe_name
@@ -52,34 +53,51 @@ class Model(Op):
     """
 
     keyword = "model"
+    main_keys = ("onnx", "preset", "gmacs", "params_m", "output_shapes", "dtype")
     group = "Model"
     kind = "network"
     role = "model"
     max_inputs = None
-    onnx: FilePath = Field(None, description="The ONNX file.")
+    onnx: FilePath = Field(None, title="ONNX file", description="The ONNX file.")
     preset: Annotated[str, AnyCase] | None = Field(
         None,
+        title="Known network",
         description="A well-known network, scaled to the input's size.",
         json_schema_extra={"examples": list(PRESETS)},
     )
-    gmacs: float | None = Field(None, ge=0, le=1e6, description="Billions of multiply-adds a frame.")
-    params_m: float | None = Field(None, ge=0, le=1e6, description="Millions of weights.")
+    gmacs: float | None = Field(
+        None, ge=0, le=1e6, title="Work (GMACs)", description="Billions of multiply-adds a frame."
+    )
+    params_m: float | None = Field(
+        None, ge=0, le=1e6, title="Weights (millions)", description="Millions of weights."
+    )
     output_shapes: Annotated[tuple[Shape, ...], OneOrMoreLists] = Field(
         (), max_length=MAX_PORTS, description="Of a described model, channels last."
     )
     dtype: Annotated[Literal["int8", "bf16", "fp16", "fp32"], BeforeValidator(_short_dtype)] = Field(
-        "int8", description="What an accelerator computes it in. A CPU always uses fp32."
+        "int8", title="Precision", description="What an accelerator computes it in. A CPU always uses fp32."
     )
     batch: Annotated[Count, Field(le=MAX_STREAMS)] = Field(
-        1, description="Runs the frames of so many streams in one call. Each frame waits for the others."
+        1,
+        title="Batch size",
+        description="Runs the frames of so many streams in one call. Each frame waits for the others.",
     )
-    mla_tess: bool = Field(False, description="The MLA cuts its own tiles, so no other processor has to.")
+    mla_tess: bool = Field(
+        False,
+        title="MLA does its own tiling",
+        description="The MLA cuts its own tiles, so no other processor has to.",
+    )
     input_range: Ranges = Field((), description="[low, high] to quantise by: one, or one for each input.")
     output_ranges: Ranges = Field((), description="[low, high] for each output, or one for all.")
-    pre_on: ProcessorName = Field(None, description="Pins the conversions inserted before it.")
-    post_on: ProcessorName = Field(None, description="Pins the conversions inserted after it.")
+    pre_on: ProcessorName = Field(
+        None, title="Convert inputs on", description="Pins the conversions inserted before it."
+    )
+    post_on: ProcessorName = Field(
+        None, title="Convert outputs on", description="Pins the conversions inserted after it."
+    )
     dims: dict[str, Count] = Field(
         default_factory=dict,
+        title="Dynamic sizes",
         description="Sizes of ONNX's dynamic dimensions, where its inputs do not give them.",
     )
     fixed_inputs: dict[str, Bound] = Field(
@@ -89,22 +107,38 @@ class Model(Op):
         ("auto",),
         min_length=1,
         max_length=MAX_PORTS,
+        title="Cut at",
         description="Where the accelerator stops: auto (at a detector's raw heads), off, or names of tensors or nodes.",
     )
-    split: bool = Field(True, description="False plans as if the accelerator had every operator.")
-    boundary: Annotated[Literal["auto", "explicit"], AnyCase] = Field(
-        "auto", description="explicit takes and gives raw buffers, and nothing is inserted."
+    split: bool = Field(
+        True,
+        title="Split at unsupported operators",
+        description="False plans as if the accelerator had every operator.",
+    )
+    boundary: Annotated[
+        Literal["auto", "explicit"], AnyCase, ChoiceWords(auto="Automatic", explicit="None: raw buffers")
+    ] = Field(
+        "auto",
+        title="Conversions",
+        description="explicit takes and gives raw buffers, and nothing is inserted.",
     )
     raw_outputs: tuple[RawTensor, ...] = Field(
         (), max_length=MAX_PORTS, description="With an explicit boundary: each output's {shape, dtype}."
     )
-    input_bytes: tuple[int, ...] = Field((), description="With an explicit boundary: each input's size.")
+    input_bytes: tuple[int, ...] = Field(
+        (), title="Input sizes", description="With an explicit boundary: each input's size."
+    )
     layer_cycles: tuple[tuple[str, Cycles], ...] = Field(
         (),
         max_length=MAX_LAYERS,
+        title="Clock cycles by layer",
         description="From a compiler's statistics: each layer's [name, clock cycles].",
     )
-    fallback: bool = Field(False, description="It was compiled for the CPU, so the MLA never runs it.")
+    fallback: bool = Field(
+        False,
+        title="Compiled for the CPU",
+        description="It was compiled for the CPU, so the MLA never runs it.",
+    )
     _data: bytes | None = PrivateAttr(None)
     _files: Resolver = PrivateAttr(NamedFiles())
     _network: Network | None = PrivateAttr(None)

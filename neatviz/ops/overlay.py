@@ -87,10 +87,13 @@ class Overlay(ResultOp):
     """
 
     keyword = "overlay"
+    plain_name = "Draw boxes"
     min_inputs = 2
     max_inputs = 3
     operations_per_value = 0.05  # outlines touch few pixels; copying the frame is the main cost
-    thickness: int = Field(4, ge=1, le=100, description="Of the outlines, in pixels.")
+    thickness: int = Field(
+        4, ge=1, le=100, title="Line width (px)", description="Of the outlines, in pixels."
+    )
     captions: bool = Field(
         False, description="Writes each box's class and score. Tracks always have a caption."
     )

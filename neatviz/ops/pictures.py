@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_PICTURE_SIDE
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, Numeric, OneOrMore
 from neatviz.graph.tensor import (
     YUV_FORMATS,
@@ -21,6 +22,12 @@ from neatviz.graph.tensor import (
 from neatviz.kernels import colour, numeric, resize
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Call, Op, Ports, Types, require
+
+FitMode = Annotated[
+    Literal["letterbox", "stretch", "crop"],
+    AnyCase,
+    ChoiceWords(letterbox="Letterbox", stretch="Stretch", crop="Crop"),
+]
 
 Side = Annotated[int, Field(ge=1, le=MAX_PICTURE_SIDE, description="In pixels."), Numeric]
 Statistics = Annotated[tuple[float, ...], Field(min_length=1, max_length=16), OneOrMore]
@@ -62,8 +69,9 @@ class ColorConvert(PictureOp):
     """
 
     keyword = "color_convert"
+    plain_name = "Convert colour"
     operations_per_value = 4
-    format: PictureFormat = "rgb"
+    format: PictureFormat = Field("rgb", title="Colour format")
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:
@@ -89,13 +97,18 @@ class Resize(PictureOp):
     """
 
     keyword = "resize"
+    main_keys = ("width", "height", "mode")
     operations_per_value = 8
-    width: Side
-    height: Side
-    mode: Annotated[Literal["letterbox", "stretch", "crop"], AnyCase] = Field(
-        "letterbox", description="Letterbox keeps the shape and pads; crop keeps it and cuts."
+    width: Side = Field(title="Width (px)")
+    height: Side = Field(title="Height (px)")
+    mode: FitMode = Field(
+        "letterbox",
+        title="How to fit",
+        description="Letterbox keeps the shape and pads; crop keeps it and cuts.",
     )
-    pad_value: int = Field(114, ge=0, le=255, description="The border's grey level.")
+    pad_value: int = Field(
+        114, ge=0, le=255, title="Border grey (0–255)", description="The border's grey level."
+    )
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:
@@ -130,13 +143,21 @@ class Normalize(PictureOp):
     """Turns pixels into float32: (pixel / 255 - mean) / std."""
 
     keyword = "normalize"
+    plain_name = "Normalise"
     scales_pixels = True
     operations_per_value = 2
-    preset: Annotated[Literal["imagenet", "coco_yolo", "none"], AnyCase] | None = Field(
-        None, description="Well-known values; mean and std override them."
-    )
+    preset: (
+        Annotated[
+            Literal["imagenet", "coco_yolo", "none"],
+            AnyCase,
+            ChoiceWords(imagenet="ImageNet", coco_yolo="YOLO (0 to 1)", none="None"),
+        ]
+        | None
+    ) = Field(None, description="Well-known values; mean and std override them.")
     mean: Statistics | None = Field(None, description="One number, or one for each channel. Default 0.")
-    std: Statistics | None = Field(None, description="One number, or one for each channel. Default 1.")
+    std: Statistics | None = Field(
+        None, title="Standard deviation", description="One number, or one for each channel. Default 1."
+    )
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
@@ -179,10 +200,18 @@ class Layout(PictureOp):
     """Moves the channels to the front (chw, nchw) or to the back (hwc, nhwc)."""
 
     keyword = "layout"
+    plain_name = "Reorder axes"
     conversion = "pack"
-    to: Annotated[Literal["nchw", "chw", "nhwc", "hwc"], AnyCase] = Field(
-        "nchw", description="The new order of axes; n adds a batch axis of 1."
-    )
+    to: Annotated[
+        Literal["nchw", "chw", "nhwc", "hwc"],
+        AnyCase,
+        ChoiceWords(
+            nchw="Channels first (NCHW)",
+            chw="Channels first (CHW)",
+            nhwc="Channels last (NHWC)",
+            hwc="Channels last (HWC)",
+        ),
+    ] = Field("nchw", title="Order of axes", description="The new order of axes; n adds a batch axis of 1.")
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from neatviz.base.errors import InputError
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, Count, FrameRate
 from neatviz.ops.base import Call, Op, Ports, Queueing, Tensor, Types
 
@@ -21,22 +22,33 @@ class Queue(Op):
     """
 
     keyword = "queue"
+    main_keys = ("policy", "depth", "min_fps")
     group = "Application"
     kind = "view"
     conversion = "view"
     operations_per_value = 0
-    policy: Annotated[Literal["block", "latest"], AnyCase] = Field(
-        "block", description="When it is full: block the stage before it, or keep the latest frames."
+    policy: Annotated[
+        Literal["block", "latest"], AnyCase, ChoiceWords(block="Wait", latest="Drop the oldest")
+    ] = Field(
+        "block",
+        title="When it is full",
+        description="When it is full: block the stage before it, or keep the latest frames.",
     )
     depth: Frames | None = Field(
-        None, description="Frames that may wait: 1 for latest, or else `run.queue_depth`."
+        None,
+        title="Length (frames)",
+        description="Frames that may wait: 1 for latest, or else `run.queue_depth`.",
     )
     in_flight: Frames | None = Field(
-        None, description="The most frames in flight of each stream: 4 for latest."
+        None,
+        title="In flight per stream",
+        description="The most frames in flight of each stream: 4 for latest.",
     )
-    in_flight_total: Frames | None = Field(None, description="The most in flight of all streams together.")
+    in_flight_total: Frames | None = Field(
+        None, title="In flight in all", description="The most in flight of all streams together."
+    )
     min_fps: FrameRate | None = Field(
-        None, description="With latest: each stream must still pass so many frames."
+        None, title="Lowest rate", description="With latest: each stream must still pass so many frames."
     )
 
     @model_validator(mode="after")

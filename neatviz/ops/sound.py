@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase, Count
 from neatviz.graph.tensor import TensorType
 from neatviz.kernels import audio
@@ -31,7 +32,9 @@ class Resample(AudioOp):
 
     keyword = "resample"
     operations_per_value = 64
-    sample_rate: Annotated[Count, Field(ge=100, le=768_000, description="In hertz.")] = 16_000
+    sample_rate: Annotated[
+        Count, Field(ge=100, le=768_000, title="Sample rate (Hz)", description="In hertz.")
+    ] = 16_000
 
     def infer(self, inputs: Types) -> Ports:
         given = inputs[0]
@@ -47,8 +50,11 @@ class G711Encode(AudioOp):
     """Compresses a sound to one byte a sample, as telephones do (ITU-T G.711)."""
 
     keyword = "g711_encode"
+    plain_name = "G.711 encode"
     operations_per_value = 6
-    law: Annotated[Literal["mu", "a"], AnyCase] = "mu"
+    law: Annotated[Literal["mu", "a"], AnyCase, ChoiceWords(mu="μ-law", a="A-law")] = Field(
+        "mu", title="Companding"
+    )
 
     def infer(self, inputs: Types) -> Ports:
         _sample_rate(inputs[0])
@@ -62,6 +68,7 @@ class G711Decode(AudioOp):
     """Expands G.711 bytes back into a sound."""
 
     keyword = "g711_decode"
+    plain_name = "G.711 decode"
     operations_per_value = 2
 
     def infer(self, inputs: Types) -> Ports:
@@ -78,10 +85,11 @@ class LogMel(AudioOp):
     """The log-mel spectrogram that speech models read, as [frames, mels]."""
 
     keyword = "log_mel"
+    plain_name = "Log-mel spectrogram"
     kind = "compute"
-    window: int = Field(400, ge=16, le=16_384, description="Samples in each frame.")
-    hop: Annotated[Count, Field(description="Samples between frames.")] = 160
-    mels: Annotated[Count, Field(le=512, description="Frequency bands.")] = 64
+    window: int = Field(400, ge=16, le=16_384, title="Window (samples)", description="Samples in each frame.")
+    hop: Annotated[Count, Field(title="Hop (samples)", description="Samples between frames.")] = 160
+    mels: Annotated[Count, Field(le=512, title="Mel bands", description="Frequency bands.")] = 64
 
     def infer(self, inputs: Types) -> Ports:
         given = inputs[0]

@@ -11,6 +11,7 @@ from neatviz.base.files import Resolver, open_file
 from neatviz.base.limits import MAX_PICTURE_SIDE
 from neatviz.base.validation import AnyCase, Count, FrameRate, Shape
 from neatviz.graph.tensor import (
+    FORMAT_WORDS,
     YUV_FORMATS,
     DType,
     Framing,
@@ -99,12 +100,19 @@ class Input(Source):
     """An array or picture that the application pushes from ordinary memory."""
 
     keyword = "input"
+    main_keys = ("shape", "dtype", "format")
     kind = "application"
     shape: Shape = Field(description="Its sizes; a picture is [height, width, channels].")
-    dtype: DType = "float32"
-    format: PictureFormat | None = Field(None, description="Marks it as a picture.")
-    seed: int = Field(0, ge=0, le=2**31, description="Seeds the values used when none are given.")
-    resizable: bool = Field(False, description="The `dims` of the model that reads it may change its shape.")
+    dtype: DType = Field("float32", title="Element type")
+    format: PictureFormat | None = Field(None, title="Colour format", description="Marks it as a picture.")
+    seed: int = Field(
+        0, ge=0, le=2**31, title="Random seed", description="Seeds the values used when none are given."
+    )
+    resizable: bool = Field(
+        False,
+        title="Shape follows the model",
+        description="The `dims` of the model that reads it may change its shape.",
+    )
 
     def resized(self, shape: tuple[int, ...]) -> Self:
         return self.model_copy(update={"shape": shape}) if self.resizable else self
@@ -182,10 +190,10 @@ class Camera(Source):
     keyword = "camera"
     is_camera = True
     kind = "capture"
-    width: Side = 1920
-    height: Side = 1080
-    format: PictureFormat = "nv12"
-    fps: FrameRate = Field(30, description="Frames a second.")
+    width: Side = Field(1920, title="Width (px)")
+    height: Side = Field(1080, title="Height (px)")
+    format: PictureFormat = Field("nv12", title="Colour format")
+    fps: FrameRate = Field(30, title="Frame rate", description="Frames a second.")
 
     @property
     def frame_rate(self) -> float:
@@ -204,7 +212,7 @@ class Camera(Source):
 
 
 class FileSource(Source):
-    path: FilePath = None
+    path: FilePath = Field(None, title="File")
     _data: bytes | None = PrivateAttr(None)
 
     def with_files(self, files: Resolver) -> Self:
@@ -217,12 +225,21 @@ class ImageFile(FileSource):
     """A picture read from a file into ordinary memory."""
 
     keyword = "image"
+    plain_name = "Image file"
     kind = "io"
     operations_per_value = 8
-    path: FilePath = Field(None, description="The picture; without one, yours or a generated scene.")
-    width: Side | None = Field(None, description="The file's own unless given, or else 640.")
-    height: Side | None = Field(None, description="The file's own unless given, or else 480.")
-    format: Annotated[Literal["rgb", "bgr", "gray"], AnyCase] = "rgb"
+    path: FilePath = Field(
+        None, title="File", description="The picture; without one, yours or a generated scene."
+    )
+    width: Side | None = Field(
+        None, title="Width (px)", description="The file's own unless given, or else 640."
+    )
+    height: Side | None = Field(
+        None, title="Height (px)", description="The file's own unless given, or else 480."
+    )
+    format: Annotated[Literal["rgb", "bgr", "gray"], AnyCase, FORMAT_WORDS] = Field(
+        "rgb", title="Colour format"
+    )
 
     def infer(self, inputs: Types) -> Ports:
         height, width = (480, 640) if self._data is None else media.read_picture(self._data).shape[:2]
@@ -239,11 +256,14 @@ class WavFile(FileSource):
     """A sound read from a WAV file, as float32 [samples, channels]."""
 
     keyword = "wav"
+    plain_name = "Sound file"
     kind = "io"
-    path: FilePath = Field(None, description="The file, which then sets the three values below.")
-    sample_rate: Annotated[Count, Field(le=768_000)] = 48_000
+    path: FilePath = Field(
+        None, title="File", description="The file, which then sets the three values below."
+    )
+    sample_rate: Annotated[Count, Field(le=768_000)] = Field(48000, title="Sample rate (Hz)")
     channels: Annotated[Count, Field(le=64)] = 1
-    seconds: float = Field(1, ge=0.001, le=36_000)
+    seconds: float = Field(1, ge=0.001, le=36_000, title="Length (s)")
 
     @property
     def takes(self) -> str:

@@ -26,11 +26,15 @@ class Rtsp(Camera):
     """
 
     keyword = "rtsp"
+    plain_name = "Network camera"
+    main_keys = ("width", "height", "fps", "codec", "mbit_per_s")
     kind = "io"
     codec: Codec = "h264"
-    mbit_per_s: float = Field(4, gt=0, le=10_000, description="The stream's bit rate.")
+    mbit_per_s: float = Field(4, gt=0, le=10_000, title="Bit rate", description="The stream's bit rate.")
     url: str | None = Field(None, description="For your own record; it is never opened.")
-    jitter_ms: Milliseconds = Field(200, description="How long packets are held, to smooth their arrival.")
+    jitter_ms: Milliseconds = Field(
+        200, title="Jitter buffer", description="How long packets are held, to smooth their arrival."
+    )
     decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")
 
     @property
@@ -73,8 +77,10 @@ class Decode(Op):
 class Encoding(Op):
     group = "Application"
     codec: Codec = "h264"
-    bitrate_kbps: float = Field(4000, gt=0, le=10**7, description="Of the encoded video.")
-    fps: FrameRate = Field(30, description="The frame rate that the bits are shared out by.")
+    bitrate_kbps: float = Field(4000, gt=0, le=10**7, title="Bit rate", description="Of the encoded video.")
+    fps: FrameRate = Field(
+        30, title="Frame rate", description="The frame rate that the bits are shared out by."
+    )
     convert_on: ProcessorName = Field(None, description="Pins the conversion of a picture that is not YUV.")
 
     def _as_yuv(self, stage: Lowering, picture: int) -> int:
@@ -91,6 +97,8 @@ class Encode(Encoding):
     """Compresses pictures into a video stream. It is only timed, but `run -o clip.mp4` saves its input."""
 
     keyword = "encode"
+    plain_name = "Encode video"
+    main_keys = ("codec", "bitrate_kbps")
     kind = "encode"
     role = "encoder"
 
@@ -121,6 +129,7 @@ class Send(Encoding):
     """
 
     keyword = "send"
+    main_keys = ("codec", "bitrate_kbps")
     kind = "io"
     role = "output"
     max_inputs = None

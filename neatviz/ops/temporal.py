@@ -37,6 +37,8 @@ class Motion(Op):
     """
 
     keyword = "motion"
+    plain_name = "Motion filter"
+    main_keys = ("pass_fraction",)
     group = "Preprocessing"
     kind = "glue"
     conversion = "view"
@@ -44,10 +46,19 @@ class Motion(Op):
         0.3,
         ge=0.001,
         le=1,
+        title="Share that passes (0–1)",
         description="The share of frames that the plan takes to pass. A run looks instead.",
     )
-    threshold: Share = Field(15, gt=0, le=255, description="The levels by which a cell must change.")
-    min_area: Share = Field(0.0005, ge=0, le=1, description="The share of the picture that must change.")
+    threshold: Share = Field(
+        15, gt=0, le=255, title="Change (grey levels)", description="The levels by which a cell must change."
+    )
+    min_area: Share = Field(
+        0.0005,
+        ge=0,
+        le=1,
+        title="Changed area (0–1)",
+        description="The share of the picture that must change.",
+    )
 
     def infer(self, inputs: Types) -> Ports:
         given = plain_picture(inputs[0])
@@ -87,13 +98,20 @@ class Tracker(Op):
     """
 
     keyword = "track"
+    main_keys = ("lost_frames", "per_class")
     group = "Postprocessing"
     kind = "glue"
     high_score: Share = Field(0.5, ge=0, le=1, description="Boxes above it are matched first.")
     low_score: Share = Field(0.1, ge=0, le=1, description="Boxes above it may still continue a track.")
-    new_score: Share = Field(0.6, ge=0, le=1, description="What a box needs to start a track.")
-    lost_frames: Annotated[Count, Field(description="How long a hidden object keeps its id.")] = 30
-    per_class: bool = Field(False, description="A track takes only boxes of its own class.")
+    new_score: Share = Field(
+        0.6, ge=0, le=1, title="Score to start a track", description="What a box needs to start a track."
+    )
+    lost_frames: Annotated[
+        Count, Field(title="Keep lost for (frames)", description="How long a hidden object keeps its id.")
+    ] = 30
+    per_class: bool = Field(
+        False, title="Match within a class", description="A track takes only boxes of its own class."
+    )
 
     def infer(self, inputs: Types) -> Ports:
         given = box_list(inputs[0])

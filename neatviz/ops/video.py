@@ -31,12 +31,22 @@ class VideoFile(Source):
     """
 
     keyword = "video"
+    plain_name = "Video file"
+    main_keys = ("path", "width", "height", "format", "fps")
     kind = "io"
-    path: FilePath = Field(None, description="The clip; without one, yours or a generated scene.")
-    width: Side | None = Field(None, description="The clip's own unless given, or else 1280.")
-    height: Side | None = Field(None, description="The clip's own unless given, or else 720.")
-    format: PictureFormat = "rgb"
-    fps: FrameRate | None = Field(None, description="Paces it. Otherwise it is read as fast as it can be.")
+    path: FilePath = Field(
+        None, title="File", description="The clip; without one, yours or a generated scene."
+    )
+    width: Side | None = Field(
+        None, title="Width (px)", description="The clip's own unless given, or else 1280."
+    )
+    height: Side | None = Field(
+        None, title="Height (px)", description="The clip's own unless given, or else 720."
+    )
+    format: PictureFormat = Field("rgb", title="Colour format")
+    fps: FrameRate | None = Field(
+        None, title="Frame rate", description="Paces it. Otherwise it is read as fast as it can be."
+    )
     codec: Codec | None = Field(None, description="What decoding is timed as: the clip's own, or else h264.")
     decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")
     _clip: Clip | None = PrivateAttr(None)

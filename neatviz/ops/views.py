@@ -68,8 +68,10 @@ class Slice(ViewOp):
 
     keyword = "slice"
     conversion = "view"
-    begin: Indices | None = Field(None, description="The first index on each axis; 0 unless given.")
-    end: Shape = Field(description="One past the last index on each axis.")
+    begin: Indices | None = Field(
+        None, title="From index", description="The first index on each axis; 0 unless given."
+    )
+    end: Shape = Field(title="Up to index", description="One past the last index on each axis.")
 
     @classmethod
     def starting_params(cls, inputs: Types) -> dict[str, Any]:

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase
 from neatviz.networks.work import Layer
 
-Codec = Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase]
+Codec = Annotated[
+    Literal["h264", "h265", "av1", "mjpeg"],
+    AnyCase,
+    ChoiceWords(h264="H.264", h265="H.265", av1="AV1", mjpeg="MJPEG"),
+]
 WORK_KINDS = {
     "application": "the application's own inputs, outputs and taps",
     "capture": "camera capture",

@@ -38,6 +38,7 @@ class VectorAdd(Workload):
     """Adds two arrays, with one thread for each element."""
 
     keyword = "vector_add"
+    plain_name = "Vector sum"
     min_inputs = max_inputs = 2
 
     def infer(self, inputs: Types) -> Ports:
@@ -58,6 +59,7 @@ class MatMul(Workload):
     """Multiplies two matrices."""
 
     keyword = "matmul"
+    plain_name = "Matrix product"
     min_inputs = max_inputs = 2
     precision: Annotated[Literal["float32", "float16"], AnyCase] = Field(
         "float32", description="float16 rounds the operands, and uses tensor cores where there are any."
@@ -89,6 +91,7 @@ class CdpAccumulate(Workload):
     """
 
     keyword = "cdp_accumulate"
+    plain_name = "Matching: costs"
     min_inputs = max_inputs = 2
 
     def infer(self, inputs: Types) -> Ports:
@@ -122,6 +125,7 @@ class CdpBacktrack(Workload):
     """2DCDP-style matching, second half: the table gives each reference pixel's position, as [M, N, 2]."""
 
     keyword = "cdp_backtrack"
+    plain_name = "Matching: backtrack"
 
     def infer(self, inputs: Types) -> Ports:
         table = inputs[0]
@@ -151,8 +155,10 @@ class DenseDescriptors(Workload):
     """A SIFT-like descriptor of 128 values at each point of a grid over a picture."""
 
     keyword = "dense_descriptors"
-    bin_size: int = Field(4, ge=2, le=32, description="Pixels across each of the 4 by 4 cells.")
-    step: Annotated[Count, Field(description="Pixels between descriptors.")] = 4
+    bin_size: int = Field(
+        4, ge=2, le=32, title="Cell size (px)", description="Pixels across each of the 4 by 4 cells."
+    )
+    step: Annotated[Count, Field(title="Step (px)", description="Pixels between descriptors.")] = 4
 
     def infer(self, inputs: Types) -> Ports:
         given = plain_picture(inputs[0])
@@ -182,6 +188,7 @@ class Pca(Workload):
     """
 
     keyword = "pca"
+    plain_name = "PCA"
     kind = "matmul"
     components: Annotated[Count, Field(le=1024)] = 64
 

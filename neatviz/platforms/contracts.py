@@ -15,8 +15,8 @@ TensorLayout = Annotated[Literal["as_model", "channels_last", "tiles"], AnyCase]
 class Tiles(Settings):
     """Each tile holds all of its pixels' channels."""
 
-    height: Count = 32
-    width: Count = 32
+    height: Count = Field(32, title="Tile height (px)")
+    width: Count = Field(32, title="Tile width (px)")
     align_c16: bool = Field(False, description="Each tile's channels are padded to a multiple of 16.")
     cblock: bool = Field(False, description="Each tile is stored in blocks of 16 channels.")
 
@@ -35,6 +35,7 @@ class Contract(Settings):
     output_tiles: Tiles = Field(default_factory=Tiles, description="Where `output_layout` is `tiles`.")
     padding_bytes: Annotated[Count, Field(le=4096)] = Field(
         1,
+        title="Channel padding",
         description="In an output that is not tiled, each pixel's channels are padded to a multiple of this.",
     )
     keeps_float32: bool = Field(

@@ -43,7 +43,9 @@ Role = Annotated[Literal["default", "source", "model_input", "model_output"], An
 class Memory(Settings):
     about: str = ""
     capacity_bytes: Annotated[int, Field(ge=0, le=2**60), Numeric] | None = None
-    gb_per_s: Rate | None = Field(None, description="All traffic in and out; it limits throughput only.")
+    gb_per_s: Rate | None = Field(
+        None, title="Bandwidth", description="All traffic in and out; it limits throughput only."
+    )
     part_of: str | None = Field(None, description="The memory whose bandwidth it shares.")
     segments: dict[Role, str] = Field(default_factory=dict, description="Segment names, by use.")
 
@@ -51,9 +53,11 @@ class Memory(Settings):
 class Cache(Settings):
     """Makes small traffic quicker. Beyond its size, the share that it serves falls with the square."""
 
-    size_bytes: Rate = Field(description="The most bytes, moved in one step, that it serves in full.")
+    size_bytes: Rate = Field(
+        title="Cache size", description="The most bytes, moved in one step, that it serves in full."
+    )
     speedup: Annotated[float, Field(ge=1, le=1000), Numeric] = Field(
-        description="As a multiple of the usual rate."
+        title="Cache speed-up (×)", description="As a multiple of the usual rate."
     )
 
     def speedup_for(self, moved_bytes: float) -> float:
@@ -65,14 +69,20 @@ class Link(Settings):
     name: str = ""
     about: str = ""
     between: Names = Field(min_length=2, description="It joins any two of these memories.")
-    gb_per_s: Rate | None = None
-    pageable_gb_per_s: Rate | None = Field(None, description="The speed when host_memory is pageable.")
+    gb_per_s: Rate | None = Field(None, title="Bandwidth")
+    pageable_gb_per_s: Rate | None = Field(
+        None, title="Pageable bandwidth", description="The speed when host_memory is pageable."
+    )
     cache: Cache | None = None
     latency_ms: Milliseconds = Field(0, description="A wait that every transfer adds, holding nothing.")
-    lanes: Lanes = Field(1, description="Transfers at once, both directions together.")
+    lanes: Lanes = Field(
+        1, title="Transfers at once", description="Transfers at once, both directions together."
+    )
     one_way: bool = Field(False, description="Carries only from the first memory to the others.")
     by: str | None = Field(None, description="The processor that does the copying, in one of its own lanes.")
-    nj_per_byte: float = Field(0, ge=0, le=1e9, description="For the estimate of energy.")
+    nj_per_byte: float = Field(
+        0, ge=0, le=1e9, title="Energy (nJ per byte)", description="For the estimate of energy."
+    )
 
     def carries(self, source: str, target: str) -> bool:
         starts = self.between[:1] if self.one_way else self.between
@@ -87,25 +97,29 @@ class Gpu(Settings):
     """A GPU's limits, in NVIDIA's occupancy calculator's terms. Its processor's rates are for one unit."""
 
     compute_units: Annotated[Count, Field(le=10_000)]
-    max_compute_units: Count | None = None
-    warp_size: Annotated[Count, Field(le=1024, description="1 where threads run independently.")] = 32
+    max_compute_units: Count | None = Field(None, title="Most compute units")
+    warp_size: Annotated[
+        Count, Field(le=1024, title="Warp size (threads)", description="1 where threads run independently.")
+    ] = 32
     threads_per_block: Count = 1024
     threads_per_unit: Count = 2048
     blocks_per_unit: Count = 32
     registers_per_unit: Count = 65_536
     registers_per_thread: Count = 255
     register_banks: Count = 4
-    register_unit: Count = 256
+    register_unit: Count = Field(256, title="Register allocation unit")
     register_allocation: Annotated[Literal["warp", "block", "power_of_two"], AnyCase] = "warp"
-    shared_bytes_per_unit: Count = 65_536
-    shared_bytes_per_block: Count = 49_152
-    shared_unit: Count = 256
-    shared_reserved_bytes: int = Field(0, ge=0)
-    sector_bytes: Count = 32
+    shared_bytes_per_unit: Count = Field(65536, title="Shared memory per unit (bytes)")
+    shared_bytes_per_block: Count = Field(49152, title="Shared memory per block (bytes)")
+    shared_unit: Count = Field(256, title="Shared memory allocation unit (bytes)")
+    shared_reserved_bytes: int = Field(0, ge=0, title="Reserved shared memory")
+    sector_bytes: Count = Field(32, title="Memory sector")
     strict_coalescing: bool = Field(False, description="Only aligned, in-order half warps merge.")
     warps_to_hide_latency: Count = 1
-    unit_gb_per_s: Rate | None = Field(None, description="What one compute unit can draw from memory.")
-    barrier_ms: Milliseconds = 0
+    unit_gb_per_s: Rate | None = Field(
+        None, title="Bandwidth per unit", description="What one compute unit can draw from memory."
+    )
+    barrier_ms: Milliseconds = Field(0, title="Time per barrier")
     default_launch: Launch = Field(default_factory=Launch)
 
     @model_validator(mode="after")
@@ -119,8 +133,12 @@ class Gpu(Settings):
 class LayerCosts(Settings):
     """Prices a network layer by layer. Its multiply-adds go at the rate in `runs`; a rate left out costs nothing."""
 
-    call_ms: Milliseconds = Field(0, description="Busy time of each call, beside `overhead_ms`.")
-    layer_ms: Milliseconds = Field(0, description="Of each convolution or matrix product.")
+    call_ms: Milliseconds = Field(
+        0, title="Time per network call", description="Busy time of each call, beside `overhead_ms`."
+    )
+    layer_ms: Milliseconds = Field(
+        0, title="Time per layer", description="Of each convolution or matrix product."
+    )
     channel_block: Annotated[Count, Field(le=4096)] = Field(
         1, description="Channels are padded to a multiple of this."
     )
@@ -128,18 +146,35 @@ class LayerCosts(Settings):
         0,
         ge=0,
         le=1e9,
+        title="Smallest layer (output values)",
         description="A layer with fewer output values leaves units idle, and is padded to this.",
     )
     read_gb_per_s: Rate | None = Field(
-        None, description="For the activations that layers with weights read. `gb_per_s` unless given."
+        None,
+        title="Activation bandwidth",
+        description="For the activations that layers with weights read. `gb_per_s` unless given.",
     )
-    local_bytes: Rate | None = Field(None, description="What a layer reads and writes beyond this spills.")
-    spill_gb_per_s: Rate | None = None
-    elementwise_gb_per_s: Rate | None = Field(None, description="For activation functions, sums and pooling.")
-    attention_gb_per_s: Rate | None = Field(None, description="For the scores that go through a softmax.")
-    normalization_gb_per_s: Rate | None = Field(None, description="For layer normalisation and its kin.")
+    local_bytes: Rate | None = Field(
+        None, title="On-chip memory", description="What a layer reads and writes beyond this spills."
+    )
+    spill_gb_per_s: Rate | None = Field(None, title="Spill bandwidth")
+    elementwise_gb_per_s: Rate | None = Field(
+        None, title="Element-wise bandwidth", description="For activation functions, sums and pooling."
+    )
+    attention_gb_per_s: Rate | None = Field(
+        None, title="Attention bandwidth", description="For the scores that go through a softmax."
+    )
+    normalization_gb_per_s: Rate | None = Field(
+        None, title="Normalisation bandwidth", description="For layer normalisation and its kin."
+    )
     clock_ghz: Rate | None = Field(None, description="Times a compiled model by its `layer_cycles`.")
-    stall_share: float = Field(0, ge=0, le=100, description="What waiting for memory adds to those cycles.")
+    stall_share: float = Field(
+        0,
+        ge=0,
+        le=100,
+        title="Memory stalls (share of cycles)",
+        description="What waiting for memory adds to those cycles.",
+    )
 
 
 Factor = Annotated[float, Field(ge=0.01, le=100), Numeric]
@@ -152,13 +187,15 @@ class FittedRange(Settings):
     Each pair of factors holds nine in ten of the measured times, as multiples of the modelled ones.
     """
 
-    gmacs: tuple[float, float]
-    params_m: tuple[float, float]
-    input_values: tuple[float, float]
+    gmacs: tuple[float, float] = Field(title="Fitted work (GMACs)")
+    params_m: tuple[float, float] = Field(title="Fitted weights (millions)")
+    input_values: tuple[float, float] = Field(title="Fitted input size (values)")
     chip: str = Field("", description="Its name in neatviz's table of published measurements.")
-    convolutional: Factors | None = None
-    transformer: Factors | None = None
-    totals: Factors | None = Field(None, description="For a model whose layers are unknown.")
+    convolutional: Factors | None = Field(None, title="Error, convolutional networks (×)")
+    transformer: Factors | None = Field(None, title="Error, transformers (×)")
+    totals: Factors | None = Field(
+        None, title="Error, layers unknown (×)", description="For a model whose layers are unknown."
+    )
     latency_error: float | None = Field(None, description="A median, kept as a note. Nothing uses it.")
     throughput_error: float | None = Field(None, description="Likewise.")
 
@@ -167,33 +204,57 @@ class Processor(Settings):
     role: str = Field("", max_length=40, description="A plain word or two, shown beside a part number.")
     about: str = ""
     memories: Names = Field((), description="Those it reads and writes, best first. All unless given.")
-    lanes: Lanes = Field(1, description="Steps that it runs at once.")
+    lanes: Lanes = Field(1, title="Steps at once", description="Steps that it runs at once.")
     runs: dict[Kind, Annotated[Rate | None, Free]] | None = Field(
-        None, description="Each kind of work it can do, in billions of operations a second, or 'free'."
+        None,
+        title="Speed (Gop/s)",
+        description="Each kind of work it can do, in billions of operations a second, or 'free'.",
     )
     codecs: dict[Codec, Rate] | None = Field(
         None,
+        title="Codec speed (×)",
         description="The video codecs that it has, each with its speed as a multiple of the rate in `runs`.",
     )
     op_speeds: dict[Kind, Rate] = Field(
         default_factory=dict,
+        title="Op speed (×)",
         description="Picture ops that it does faster or slower, as a multiple of that rate.",
     )
-    gb_per_s: Rate | None = Field(None, description="How fast one step reads and writes memory.")
+    gb_per_s: Rate | None = Field(
+        None, title="Memory bandwidth", description="How fast one step reads and writes memory."
+    )
     cache: Cache | None = Field(None, description="For that traffic, except in a network priced by layer.")
-    weights_gb_per_s: Rate | None = Field(None, description="How fast it reads weights, if not as above.")
+    weights_gb_per_s: Rate | None = Field(
+        None, title="Bandwidth for weights", description="How fast it reads weights, if not as above."
+    )
     input_tile_bytes: Rate | None = Field(
         None, description="Weights are read again for each such part of the input."
     )
     weights_in: str | None = Field(None, description="The memory that holds a network's weights.")
     overlaps: bool = Field(False, description="Arithmetic and memory traffic overlap: the longer counts.")
-    overhead_ms: Milliseconds = Field(0, description="Busy time that every step or launch adds.")
-    dispatch_ms: Milliseconds = Field(0, description="A wait that every step adds, holding nothing.")
-    output_dispatch_ms: Milliseconds = Field(0, description="A further wait for each output after the first.")
+    overhead_ms: Milliseconds = Field(
+        0, title="Overhead per step", description="Busy time that every step or launch adds."
+    )
+    dispatch_ms: Milliseconds = Field(
+        0, title="Dispatch wait", description="A wait that every step adds, holding nothing."
+    )
+    output_dispatch_ms: Milliseconds = Field(
+        0, title="Wait per extra output", description="A further wait for each output after the first."
+    )
     dispatched_by: str | None = Field(None, description="The processor on whose row the wait is drawn.")
-    setup_ms: Milliseconds = Field(0, description="Once, before the first frame, if it is used at all.")
-    step_setup_ms: Milliseconds = Field(0, description="Once for each step: allocating and compiling.")
-    watts: float = Field(0, ge=0, le=1e6, description="While one lane is busy; on a GPU, for each unit.")
+    setup_ms: Milliseconds = Field(
+        0, title="Set-up", description="Once, before the first frame, if it is used at all."
+    )
+    step_setup_ms: Milliseconds = Field(
+        0, title="Set-up per step", description="Once for each step: allocating and compiling."
+    )
+    watts: float = Field(
+        0,
+        ge=0,
+        le=1e6,
+        title="Power when busy",
+        description="While one lane is busy; on a GPU, for each unit.",
+    )
     contract: Contract | None = Field(None, description="What its 8-bit and 16-bit networks take and give.")
     fusions: dict[str, Fusion] | None = Field(
         None, max_length=64, description="By name. Neat's unless given; {} is none."
@@ -240,11 +301,17 @@ class StreamCost(Settings):
     """What each stream takes for a kind of work, beside that step's own time and buffers."""
 
     pool_frames: float = Field(
-        0, ge=0, le=10_000, description="Its buffer pool, in frames of the picture's size."
+        0,
+        ge=0,
+        le=10_000,
+        title="Buffer pool (frames)",
+        description="Its buffer pool, in frames of the picture's size.",
     )
     pool_in: str | None = Field(None, description="The memory that holds the pool.")
     background_ms: dict[str, Milliseconds] = Field(
-        default_factory=dict, description="Time on each processor for every frame, which delays no frame."
+        default_factory=dict,
+        title="Background time per frame",
+        description="Time on each processor for every frame, which delays no frame.",
     )
 
 
@@ -263,7 +330,9 @@ class Platform(Settings):
     remarks: dict[Kind, str] = Field(
         default_factory=dict, description="A sentence for the reason of any step that does this kind of work."
     )
-    idle_watts: float | None = Field(None, ge=0, le=1e6, description="With nothing running. Power needs it.")
+    idle_watts: float | None = Field(
+        None, ge=0, le=1e6, title="Idle power", description="With nothing running. Power needs it."
+    )
     host_memory: Annotated[Literal["pinned", "pageable"], AnyCase] = "pinned"
     sources: dict[str, str] = Field(
         default_factory=dict, description="Path pattern to 'published: …', 'fitted: …' or 'assumed: …'."

@@ -31,6 +31,7 @@ class StageBox:
     badge: str = ""  # such as "×8"
     error: str | None = None
     position: Position | None = None  # None leaves it to the automatic layout
+    processor_label: str | None = None  # with its role, as "CPU (A65)"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """A form's fields, read from a pydantic declaration, and their values as text and back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from neatviz.base.errors import InputError
+from neatviz.base.plain_words import choice_words, field_title
 from neatviz.base.validation import fold_case
 from neatviz.base.yaml_document import one_line, read_yaml
 
@@ -24,6 +27,14 @@ class FormField:
     choices: tuple[str, ...] = ()
     low: float | None = None
     high: float | None = None
+    title: str = ""  # its plain name, with its unit
+    choice_words: Mapping[str, str] = field(default_factory=dict)
+    file_key: str | None = None  # how the file spells it, if not as `key`; empty where it is no key
+
+    @property
+    def help(self) -> str:
+        key = self.key if self.file_key is None else self.file_key
+        return f"{self.description} In the file: {key}".strip() if key else self.description
 
     def widget_for(self, given: Any) -> Kind:
         """The field's own kind where that can show the value, and else text. A file may hold anything."""
@@ -53,10 +64,13 @@ class FormField:
 def form_fields(declared: type[BaseModel]) -> dict[str, FormField]:
     schema = declared.model_json_schema()
     required = schema.get("required", ())
-    return {key: _field(key, entry, key in required) for key, entry in schema["properties"].items()}
+    return {
+        key: _field(key, declared.model_fields[key], entry, key in required)
+        for key, entry in schema["properties"].items()
+    }
 
 
-def _field(key: str, entry: dict[str, Any], required: bool) -> FormField:
+def _field(key: str, declared: FieldInfo, entry: dict[str, Any], required: bool) -> FormField:
     forms = [form for form in entry.get("anyOf", [entry]) if form.get("type") != "null"]
     facts = {**forms[0], **entry} if len(forms) == 1 else entry
     choices = tuple(facts.get("enum") or facts.get("examples") or ())
@@ -73,6 +87,8 @@ def _field(key: str, entry: dict[str, Any], required: bool) -> FormField:
         choices,
         max(lows, default=None),
         min(highs, default=None),
+        field_title(key, declared),
+        choice_words(declared),
     )
 
 

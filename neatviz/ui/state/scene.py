@@ -18,7 +18,7 @@ from neatviz.ui.state.planning import Status
 @cache
 def palette() -> tuple[PaletteEntry, ...]:
     return tuple(
-        PaletteEntry(keyword, keyword, op.group, op.summary(), op.max_inputs != 0, op.role != "output")
+        PaletteEntry(keyword, op.title(), op.group, op.summary(), op.max_inputs != 0, op.role != "output")
         for keyword, op in CATALOGUE.items()
     )
 
@@ -52,6 +52,7 @@ def build_scene(
                 declared.max_inputs if declared else None,
                 processor,
                 colours.get(processor or ""),
+                processor_label=route.platform.label(processor) if route and processor else None,
                 pinned=bool(stage.pin)
                 or any(stage.params.get(key) for key in marked_keys(stage, Mark.PROCESSOR)),
                 badge=_badge(graph, stage),

@@ -7,6 +7,7 @@ import { curve, inputCounts, inputOffset, planWires, ruler } from "./wires.js";
 /** Room beside the stages for ports and for edges that turn round. */
 export const SIDE_ROOM_PX = 20;
 const LABEL_ROOM_PX = STAGE_WIDTH - 19; // less a stage's padding
+const [TAG_ROOM_PX, TAG_SURROUND_PX, PIN_PX] = [STAGE_WIDTH - 11, 15, 11]; // as in canvas.css
 
 /** Keep one child of `parent` for each [key, value] in `items`, made again when its value changes. */
 function reconcile(parent, drawn, items, make) {
@@ -33,9 +34,9 @@ function refill(node, model) {
   return setAttributes(node, Object.fromEntries(names.map((name) => [name, model.getAttribute(name)])));
 }
 
-export function describeStage({ label, op, processor, pinned, badge, error }) {
-  const place = processor && `${pinned ? "pinned to" : "on"} ${processor}`;
-  return [label, op, badge, place].filter(Boolean).join(", ") + (error ? `. ${error}` : "");
+export function describeStage({ name, label, op, processor, processor_label, pinned, badge, error }) {
+  const place = processor && `${pinned ? "pinned to" : "on"} ${processor_label ?? processor}`;
+  return [label, label !== name && name, op, badge, place].filter(Boolean).join(", ") + (error ? `. ${error}` : "");
 }
 
 export function describeEdge({ source, port, target, text }) {
@@ -64,7 +65,15 @@ function headingOf({ name, label }, fontFamily) {
   return label && (fits(label) || !fits(name)) ? label : name;
 }
 
-function stageElement({ stage, heading, title, inputs }) {
+/** The processor with its role, where that fits along the stage's top beside its other tags. */
+function processorTagOf({ processor, processor_label, pinned, badge, error }, fontFamily) {
+  ruler.font = `600 12px ${fontFamily}`;
+  const texts = [error && "!", badge, processor_label].filter(Boolean);
+  const widthPx = texts.reduce((sum, text) => sum + ruler.measureText(text).width + TAG_SURROUND_PX, 0);
+  return processor_label && widthPx + (pinned ? PIN_PX : 0) <= TAG_ROOM_PX ? processor_label : processor;
+}
+
+function stageElement({ stage, heading, processorTag, inputs }) {
   const description = describeStage(stage);
   const node = html(
     "div",
@@ -76,7 +85,7 @@ function stageElement({ stage, heading, title, inputs }) {
       title: description,
     },
     html("div", { class: "label" }, heading),
-    html("div", { class: "op" }, title),
+    html("div", { class: "op" }, heading === stage.name ? stage.op : `${stage.name} · ${stage.op}`),
     html(
       "div",
       { class: "tags" },
@@ -87,7 +96,7 @@ function stageElement({ stage, heading, title, inputs }) {
           "span",
           { class: "tag processor" },
           stage.pinned && icon("pin"),
-          html("span", {}, stage.processor),
+          html("span", {}, processorTag),
         ),
     ),
     ...Array.from({ length: inputs }, (_, index) =>
@@ -141,17 +150,16 @@ export class Drawing {
   }
 
   /** Draw everything, and return the rectangle that it covers. */
-  draw(graph, positions, palette, selectedEdge) {
+  draw(graph, positions, selectedEdge) {
     const { fontFamily } = getComputedStyle(this.world);
     const wires = planWires(graph, positions, fontFamily);
     const counts = inputCounts(graph);
-    const titles = new Map(palette.map((entry) => [entry.op, entry.title]));
     const looks = [...graph.stages].map(([name, stage]) => [
       name,
       {
         stage: { ...stage, position: null },
         heading: headingOf(stage, fontFamily),
-        title: titles.get(stage.op) ?? stage.op,
+        processorTag: processorTagOf(stage, fontFamily),
         inputs: counts.get(name),
       },
     ]);

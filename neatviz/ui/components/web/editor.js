@@ -86,7 +86,7 @@ export class Editor {
 
   draw() {
     const positions = new Map([...this.positions, ...this.carried]);
-    this.view.setBounds(this.drawing.draw(this.graph, positions, this.scene.palette, this.selectedEdge));
+    this.view.setBounds(this.drawing.draw(this.graph, positions, this.selectedEdge));
   }
 
   edge(id) {

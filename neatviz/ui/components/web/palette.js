@@ -64,7 +64,7 @@ export class Palette {
     const node = html(
       "div",
       { class: "entry", role: "option", id: `entry-${this.#shown.length}`, "data-op": entry.op },
-      html("b", {}, entry.title),
+      html("b", { title: `op: ${entry.op}` }, entry.title),
       html("span", {}, entry.summary),
     );
     node.addEventListener("pointerdown", (press) => press.button === 0 && this.onPress(press, entry));

@@ -5,7 +5,7 @@ const INSPECTOR = ".st-key-inspector";
 const FIRST_FIELD = '[class*="st-key-field-"] input';
 const JUMPS = [
   { key: "Enter", text: "Edit the settings", field: FIRST_FIELD },
-  { key: "F2", text: "Edit the label", field: 'input[aria-label="label"]' },
+  { key: "F2", text: "Edit the label", field: 'input[aria-label="Label"]' },
 ];
 
 /** The field, or the nearest that there is. Those of the last selection stay, marked stale, until a run ends. */

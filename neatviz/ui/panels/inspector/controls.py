@@ -17,6 +17,7 @@ Setter = Callable[[Workspace, str, Any], Workspace]
 """Sets a key, or with None removes it."""
 
 _SHORT_CHARACTERS = 18  # what fits half of the inspector's width
+_SHORT_TITLE_CHARACTERS = 22  # likewise, in smaller type and beside the help icon
 _WIDE_PX = 280  # the style sheet gives a field of this width a row to itself
 
 
@@ -40,9 +41,10 @@ def control(
 
     def common(shown: Any) -> dict[str, Any]:
         binding = bound(f"field-{form}-{field.key}", shown, store)
-        if len(str(shown)) > _SHORT_CHARACTERS:
+        text, title = field.choice_words.get(str(shown), str(shown)), field.title or field.key
+        if len(text) > _SHORT_CHARACTERS or len(title) > _SHORT_TITLE_CHARACTERS:
             binding["width"] = _WIDE_PX
-        return {"label": plain(field.key), "help": plain(field.description) or None, **binding}
+        return {"label": plain(title), "help": plain(field.help) or None, **binding}
 
     if kind == "boolean":
         st.checkbox(value=bool(value), **common(bool(value)))
@@ -51,7 +53,10 @@ def control(
         chosen = value if value in choices else fold_case(value) or ""
         index = choices.index(chosen)
         st.selectbox(
-            options=choices, index=index, format_func=lambda choice: choice or unset, **common(chosen)
+            options=choices,
+            index=index,
+            format_func=lambda choice: field.choice_words.get(choice, choice) or unset,
+            **common(chosen),
         )
     elif kind in ("integer", "number"):
         number: Any = int if kind == "integer" else float

@@ -11,7 +11,8 @@ from neatviz.graph.document import Header
 from neatviz.graph.graph import RunSettings
 from neatviz.planner.place.strategies import SEARCHES
 from neatviz.platforms.spec import Platform
-from neatviz.route.route_graph import POLICIES
+from neatviz.route.describe import stream_noun
+from neatviz.route.route_graph import POLICIES, RouteGraph
 from neatviz.ui.glossary import TERMS
 from neatviz.ui.panels.inspector.controls import control, field_grid
 from neatviz.ui.panels.inspector.step_details import chip
@@ -21,25 +22,30 @@ from neatviz.ui.state.fields import FormField, form_fields
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.widgets import note
 
-_RUN_KEYS = ("streams", "fps", "max_latency_ms", "headroom", "queue_depth", "overflow", "frames")
-_UNSET = {"fps": "each source’s own", "max_latency_ms": "no limit"}
+_UNSET = {"fps": "as each source", "max_latency_ms": "no limit"}
 
 
-def graph_form(editor: Editor, platform: Platform | None, colours: Mapping[str, str]) -> None:
-    graph = editor.graph
+def graph_form(editor: Editor, route: RouteGraph | None, colours: Mapping[str, str]) -> None:
+    graph, fields = editor.graph, form_fields(RunSettings)
+
+    def run_control(field: FormField) -> None:
+        given, unset = getattr(graph.run, field.key), _UNSET.get(field.key, "")
+        control(editor, "run", replace(field, file_key=f"run.{field.key}"), given, _set_run, unset=unset)
+
     note(graph.description)
+    note("What it must handle", "heading")
     with field_grid():
+        run_control(replace(fields["streams"], title=f"{stream_noun(route) if route else 'stream'}s".title()))
+        run_control(fields["fps"])
+        run_control(fields["max_latency_ms"])
+        _headroom(editor, fields["headroom"])
+    with st.expander("More", key="graph_more", type="compact"), field_grid():
+        for key in ("overflow", "queue_depth", "frames"):
+            run_control(fields[key])
         for key in ("name", "fuse", *["search_budget"] * (graph.strategy in SEARCHES)):
             control(editor, "graph", form_fields(Header)[key], getattr(graph, key), set_setting, unset="")
-    note("The load to carry", "heading")
-    with field_grid():
-        for key in _RUN_KEYS:
-            field = form_fields(RunSettings)[key]
-            if key == "headroom":
-                _headroom(editor, field)
-            else:
-                control(editor, "run", field, getattr(graph.run, key), _set_run, unset=_UNSET.get(key, ""))
-    st.html(_legend(platform, colours))
+    with st.expander("Processors and terms", key="graph_terms", type="compact"):
+        st.html(_legend(route.platform if route else None, colours))
 
 
 def _set_run(work: Workspace, key: str, value: Any) -> Workspace:
@@ -52,8 +58,13 @@ def _headroom(editor: Editor, share: FormField) -> None:
     def set_percent(work: Workspace, _key: str, percent: float | None) -> Workspace:
         return _set_run(work, share.key, round(percent / 100, 8) if percent else None)
 
-    description = f"{share.description} 20% is 0.2 in the graph file."
-    field = replace(share, key="headroom, %", description=description, high=share.high and 100 * share.high)
+    field = replace(
+        share,
+        key="headroom, %",
+        title=f"{share.title} (%)",
+        file_key=f"run.{share.key}, where 20% is 0.2",
+        high=share.high and 100 * share.high,
+    )
     control(editor, "run", field, round(100 * editor.graph.run.headroom, 6), set_percent)
 
 
@@ -62,11 +73,11 @@ def _legend(platform: Platform | None, colours: Mapping[str, str]) -> str:
         items = "".join(f"<dt>{word}</dt><dd>{escape(meaning)}</dd>" for word, meaning in rows.items())
         return f'<dl class="nv-{kind}">{items}</dl>'
 
-    policies = {policy: f"A segment policy: the buffer {meaning}." for policy, meaning in POLICIES.items()}
-    terms = f'<details class="nv-fold"><summary>Terms</summary>{listing(TERMS | policies, "terms")}</details>'
-    if platform is None or not any(each.about for each in platform.processors.values()):
+    policies = {policy: f"The buffer {meaning}." for policy, meaning in POLICIES.items()}
+    terms = listing(TERMS | policies, "terms")
+    if platform is None:
         return terms
-    processors = {chip(name, colours): each.about for name, each in platform.processors.items()}
+    described = {name: each.about for name, each in platform.processors.items() if each.about}
     return (
-        f'{terms}<p class="nv-heading">Processors of {escape(platform.name)}</p>{listing(processors, "key")}'
+        listing({chip(platform, name, colours): about for name, about in described.items()}, "terms") + terms
     )

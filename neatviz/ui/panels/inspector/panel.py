@@ -29,7 +29,7 @@ def inspector(session: Session, status: Status, view: View | None, colours: Mapp
     _chooser(editor)
     note(editor.notice, "error")
     if not selection:
-        graph_form(editor, view.route.platform if view else None, colours)
+        graph_form(editor, view.route if view else None, colours)
         return
     steps = editor.selected_steps(view.route) if view else []
     # Whichever was clicked comes first, except that a fused step follows the short list of its stages.
@@ -62,7 +62,7 @@ def _chooser(editor: Editor) -> None:
             "Inspect",
             options,
             options.index(current),
-            format_func=lambda name: titles.get(name, name),
+            format_func=lambda name: titles.get(name) or _stage_title(editor, name),
             label_visibility="collapsed",
             **bound("inspect", current, lambda name: editor.select(() if name in titles else (name,))),
         )
@@ -71,15 +71,25 @@ def _chooser(editor: Editor) -> None:
             CATALOGUE,
             key="add_stage",
             on_click=lambda: add_after_selection(editor, st.session_state["add_stage"]),
-            format_func=lambda op: f"{plain(op)} :gray[· {CATALOGUE[op].group}]",
+            format_func=lambda op: f"{plain(CATALOGUE[op].title())} :gray[· {CATALOGUE[op].group}]",
         )
+
+
+def _stage_title(editor: Editor, name: str) -> str:
+    stage = editor.graph.stages.get(name)
+    return f"{name} · {stage.label[:40]}" if stage and stage.label else name
 
 
 def _stage_chips(editor: Editor) -> None:
     note(f"{counted(len(editor.selection), 'stage')}: choose one to edit", "heading")
     with st.container(key="chips_stages", horizontal=True, gap="xsmall"):
         for index, name in enumerate(editor.selection[:_MOST_CHIPS]):
-            st.button(plain(name), key=f"stage_chip_{index}", on_click=editor.select, args=((name,),))
+            st.button(
+                plain(_stage_title(editor, name)),
+                key=f"stage_chip_{index}",
+                on_click=editor.select,
+                args=((name,),),
+            )
 
 
 def _stage_buttons(editor: Editor) -> None:

@@ -18,14 +18,13 @@ from neatviz.ui.state import actions, uploads
 from neatviz.ui.state.editor import Editor
 from neatviz.ui.state.fields import FormField, form_fields
 from neatviz.ui.state.workspace import Workspace
-from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import bound, note, uploader
 
-_FIELDS_IN_VIEW = 7  # an op's later parameters are folded away, unless they are set or at fault
+_NAME = FormField("name", "string", "What the file and messages call this stage.", title="Name", file_key="")
 _OWN_TIME = (
-    "A plain number follows the stage to every processor and platform. "
-    "A time such as {MLA: 3} holds on that processor alone."
+    "One number applies on every processor and platform. "
+    "A time such as {MLA: 3} applies only on that processor."
 )
 
 
@@ -33,7 +32,8 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
     stage, platform = editor.graph.stages[name], view.route.platform if view else None
     declared, written = declaration(stage.op), stage_document(stage)
     summary = explained(declared.summary(), meanings(platform)) if declared else ""
-    st.html(f'<p class="nv-soft"><b class="nv-op">{escape(stage.op)}</b> {summary}</p>')
+    title = declared.title() if declared else stage.op
+    st.html(f'<p class="nv-soft"><b class="nv-op">{escape(title)}</b> {summary}</p>')
     note(error, "error")
     # A field is known by the stage's id, so that it outlasts a renaming, and its edit still finds the stage.
     stage_id = editor.work.stage_id(name)
@@ -42,7 +42,8 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
     strays = [FormField(key, "yaml", "This op has no such key.") for key in stage.params if key not in own]
     common = form_fields(Stage)
     wanted = {*written, _key_to_mend(typing, name)}
-    in_view = [field for n, field in enumerate(own.values()) if n < _FIELDS_IN_VIEW or field.key in wanted]
+    main_keys = (declared and declared.main_keys) or own  # the others show only where set or at fault
+    in_view = [field for key, field in own.items() if key in main_keys or key in wanted]
     folded = [field for field in own.values() if field not in in_view]
 
     pin_keys = marked_keys(stage, Mark.PROCESSOR)
@@ -64,13 +65,13 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
                 )
 
     draw(
-        *([] if declared else [FormField("op", "string")]),
+        *([] if declared else [FormField("op", "string", title="Op")]),
         *in_view,
         *strays,
         common["pin"],
         replace(common["time_ms"], description=f"Your own time, in place of the modelled one. {_OWN_TIME}"),
     )
-    note(f"time_ms: {_OWN_TIME}" if isinstance(stage.time_ms, int | float) else None)
+    note(f"Your own time: {_OWN_TIME}" if isinstance(stage.time_ms, int | float) else None)
     if declared is None or declared.max_inputs != 0 or stage.inputs:
         _inputs(editor, stage_id, typing)
     with field_grid():
@@ -78,13 +79,11 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
         control(editor, f"stage-{stage_id}", common["label"], stage.label, _setter(stage_id))
     for key in marked_keys(stage, Mark.PATH):
         _file(editor, stage_id, key)
-    if (
-        more := st.expander("Note, rates and more", key="stage_more", type="compact", on_change="rerun")
-    ).open:
+    if (more := st.expander("More", key="stage_more", type="compact", on_change="rerun")).open:
         with more:
-            draw(common["note"], common["every"], common["repeat"], *folded)
-    if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
-        _launch(editor, stage_id, written.get("launch", {}))
+            draw(*folded, common["note"], common["every"], common["repeat"])
+            if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
+                _launch(editor, stage_id, written.get("launch", {}))
 
 
 def _key_to_mend(typing: TypeCheck, name: str) -> str | None:
@@ -100,7 +99,8 @@ def _processor_field(field: FormField, given: Any, platform: Platform | None) ->
     if platform is None:
         return field, given
     known = platform.find_processor(given) if isinstance(given, str) else None
-    return replace(field, kind="choice", choices=tuple(platform.processors)), known or given
+    labels = {name: platform.label(name) for name in platform.processors}
+    return replace(field, kind="choice", choices=tuple(labels), choice_words=labels), known or given
 
 
 def _inputs(editor: Editor, stage_id: str, typing: TypeCheck) -> None:
@@ -119,7 +119,7 @@ def _inputs(editor: Editor, stage_id: str, typing: TypeCheck) -> None:
         editor.attempt(lambda work: actions.set_inputs(work, work.stage_name(stage_id), references))
 
     st.multiselect(
-        "inputs",
+        "Inputs",
         list(dict.fromkeys(options)),
         current,
         placeholder="Choose what feeds it",
@@ -132,18 +132,16 @@ def _name(editor: Editor, stage_id: str) -> None:
     def rename(work: Workspace, _key: str, new_name: str | None) -> Workspace:
         return actions.rename(work, work.stage_name(stage_id), new_name or "")
 
-    control(
-        editor, f"stage-{stage_id}", FormField("name", "string"), editor.work.stage_name(stage_id), rename
-    )
+    control(editor, f"stage-{stage_id}", _NAME, editor.work.stage_name(stage_id), rename)
 
 
 def _file(editor: Editor, stage_id: str, key: str) -> None:
     def attach(files: dict[str, bytes]) -> None:
         editor.attempt(lambda work: uploads.attach(work, work.stage_name(stage_id), key, files))
 
-    with st.expander(f"Upload a file for {plain(key)}", type="compact"):
+    with st.expander("Upload its file", type="compact"):
         uploader(
-            plain(key),
+            "Its file",
             f"stage-{stage_id}-upload",
             attach,
             label_visibility="collapsed",
@@ -160,7 +158,8 @@ def _launch(editor: Editor, stage_id: str, launch: dict[str, Any]) -> None:
         after = {each: given for each, given in {**before, key: value}.items() if given is not None}
         return actions.set_key(work, name, "launch", after or None)
 
-    if (section := st.expander("GPU launch", key="stage_launch", type="compact", on_change="rerun")).open:
-        with section, field_grid():
-            for field in form_fields(Launch).values():
-                control(editor, f"launch-{stage_id}", field, launch.get(field.key), set_launch)
+    note("GPU launch", "heading")
+    with field_grid():
+        for key, field in form_fields(Launch).items():
+            named = replace(field, file_key=f"launch.{key}")
+            control(editor, f"launch-{stage_id}", named, launch.get(key), set_launch)

@@ -8,6 +8,7 @@ import streamlit as st
 from neatviz.analysis.what_if import runner_up
 from neatviz.base.errors import NeatvizError
 from neatviz.base.units import format_bytes, format_ms
+from neatviz.platforms.spec import Platform
 from neatviz.route.describe import alternatives, how_sure
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 from neatviz.ui.glossary import TERMS, explained, meanings, policy_term, term
@@ -19,9 +20,9 @@ from neatviz.ui.widgets import note
 _MOST_BUFFERS = 12
 
 
-def chip(resource: str, colours: Mapping[str, str]) -> str:
+def chip(platform: Platform, resource: str, colours: Mapping[str, str]) -> str:
     colour = escape(colours.get(resource, "gray"))
-    return f'<span class="nv-chip" style="--chip: {colour}">{escape(resource)}</span>'
+    return f'<span class="nv-chip" style="--chip: {colour}">{escape(platform.label(resource))}</span>'
 
 
 def step_details(session: Session, view: View, step: Step, colours: Mapping[str, str]) -> None:
@@ -35,13 +36,15 @@ def step_details(session: Session, view: View, step: Step, colours: Mapping[str,
     sums = "".join(
         f"<li>{explained(line, known)}</li>" for line in [*step.cost.arithmetic(), how_sure(step)] if line
     )
-    others = "".join(f"<li>{explained(line, known)}</li>" for line in alternatives(step))
+    others = "".join(
+        f"<li>{explained(line, known)}</li>" for line in alternatives(step, route.platform.label)
+    )
     st.html(
         f'<section class="nv-step" data-step="{escape(step.id)}">'
-        f"<header>{chip(step.resource, colours)}<b>{escape(step.id)}</b><span>{escape(step.op)}</span>"
+        f"<header>{chip(route.platform, step.resource, colours)}<b>{escape(step.id)}</b><span>{escape(step.op)}</span>"
         f"<b>{format_ms(step.end_ms - step.start_ms)}</b></header>"
         f'<p class="nv-soft">{" · ".join(facts)}</p><p class="nv-line">{explained(step.reason, known)}</p>'
-        f'<p class="nv-heading">Arithmetic</p><ul>{sums}</ul>'
+        f'<p class="nv-heading">How its time adds up</p><ul>{sums}</ul>'
         + (f'<p class="nv-heading">Other processors</p><ul>{others}</ul>' if others else "")
         + "</section>"
     )
@@ -56,7 +59,7 @@ def _runner_up(session: Session, view: View, step: Step) -> None:
     question = view.plan_key, step.id
     if session.runner_up_asked != question:
         st.button(
-            "Try the runner-up",
+            "Try the next best processor",
             key="runner_up",
             help="Plans the whole graph again with this step on each other processor.",
             on_click=setattr,
@@ -64,14 +67,21 @@ def _runner_up(session: Session, view: View, step: Step) -> None:
         )
         return
     try:
-        other = waiting.run_job("Planning the runner-up", runner_up, view.route, step.id, key=question)
+        other = waiting.run_job(
+            "Planning on the other processors", runner_up, view.route, step.id, key=question
+        )
     except waiting.Cancelled:
         return
     except NeatvizError as error:
         note(error.message, "error")
         return
     if other:
-        note(other.summary if other.route else f"No plan on {other.name}. {other.summary}", "answer")
+        note(
+            other.summary
+            if other.route
+            else f"No plan on {view.route.platform.label(other.name)}. {other.summary}",
+            "answer",
+        )
 
 
 def _buffers(title: str, ids: tuple[str, ...], route: RouteGraph, known: Mapping[str, str]) -> str:
