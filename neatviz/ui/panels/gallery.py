@@ -1,14 +1,23 @@
 """The gallery: a blank start, the samples, and work that was put aside."""
 
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+
 import streamlit as st
 
 from neatviz.base.units import counted
+from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.components.freshness import current_theme
+from neatviz.ui.panels.thumbnails import quick_plan, thumbnail_svg
 from neatviz.ui.session import Session, other_tabs_work
 from neatviz.ui.state.editor import MAX_EARLIER, Editor
 from neatviz.ui.state.own_platforms import platform_label
-from neatviz.ui.state.workspace import Workspace, blank_graph, sample_graphs
+from neatviz.ui.state.workspace import OPENING_SAMPLE, Workspace, blank_graph, sample_graphs
 from neatviz.ui.text import plain
 from neatviz.ui.widgets import note
+
+_STYLE = f"<style>{Path(__file__).with_name('gallery.css').read_text(encoding='utf-8')}</style>"
 
 
 def gallery(session: Session) -> None:
@@ -16,7 +25,8 @@ def gallery(session: Session) -> None:
     menu = st.popover("Samples", icon=":material/grid_view:", key="gallery", on_change="rerun")
     if not menu.open:
         return
-    with menu, st.container(key="gallery_cards", width=920, gap="xsmall"):
+    st.html(_STYLE)
+    with menu, st.container(key="gallery_cards", width=1060, gap="xsmall"):
         if earlier := _earlier_work(editor):
             note("Your earlier work", "heading")
             with st.container(horizontal=True, gap="xsmall"):
@@ -35,8 +45,25 @@ def gallery(session: Session) -> None:
                 _card(
                     editor, "launched", launched.name, "The file as it was opened.", Workspace(launched.graph)
                 )
-            for name, graph in sample_graphs().items():
+            for name in sorted(sample_graphs(), key=lambda name: name != OPENING_SAMPLE):
+                graph = sample_graphs()[name]
                 _card(editor, f"sample_{name}", graph.name or name, graph.description, Workspace(graph))
+    # After the cards, which can be clicked while a new server still plans its samples.
+    for name in sample_graphs():
+        st.html(_thumbnail_style(name, current_theme()))
+
+
+@cache
+def _sample_route(name: str) -> RouteGraph:
+    return quick_plan(sample_graphs()[name])
+
+
+@cache
+def _thumbnail_style(name: str, theme: str) -> str:
+    picture = b64encode(thumbnail_svg(_sample_route(name), theme).encode()).decode()
+    return (
+        f'<style>.st-key-sample_{name} {{ --thumbnail: url("data:image/svg+xml;base64,{picture}"); }}</style>'
+    )
 
 
 def _earlier_work(editor: Editor) -> list[Workspace]:
