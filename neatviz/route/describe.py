@@ -40,11 +40,12 @@ def headline(route: "RouteGraph") -> str:
         rate = f"up to {format_number(route.throughput_fps)} fps"
         rate += " for one stream" * (route.graph.run.streams > 1)
         rate += f", limited by {resource_name(route, route.bottleneck)}"
-    transfers = counted(sum(step.is_transfer for step in route.steps), "transfer")
-    copies = (
-        f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"
-    )
-    return f"One frame alone: {format_ms(route.latency_ms)}; {rate}; {copies}."
+    return f"One frame alone: {format_ms(route.latency_ms)}; {rate}; {transfers(route)}."
+
+
+def transfers(route: "RouteGraph") -> str:
+    count = counted(sum(step.is_transfer for step in route.steps), "transfer")
+    return f"{format_bytes(route.transfer_bytes)} in {count}" if route.transfer_bytes else "no bytes copied"
 
 
 def proof(route: "RouteGraph") -> str:

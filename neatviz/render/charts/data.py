@@ -81,7 +81,7 @@ def time_basis(*routes: RouteGraph) -> str:
 def _used_processors(route: RouteGraph, theme: str) -> dict[str, Colour]:
     colours = resource_colours(route.platform, theme)
     used = {step.processor for step in route.steps if not step.is_transfer}
-    return {name: colours[name] for name in route.platform.processors if name in used}
+    return {route.platform.label(name): colours[name] for name in route.platform.processors if name in used}
 
 
 def _ms(nanoseconds: float) -> str:
@@ -101,7 +101,7 @@ def _resource_rows(route: RouteGraph, runs: Sequence[StepRun]) -> dict[tuple[str
     for dispatcher in filter(None, (_dispatcher(route, run.step) for run in runs)):
         lanes.setdefault(dispatcher, set()).add(0)
     return {
-        (name, lane): Row(name if len(lanes[name]) == 1 else f"{name} · {lane + 1}", height=1.4)
+        (name, lane): Row(route.platform.label(name) + f" · {lane + 1}" * (len(lanes[name]) > 1), height=1.4)
         for name in (*route.platform.processors, *(link.name for link in route.platform.links))
         for lane in sorted(lanes.get(name, ()))
     }
@@ -132,7 +132,7 @@ def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, 
             "transfer" if step.is_transfer else "compute",
             transfer_colour(theme) if step.is_transfer else colours[step.resource],
             step.id,
-            (title, f"{step.op} on {step.resource}{which}"),
+            (title, f"{step.op} on {route.platform.label(step.resource)}{which}"),
             inside=(frame,) if pipelined else () if by == "step" else (title, step.id),
             instant=not pipelined and not step.cost.total_ns,
         )

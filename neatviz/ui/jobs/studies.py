@@ -30,7 +30,6 @@ class Simulation:
     latency_ms: Mapping[str, float]
     frames_in: int
     dropped: int
-    busiest: tuple[str, float] | None  # the bottleneck and its utilisation
     outputs: Mapping[str, OutputReport]
     watts: float | None
     watts_basis: str | None
@@ -41,14 +40,12 @@ def simulate_streams(route: RouteGraph, theme: str, frames_shown: int) -> Simula
     """With `frames_shown` 0, the pipeline shows as many frames as suit it."""
     timeline = simulate(route)
     frames_shown = frames_shown or _telling_frames(timeline)
-    name = timeline.bottleneck
     return Simulation(
         timeline.throughput_fps,
         timeline.offered_fps,
         timeline.latency_ms,
         timeline.frames_in,
         timeline.dropped,
-        (timeline.resource_name(name), timeline.utilization[name]) if name else None,
         timeline.outputs,
         timeline.watts,
         timeline.watts_basis,

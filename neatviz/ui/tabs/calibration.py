@@ -28,7 +28,7 @@ def calibration_panel(view: View) -> None:
     with row():
         st.caption(plain(f"Measured: {', '.join(files)}"), width="content")
         st.button("Remove", key="remove_measured", on_click=st.session_state.pop, args=(TIMES_KEY, None))
-    if not (calibration := outcome("Fitting the figures", calibrate, view.route, files, key=key)):
+    if not (calibration := outcome("Fitting the platform", calibrate, view.route, files, key=key)):
         return
     note(wording.summary(calibration), "answer")
     figure, svg = kept(
@@ -43,7 +43,7 @@ def calibration_panel(view: View) -> None:
     platform, stem = calibration.platform, file_stem(calibration.platform["name"])
     with row():
         st.button(
-            "Plan with these figures",
+            "Plan with the corrected platform",
             key="use_calibrated",
             type="primary",
             on_click=view.edit,
@@ -66,7 +66,7 @@ def calibration_panel(view: View) -> None:
 def _ask_for_times(view: View) -> None:
     note(
         "Run this graph on a real system, and bring its times back. They are drawn beside the modelled ones, and "
-        "correct the platform's figures, so that your next graph gains too."
+        "correct the platform's numbers, which makes other graphs more accurate too."
     )
     uploader(
         "A Neat run export (JSON), or a table with the columns step and busy_ms (CSV)",

@@ -6,12 +6,13 @@ from neatviz.analysis.carriers import Carrier, best_carrier
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
 from neatviz.render.charts.plotly import interactive
+from neatviz.route.describe import resource_name
 from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.jobs.studies import every_platform
 from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.session import COMPARE_KEY
 from neatviz.ui.tabs.calibration import calibration_panel
-from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_stats, show_table
+from neatviz.ui.tabs.parts import chart, choice, fold, kept, outcome, row, show_stats, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import note
@@ -103,7 +104,7 @@ def _headline(comparison: Comparison) -> None:
     show_stats(
         [
             (
-                "One frame",
+                "One frame alone",
                 format_ms(after.latency_ms),
                 was(format_ms(before.latency_ms), before.latency_ms, after.latency_ms),
             ),
@@ -119,11 +120,15 @@ def _headline(comparison: Comparison) -> None:
             ),
             (
                 "One stream is limited by",
-                after.bottleneck or "nothing",
-                f"was {before.bottleneck or 'nothing'}",
+                _bottleneck(after),
+                f"was {_bottleneck(before)}",
             ),
         ]
     )
+
+
+def _bottleneck(route: RouteGraph) -> str:
+    return resource_name(route, route.bottleneck) if route.bottleneck else "nothing"
 
 
 def _platforms_panel(view: View) -> None:
@@ -131,7 +136,7 @@ def _platforms_panel(view: View) -> None:
     if timed := [name for name, stage in view.route.graph.stages.items() if stage.time_ms not in (None, {})]:
         others = f" and {counted(len(timed) - 1, 'other stage')}" if timed[1:] else ""
         note(
-            f"Your own time_ms for '{timed[0]}'{others} is reused, not modelled: a plain number on every "
+            f"Your own time_ms for '{timed[0]}'{others} is reused, not modelled: one number on every "
             "platform, and a processor's time wherever a processor has that name.",
             "warning",
         )
@@ -142,14 +147,16 @@ def _platforms_panel(view: View) -> None:
         header = (
             "Platform",
             "Verdict",
-            "Room for",
+            "At most",
             "Runs out first",
             "One frame alone",
             "Mean power",
             "It assumes",
         )
         show_table(header, map(_platform_row, carriers))
-        chart(figure, "platforms")
+        if (section := fold("Where each platform's time and energy go", "platforms_more")).open:
+            with section:
+                chart(figure, "platforms")
 
 
 def _platform_row(row: Carrier) -> tuple[str, ...]:

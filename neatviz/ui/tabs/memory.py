@@ -3,10 +3,10 @@
 from collections import Counter
 from html import escape
 
-from neatviz.base.units import counted, format_bytes
+from neatviz.base.units import format_bytes
 from neatviz.render.charts.plotly import interactive
 from neatviz.route.route_graph import POLICIES, Buffer, RouteGraph
-from neatviz.ui.tabs.parts import heading, kept, show_html, show_table, step_chart
+from neatviz.ui.tabs.parts import fold, heading, kept, show_html, show_table, step_chart
 from neatviz.ui.view import View
 
 _MOST_ROWS = 500
@@ -20,26 +20,28 @@ def memory_tab(view: View) -> None:
     cards = "".join(_memory_card(route, name, used[name]) for name in route.platform.memories)
     show_html(f'<div class="tab-cards">{cards}</div>')
 
-    heading("One frame's buffers", "Memory is reused once a buffer is dead. Weights are not counted.")
+    heading("One frame's buffers", "Memory is reused after a buffer is last read. Weights are not counted.")
     figure = kept(
         "memory",
         (view.plan_key, view.theme, view.selected_step),
         lambda: interactive.memory_figure(route, view.theme, selected=view.selected_step),
     )
     step_chart(figure, "memory", view)
-    header = ("Buffer", "Type", "Size", "Memory", "Segment", "Offset", "Policy", "Read by")
+    if (section := fold("Every buffer, and what the policies mean", "memory_buffers")).open:
+        with section:
+            _buffer_table(route)
+
+
+def _buffer_table(route: RouteGraph) -> None:
+    header = ("Buffer", "Type", "Size", "Memory", "Segment", "Offset (bytes)", "Policy", "Read by")
     show_table(header, map(_buffer_row, route.buffers[:_MOST_ROWS]))
     if len(route.buffers) > _MOST_ROWS:
-        heading("", f"The first {_MOST_ROWS} of {len(route.buffers):,}. The Planner tab's text has them all.")
-
-    heading("Segment policies", "A buffer takes the first that applies. The four names are neatviz's own.")
+        heading("", f"The first {_MOST_ROWS} of {len(route.buffers):,}. 'neatviz plan' lists them all.")
     counts = Counter(buffer.policy for buffer in route.buffers)
-    cards = "".join(
-        f'<div class="tab-card"><p class="tab-spread"><b>{policy}</b>'
-        f"<small>{counted(counts[policy], 'buffer')}</small></p><p>The buffer {escape(meaning)}.</p></div>"
-        for policy, meaning in POLICIES.items()
+    show_table(
+        ("Policy", "Buffers", "It is the first that applies: the buffer…"),
+        ((policy, f"{counts[policy]:,}", meaning) for policy, meaning in POLICIES.items()),
     )
-    show_html(f'<div class="tab-cards">{cards}</div>')
 
 
 def _memory_card(route: RouteGraph, name: str, used_bytes: int) -> str:

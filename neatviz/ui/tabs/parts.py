@@ -43,6 +43,11 @@ def row() -> Any:
     return st.container(horizontal=True, vertical_alignment="center")
 
 
+def fold(label: str, key: str) -> Any:
+    """For what few need. Draw into it only while it is `open`."""
+    return st.expander(label, key=key, type="compact", on_change="rerun")
+
+
 def kept(name: str, key: object, compute: Callable[[], Value]) -> Value:
     """The session's last value under `name`, computed again only when `key` changes."""
     held = st.session_state.get(f"kept:{name}")

@@ -1,34 +1,40 @@
 """The Platform tab: the chip's sheet, with every number and its source. The numbers can be changed."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from html import escape
 
 import streamlit as st
+from pydantic import BaseModel
 
 from neatviz.base.errors import NeatvizError
-from neatviz.base.units import counted, format_bytes, format_number
+from neatviz.base.units import format_bytes
 from neatviz.graph.edits import set_value
 from neatviz.graph.graph import Graph
 from neatviz.platforms.load import graph_platform, platform_document, platform_text
 from neatviz.platforms.provenance import PlatformNumber, numbers_in, platform_numbers
-from neatviz.platforms.spec import Gpu, Link, Memory, Platform, Processor
+from neatviz.platforms.spec import Platform, Processor
 from neatviz.ui.state.own_platforms import original_platform, revise_platform
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs.measuring import measure_button, measuring_panel
-from neatviz.ui.tabs.parts import choice, file_stem, heading, row, show_html, show_table
+from neatviz.ui.tabs.parts import choice, file_stem, fold, heading, row, show_html
+from neatviz.ui.tabs.platform_words import NumberWords, number_words
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import bound, note
 
 _REFUSAL = "platform_refusal"
 _BASIS_COLOURS = {"published": "green", "measured": "green", "fitted": "blue", "assumed": "orange"}
-_DECLARED = {
-    "processors": Processor.model_fields,
-    "memories": Memory.model_fields,
-    "links": Link.model_fields,
-}
+_WHOLE = "other"  # the part that stands for the platform itself
+
+
+@dataclass(frozen=True)
+class _Part:
+    name: str
+    prefix: str  # of its numbers' paths
+    declared: BaseModel
+    summary: str
 
 
 def platform_tab(view: View) -> None:
@@ -43,9 +49,9 @@ def platform_tab(view: View) -> None:
         heading(platform.name, platform.about)
         if base != graph.platform:
             st.button(
-                "Reset all figures",
+                "Reset all numbers",
                 key="reset_platform",
-                help="Takes back the figures that you typed.",
+                help="Undoes the numbers that you typed.",
                 on_click=view.edit,
                 args=(lambda work: revise_platform(work, original_platform(work)),),
             )
@@ -59,7 +65,6 @@ def platform_tab(view: View) -> None:
         )
         measure_button()
     measuring_panel(view)
-    show_table(("Part", "Kind", "In short", "About"), _parts(platform))
     original = dict(numbers_in(platform_document(base, graph.files)))
     _numbers(view, platform, platform_numbers(document), original)
 
@@ -71,76 +76,73 @@ def with_typed_number(graph: Graph, path: str, value: float) -> Graph:
     if sources := graph.platform.get("sources"):  # its own sources would still vouch for the old number
         others = {pattern: note for pattern, note in sources.items() if pattern != path}
         graph = replace(
-            graph, platform={**graph.platform, "sources": {path: "given: your own figure."} | others}
+            graph, platform={**graph.platform, "sources": {path: "given: your own number."} | others}
         )
     graph_platform(graph)
     return graph
 
 
-def _parts(platform: Platform) -> Iterator[tuple[str, str, str, str]]:
-    def lanes(count: int | None) -> str:
-        return counted(count, "lane") if count else "unlimited lanes"
-
-    def speed(gb_per_s: float | None) -> str:
-        return f"; {format_number(gb_per_s)} GB/s" if gb_per_s else ""
-
+def _parts(platform: Platform) -> Iterator[_Part]:
     for name, processor in platform.processors.items():
-        size = (
-            counted(processor.gpu.compute_units, "compute unit") if processor.gpu else lanes(processor.lanes)
-        )
-        yield name, "processor", f"{size}; uses {', '.join(processor.memories)}", processor.about
+        summary = f"{processor.about} It reads and writes {', '.join(processor.memories)}."
+        yield _Part(name, f"processors.{name}.", processor, summary)
     for name, memory in platform.memories.items():
-        size = "no limit" if memory.capacity_bytes is None else format_bytes(memory.capacity_bytes)
-        yield name, "memory", size + speed(memory.gb_per_s), memory.about
-    for link in platform.links:
-        ends = (" to " if link.one_way else ", ").join(link.between)
-        about = link.about or (f"Copies made by {link.by}." if link.by else "")
-        yield link.name, "link", ends + speed(link.gb_per_s), about
-
-
-def _by_part(
-    platform: Platform, numbers: list[PlatformNumber]
-) -> dict[str, list[tuple[str, PlatformNumber]]]:
-    """Each part's numbers under their short names. A part's own name may hold dots."""
-    names = {f"processors.{name}.": name for name in platform.processors}
-    names |= {f"memories.{name}.": name for name in platform.memories}
-    names |= {f"links.{index}.": link.name for index, link in enumerate(platform.links)}
-    parts: dict[str, list[tuple[str, PlatformNumber]]] = {}
-    for number in numbers:
-        prefix = max((prefix for prefix in names if number.path.startswith(prefix)), key=len, default="")
-        parts.setdefault(names.get(prefix, "other"), []).append((number.path.removeprefix(prefix), number))
-    return parts
+        size = (
+            "has no limit"
+            if memory.capacity_bytes is None
+            else f"holds {format_bytes(memory.capacity_bytes)}"
+        )
+        yield _Part(name, f"memories.{name}.", memory, f"{memory.about} It {size}.")
+    for index, link in enumerate(platform.links):
+        first, *others = link.between
+        ends = (
+            f"from {first} to {', '.join(others)}" if link.one_way else f"between {', '.join(link.between)}"
+        )
+        copier = f" {platform.label(link.by)} does the copying." if link.by else ""
+        yield _Part(link.name, f"links.{index}.", link, f"A link {ends}. {link.about}{copier}")
+    yield _Part(_WHOLE, "", platform, "What belongs to no one part.")
 
 
 def _numbers(
     view: View, platform: Platform, numbers: list[PlatformNumber], original: Mapping[str, float]
 ) -> None:
-    parts = _by_part(platform, numbers)
-    if not parts:
-        st.caption("This platform states no figure, so nothing costs time or has a limit.")
-        return
-    heading(
-        "Figures", "Type over any of them, and the plan follows. Your changes are kept in the graph file."
-    )
-    part = choice("Part", {name: plain(name) for name in parts}, "platform_part")
+    parts = {part.name: part for part in _parts(platform)}
+    titles = {name: plain(platform.label(name)) for name in parts} | {_WHOLE: "Whole platform"}
+    part = parts[choice("Part", titles, "platform_part")]
+    # A part's own name may hold dots, so a number belongs to the longest prefix that it has.
+    longer = tuple(each.prefix for each in parts.values() if len(each.prefix) > len(part.prefix))
+    own = {
+        number.path.removeprefix(part.prefix): number
+        for number in numbers
+        if number.path.startswith(part.prefix) and not number.path.startswith(longer)
+    }
+    advice = "Type over a number, and the plan follows." if own else "It states no numbers."
+    note(f"{part.summary} {advice}".strip(), "line")
     note(st.session_state.pop(_REFUSAL, None), "error")
-    with st.container(key="platform_numbers", gap=None):
-        for name, number in parts[part]:
-            if not name.startswith("operators."):
-                _number_row(view, name, number, original.get(number.path, number.value))
-    if part in platform.processors and (operators := platform.processors[part].operators):
-        # Limits such as an operator's axes are a table to look up, and not numbers to tune.
-        sources = {f"{f.basis}: {f.source}" for name, f in parts[part] if name.startswith("operators.")}
-        st.caption(plain(f"ONNX operators that it runs: {', '.join(operators)}. {' '.join(sorted(sources))}"))
+
+    def rows(names: Iterable[str], key: str) -> None:
+        with st.container(key=key, gap=None):
+            for name in names:
+                words, number = number_words(part.declared, name, platform), own[name]
+                _number_row(view, words, number, original.get(number.path, number.value))
+
+    # Limits such as an operator's axes are a table to look up, and not numbers to tune.
+    limits = {name: number for name, number in own.items() if name.startswith("operators.")}
+    main = [name for name in own if name not in limits and not _is_detail(name)]
+    details = [name for name in own if name not in limits and _is_detail(name)]
+    operators = part.declared.operators if isinstance(part.declared, Processor) else None
+    rows(main, "platform_numbers")
+    if (details or operators) and (more := fold("More", "platform_more")).open:
+        with more:
+            rows(details, "platform_numbers_more")
+            if operators:
+                sources = " ".join(sorted({f"{each.basis}: {each.source}" for each in limits.values()}))
+                st.caption(plain(f"ONNX operators that it runs: {', '.join(operators)}. {sources}"))
 
 
-def _meaning(name: str, number: PlatformNumber) -> str:
-    field, _, rest = name.partition(".")
-    if field == "runs":
-        return "Billions of operations a second."
-    fields = Gpu.model_fields if field == "gpu" else _DECLARED.get(number.path.partition(".")[0], {})
-    declared = fields.get(rest if field == "gpu" else field)
-    return (declared and declared.description) or ""
+def _is_detail(name: str) -> bool:
+    """The finer points of the cost model, which few would change."""
+    return name.startswith(("layers.", "contract.", "fitted.", "gpu.")) and name != "gpu.compute_units"
 
 
 def _step(value: float) -> float:
@@ -149,22 +151,23 @@ def _step(value: float) -> float:
     return max(step, 1.0) if isinstance(value, int) else step
 
 
-def _number_row(view: View, name: str, number: PlatformNumber, original: float) -> None:
+def _number_row(view: View, words: NumberWords, number: PlatformNumber, original: float) -> None:
     def revised(work: Workspace, value: float) -> Workspace:
         try:
             return revise_platform(work, with_typed_number(work.graph, number.path, value).platform)
         except NeatvizError as error:
-            st.session_state[_REFUSAL] = f"{name} was not changed. {error.message}"
+            st.session_state[_REFUSAL] = f"{words.title} was not changed. {error.message}"
             return work
 
     def change(value: float) -> None:
         view.edit(lambda work: revised(work, value))
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        with st.container(width=250):
-            show_html(f"<p>{escape(name)}</p><small>{escape(_meaning(name, number))}</small>")
+        with st.container(width=290):
+            tip = escape(f"{words.meaning} In the file: {number.path}".strip())
+            show_html(f'<p><abbr title="{tip}">{escape(words.title)}</abbr></p>')
         st.number_input(
-            plain(name),
+            plain(words.title),
             value=float(number.value),
             step=_step(number.value),
             format="%g",

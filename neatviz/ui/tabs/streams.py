@@ -1,5 +1,7 @@
 """The Streams tab: many frames of many streams, a sweep, and how much rests on assumed numbers."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from neatviz.analysis.summaries import output_cells
@@ -8,12 +10,13 @@ from neatviz.base.errors import NeatvizError
 from neatviz.base.units import counted, format_fps, format_ms
 from neatviz.platforms.load import platform_document
 from neatviz.platforms.provenance import platform_numbers
-from neatviz.route.describe import provenance
+from neatviz.route.describe import stream_noun
 from neatviz.ui.jobs.studies import Simulation, simulate_streams
 from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.tabs.parts import (
     chart,
     choice,
+    fold,
     heading,
     kept,
     outcome,
@@ -26,24 +29,20 @@ from neatviz.ui.text import plain
 from neatviz.ui.view import View
 
 _STEPS_IN_THE_SERVER = 20_000  # streams x frames x steps; more than this goes to a worker
-_SMALL_CHARTS = (
-    (
-        ("utilization", "Utilisation", "in the steady state"),
-        ("latency", "Latency", "from when a frame is due"),
-    ),
-    (
-        ("queues", "Queues", "frames waiting for each step; in a long run, the peaks"),
-        ("memory", "Memory in use", "all frames in flight"),
-    ),
+_MAIN_CHARTS = (
+    ("utilization", "Utilisation", "in the steady state"),
+    ("latency", "Latency", "from when a frame is due"),
+)
+_MORE_CHARTS = (
+    ("queues", "Queues", "frames waiting for each step; in a long run, the peaks"),
+    ("memory", "Memory in use", "all frames in flight"),
 )
 
 
 def streams_tab(view: View) -> None:
     warm_up()
-    panels = {"simulation": "Simulation", "sweep": "Sweep", "assumed": "Assumed figures"}
-    with row():
-        panel = choice("Panel", panels, "streams_panel")
-        st.caption(plain(provenance(view.route)))
+    panels = {"simulation": "Simulation", "sweep": "Vary a number", "assumed": "Test the assumptions"}
+    panel = choice("Panel", panels, "streams_panel")
     {"simulation": _simulation_panel, "sweep": sweep_panel, "assumed": _assumed_panel}[panel](view)
 
 
@@ -62,7 +61,7 @@ def _simulation_panel(view: View) -> None:
     numbers = st.container()
     with row():
         by = choice("Rows", {"processor": "By processor", "step": "By step"}, "pipeline_by")
-        counts = {0: "Best fit", 1: "1 frame", 3: "3", 6: "6", 16: "16"}
+        counts = {0: "Automatic", 1: "1 frame", 3: "3", 6: "6", 16: "16"}
         frames_shown = choice("Frames", counts, "pipeline_frames")
         st.caption("The first frames of each stream. Drag across a chart to zoom in.")
     with numbers:
@@ -70,30 +69,35 @@ def _simulation_panel(view: View) -> None:
             return
         _headline(view, simulation)
     chart(simulation.charts[by], "pipeline")
-    for pair in _SMALL_CHARTS:
-        for column, (name, title, remark) in zip(st.columns(2), pair, strict=True):
-            with column:
-                heading(title, remark)
-                chart(simulation.charts[name], f"streams_{name}")
+    _side_by_side(simulation, _MAIN_CHARTS)
+    if (section := fold("Queues and memory over time", "streams_more")).open:
+        with section:
+            _side_by_side(simulation, _MORE_CHARTS)
+
+
+def _side_by_side(simulation: Simulation, charts: Sequence[tuple[str, str, str]]) -> None:
+    for column, (name, title, remark) in zip(st.columns(len(charts)), charts, strict=True):
+        with column:
+            heading(title, remark)
+            chart(simulation.charts[name], f"streams_{name}")
 
 
 def _headline(view: View, simulation: Simulation) -> None:
     run, latency = view.route.graph.run, simulation.latency_ms
-    offered = f"of {format_fps(simulation.offered_fps)} offered" if simulation.offered_fps else "unpaced"
+    offered = f"{format_fps(simulation.offered_fps)} offered" if simulation.offered_fps else "no set rate"
+    streams = counted(run.streams, stream_noun(view.route))
     dropped = f"{simulation.dropped:,} of {simulation.frames_in:,}"
-    name, share = simulation.busiest or ("nothing", 0)
     stats = [
-        ("Throughput", format_fps(simulation.throughput_fps), f"{counted(run.streams, 'stream')}, {offered}"),
+        ("Throughput", format_fps(simulation.throughput_fps), f"{streams}, {offered}"),
         ("Median latency", format_ms(latency["p50"]), f"mean {format_ms(latency['mean'])}"),
-        ("99th percentile", format_ms(latency["p99"]), f"worst {format_ms(latency['max'])}"),
-        ("Frames dropped", dropped, f"queues of {run.queue_depth}, {run.overflow}"),
-        ("Busiest", name, f"{share:.0%} in use"),
+        ("Worst latency", format_ms(latency["max"]), f"99% within {format_ms(latency['p99'])}"),
+        ("Frames dropped", dropped, f"queues hold {counted(run.queue_depth, 'frame')}"),
     ]
     if held_ms := view.route.jitter_buffer_ms:
         whole = format_ms(latency["p50"] + held_ms)
-        stats.insert(3, ("Camera to result", whole, f"median + {format_ms(held_ms)} buffer"))
+        stats.insert(3, ("Camera to result", whole, f"median + {format_ms(held_ms)} jitter buffer"))
     if simulation.watts is not None:
-        stats.append(("Mean power", f"{simulation.watts:.3g} W", f"idle part {simulation.watts_basis}"))
+        stats.append(("Mean power", f"{simulation.watts:.3g} W", f"idle power is {simulation.watts_basis}"))
     show_stats(stats)
     if len(simulation.outputs) > 1 or view.route.has_occasional_output:
         show_table(
@@ -103,8 +107,8 @@ def _headline(view: View, simulation: Simulation) -> None:
 
 
 def _assumed_panel(view: View) -> None:
-    heading(f"Does the verdict survive if every assumed figure is {WORSE_BY:.0%} worse?")
-    result = outcome("Varying the assumed figures", robustness, view.route, key=view.plan_key)
+    heading(f"Does the verdict hold if every assumed number is {WORSE_BY:.0%} worse?")
+    result = outcome("Varying the assumed numbers", robustness, view.route, key=view.plan_key)
     if result is None:
         return
     fits = result.verdict.fits if result.verdict else None
@@ -120,7 +124,7 @@ def _assumed_panel(view: View) -> None:
         return
     assumed.sort(key=lambda number: number != result.measure_first)
     show_table(
-        ("Assumed figure", "Now", f"{WORSE_BY:.0%} worse", "Why it is assumed"),
+        ("Assumed number", "Now", f"{WORSE_BY:.0%} worse", "Why it is assumed"),
         (
             (
                 number.path + (" (matters most)" if number == result.measure_first else ""),

@@ -54,7 +54,7 @@ def sweep_panel(view: View) -> None:
         reset_range()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         paths = st.multiselect(
-            "Numbers to sweep",
+            "Numbers to vary",
             list(numbers),
             key="sweep_paths",
             on_change=reset_range,
@@ -66,11 +66,11 @@ def sweep_panel(view: View) -> None:
         count = st.number_input(
             "Points", 2, _MOST_POINTS, key="sweep_count", width=80, persist_state="session"
         )
-        geometric = st.toggle("Equal ratios", key="sweep_geometric", persist_state="session")
+        geometric = st.toggle("Log scale", key="sweep_geometric", persist_state="session")
     if not paths:
-        st.info("Choose a number to sweep.")
+        st.info("Choose a number to vary.")
     elif geometric and min(first, last) <= 0:
-        st.error("Equal ratios need both ends above 0.")
+        st.error("A log scale needs both ends above 0.")
     else:
         whole = any(isinstance(numbers[path], int) for path in paths)
         _show_sweep(view, paths, sweep_values(first, last, count, geometric=geometric, whole=whole))
@@ -95,7 +95,15 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
         st.warning(plain(warning))
     if len(failed) < len(points):
         chart(interactive.sweep_figure(", ".join(paths), points, view.theme), "sweep")
-        header = ("Verdict", "One frame", "Worst frame", "Throughput", "Dropped", "Copied", "Runs out first")
+        header = (
+            "Verdict",
+            "One frame alone",
+            "Worst latency",
+            "Throughput",
+            "Dropped",
+            "Copied",
+            "Runs out first",
+        )
         show_table(("Value", *header), map(_row, points))
         st.download_button(
             "Download the chart as SVG",

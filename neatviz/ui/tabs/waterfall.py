@@ -7,7 +7,8 @@ from neatviz.base.errors import InputError
 from neatviz.base.units import format_count, format_ms
 from neatviz.render.charts.layers import require_layers
 from neatviz.render.charts.plotly.interactive import layers_figure, waterfall_figure
-from neatviz.route.describe import headline
+from neatviz.route.describe import stream_noun, transfers
+from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.tabs.parts import chart, choice, heading, kept, row, show_table, step_chart
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
@@ -22,7 +23,7 @@ def waterfall_tab(view: View) -> None:
         if by == "layer":
             st.caption(plain(" ".join(map(layers_summary, layered_steps(view.route)[:2]))))
         else:
-            st.caption(plain(f"{headline(view.route)} Click a bar to see why it is there."))
+            st.caption(plain(_caption(view.route)))
     if by == "layer":
         _layers(view)
         return
@@ -32,6 +33,14 @@ def waterfall_tab(view: View) -> None:
         lambda: waterfall_figure(view.route, view.theme, by=by, selected=view.selected_step),
     )
     step_chart(figure, "waterfall", view)
+
+
+def _caption(route: RouteGraph) -> str:
+    """It sets this frame's time against the verdict's, which is on the same screen."""
+    alone = f"One frame alone takes {format_ms(route.latency_ms)}, with {transfers(route)}."
+    if route.graph.run.streams == 1:
+        return f"{alone} Click a bar for details."
+    return f"{alone} The worst latency adds any waiting for other {stream_noun(route)}s' frames."
 
 
 def _layers(view: View) -> None:
@@ -54,7 +63,7 @@ def _layers(view: View) -> None:
         ((step, each) for step in steps for each in step.layers), key=lambda pair: -pair[1].busy_ms
     )
     show_table(
-        ("Layer", "Operator", "Multiply-adds", "Busy", "Arithmetic of one call"),
+        ("Layer", "Operator", "Multiply-adds", "Busy", "How one call adds up"),
         (
             (
                 f"{step.id}: " * (len(steps) > 1) + short_name(layer),
