@@ -14,6 +14,7 @@ import streamlit as st
 class _Binding:
     value: Any  # what the widget held when it was last looked at
     on_edit: Callable[[Any], object]
+    words: object = None
 
 
 @dataclass
@@ -29,18 +30,20 @@ def _bindings() -> _Bindings:
     return bindings
 
 
-def bound(name: str, value: Any, on_edit: Callable[[Any], object]) -> dict[str, Any]:
+def bound(name: str, value: Any, on_edit: Callable[[Any], object], words: object = None) -> dict[str, Any]:
     """The `key` and `on_change` for a widget that is created with `value`, and hands edits to `on_edit`.
 
     When the value changes behind the widget's back, as on undo, the widget gets a new key. Writing into the
     old one would not do: a message already on its way from the browser would bring the old value back.
     `web/fields.js` moves the cursor and any typing to the new widget.
+
+    A select box sends back its option's text. So it gets a new key, too, when the `words` for its options change.
     """
     bindings = _bindings()
     before = bindings.by_key.get(bindings.keys.get(name, ""))
-    if before is None or before.value != value:
+    if before is None or before.value != value or before.words != words:
         bindings.keys[name] = f"{name}-{next(bindings.versions)}"
-    bindings.by_key[bindings.keys[name]] = _Binding(value, on_edit)
+    bindings.by_key[bindings.keys[name]] = _Binding(value, on_edit, words)
     return {"key": bindings.keys[name], "on_change": deliver_edits}
 
 

@@ -40,7 +40,7 @@ def control(
         editor.attempt(edit)
 
     def common(shown: Any) -> dict[str, Any]:
-        binding = bound(f"field-{form}-{field.key}", shown, store)
+        binding = bound(f"field-{form}-{field.key}", shown, store, field.choice_words)
         text, title = field.choice_words.get(str(shown), str(shown)), field.title or field.key
         if len(text) > _SHORT_CHARACTERS or len(title) > _SHORT_TITLE_CHARACTERS:
             binding["width"] = _WIDE_PX

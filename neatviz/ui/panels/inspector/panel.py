@@ -57,14 +57,15 @@ def _chooser(editor: Editor) -> None:
     current = selection[0] if len(selection) == 1 else _SEVERAL if selection else _WHOLE_GRAPH
     options = [_WHOLE_GRAPH, *[_SEVERAL] * (current == _SEVERAL), *editor.graph.stages]
     titles = {_WHOLE_GRAPH: "Whole graph", _SEVERAL: "Several stages"}
+    words = titles | {name: _stage_title(editor, name) for name in editor.graph.stages}
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         st.selectbox(
             "Inspect",
             options,
             options.index(current),
-            format_func=lambda name: titles.get(name) or _stage_title(editor, name),
+            format_func=lambda name: words.get(name, name),
             label_visibility="collapsed",
-            **bound("inspect", current, lambda name: editor.select(() if name in titles else (name,))),
+            **bound("inspect", current, lambda name: editor.select(() if name in titles else (name,)), words),
         )
         st.menu_button(
             "Add stage",
