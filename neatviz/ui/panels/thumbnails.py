@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import fmean
 
 from neatviz.graph.graph import Graph
 from neatviz.planner.place.strategies import SEARCHES
@@ -16,7 +17,7 @@ _STACK_PX = 3  # between the copies of a source that has several streams
 
 
 def quick_plan(graph: Graph) -> RouteGraph:
-    """A menu cannot wait for a search, so the best of the quick strategies stands in for one."""
+    """A menu cannot wait for a search, so HEFT stands in for one."""
     return plan(replace(graph, strategy="heft") if graph.strategy in SEARCHES else graph)
 
 
@@ -25,14 +26,18 @@ def thumbnail_svg(route: RouteGraph, theme: str) -> str:
     columns: dict[str, int] = {}
     for step in route.steps:  # each comes after those that feed it
         columns[step.id] = max((columns[each] + 1 for each in feeders[step.id]), default=0)
-    counts, placed = Counter(columns.values()), Counter[int]()
+    counts = Counter(columns.values())
     pitch = min(_WIDEST_PITCH_PX, (WIDTH_PX - 2 * _STACK_PX) / len(counts))
     width, height = _BLOCK_SHARE * pitch, min(_TALLEST_BLOCK_PX, 0.7 * HEIGHT_PX / max(counts.values()))
     lefts: dict[str, tuple[float, float]] = {}  # the middle of each block's left side
-    for name, column in columns.items():
-        row = (placed[column] + 0.5) / counts[column]
-        lefts[name] = 2 * _STACK_PX + column * pitch, row * HEIGHT_PX
-        placed[column] += 1
+    for column, count in sorted(counts.items()):
+        # In the order of what feeds them, so that few lines cross.
+        names = sorted(
+            (name for name in columns if columns[name] == column),
+            key=lambda name: fmean([lefts[feeder][1] for feeder in feeders[name]] or [0]),
+        )
+        for row, name in enumerate(names):
+            lefts[name] = 2 * _STACK_PX + column * pitch, (row + 0.5) / count * HEIGHT_PX
     lines = "".join(
         _line(lefts[feeder][0] + width, lefts[feeder][1], *lefts[name], pitch)
         for name in columns

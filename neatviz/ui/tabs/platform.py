@@ -107,7 +107,7 @@ def _numbers(
     view: View, platform: Platform, numbers: list[PlatformNumber], original: Mapping[str, float]
 ) -> None:
     parts = {part.name: part for part in _parts(platform)}
-    titles = {name: plain(platform.label(name)) for name in parts} | {_WHOLE: "Whole platform"}
+    titles = {name: plain(platform.label(name)) for name in parts} | {_WHOLE: "Other"}
     part = parts[choice("Part", titles, "platform_part")]
     # A part's own name may hold dots, so a number belongs to the longest prefix that it has.
     longer = tuple(each.prefix for each in parts.values() if len(each.prefix) > len(part.prefix))
@@ -164,8 +164,8 @@ def _number_row(view: View, words: NumberWords, number: PlatformNumber, original
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(width=290):
-            tip = escape(f"{words.meaning} In the file: {number.path}".strip())
-            show_html(f'<p><abbr title="{tip}">{escape(words.title)}</abbr></p>')
+            tip = escape(f"In the file: {number.path}")
+            show_html(f'<p title="{tip}">{escape(words.title)}</p><small>{escape(words.meaning)}</small>')
         st.number_input(
             plain(words.title),
             value=float(number.value),

@@ -27,11 +27,12 @@ def number_words(owner: BaseModel, path: str, platform: Platform) -> NumberWords
             title, meaning = field_title(key.lower(), field), field.description or meaning
             held = getattr(held, key.lower())
         elif isinstance(held, tuple) and key.isdigit():
-            cases.append(f"{int(key) + 1} of {len(held)}")
+            cases += [f"{int(key) + 1} of {len(held)}"] * (len(held) > 1)
         else:
             cases.append(_case(key, platform))
             held = held.get(key) if isinstance(held, Mapping) else None
-    return NumberWords(f"{title}: {', '.join(cases)}" if cases else title, meaning)
+    # A mapping's description would be the same on each of its rows.
+    return NumberWords(f"{title}: {', '.join(cases)}", "") if cases else NumberWords(title, meaning)
 
 
 def _case(key: str, platform: Platform) -> str:
