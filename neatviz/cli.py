@@ -311,7 +311,7 @@ def calibrate(
     strategy: Strategy = None,
     settings: Settings = None,
 ) -> None:
-    """Set a plan beside times measured on a real system, and correct the platform's figures by them."""
+    """Set a plan beside times measured on a real system, and correct the platform's numbers by them."""
     from neatviz.analysis.calibration import calibrating, wording
     from neatviz.platforms.load import platform_text
 
@@ -331,7 +331,9 @@ def calibrate(
 
 @commands.command("import")
 def import_model(
-    model: Annotated[str, typer.Argument(help="An ONNX or MPK model, a .gst launch line, or a figure.")],
+    model: Annotated[
+        str, typer.Argument(help="An ONNX or MPK model, a .gst launch line, or an exported figure.")
+    ],
     output: Output,
     settings: Settings = None,
 ) -> None:

@@ -65,7 +65,7 @@ def change_summary(before: RouteGraph, after: RouteGraph) -> str:
     change_ms = after.latency_ms - before.latency_ms
     change = f"{'+' if change_ms > 0 else '−'}{format_ms(abs(change_ms))}" if change_ms else "no change"
     rates = f"{format_fps(after.throughput_fps)} against {format_fps(before.throughput_fps)}"
-    return f"{format_ms(after.latency_ms)} a frame ({change}), and {rates}."
+    return f"{format_ms(after.latency_ms)} for one frame alone ({change}), and {rates}."
 
 
 def has_choices(route: RouteGraph) -> bool:
@@ -108,11 +108,11 @@ def robustness(route: RouteGraph) -> Robustness:
     numbers = platform_numbers(platform_document(graph.platform, graph.files))
     assumed = [number for number in numbers if number.basis == "assumed" and number.worse(WORSE_BY)]
     if not assumed:
-        return Robustness(None, True, None, "The platform marks no figure as assumed.")
+        return Robustness(None, True, None, "The platform marks no number as assumed.")
     before, after = judge(route), judge(plan(_worsened(graph, assumed)))
     culprit = _most_telling(route, assumed)
     survives = after.fits == before.fits
-    line = f"With every assumed figure {WORSE_BY:.0%} worse"
+    line = f"With every assumed number {WORSE_BY:.0%} worse"
     line += "" if before.fits is None else f", the verdict {'holds' if survives else 'changes'}"
     line += f". {after.line}" if before.fits is not None else f": {after.line}"
     return Robustness(

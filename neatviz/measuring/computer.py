@@ -16,9 +16,9 @@ from neatviz.measuring.timing import with_others_load
 _SECONDS = 55
 _CPU_SHARE = 0.2  # of the time
 PART_LIMIT_S = 240  # for the device, and for the CPU. Only a driver that hangs should reach it
-COLUMNS = ("Figure", "Measured", "Spread", "Worst size")
+COLUMNS = ("Quantity", "Measured", "Spread", "Worst size")
 SPREAD_MEANS = (
-    "Spread is how much a figure differed between rounds of timing, from one quartile to the other."
+    "Spread is how much a number differed between rounds of timing, from one quartile to the other."
 )
 
 

@@ -157,7 +157,7 @@ def doubts(findings: Sequence[Finding], others_load: float) -> list[str]:
     signs = [f"Other programs took {others_load:.0%} of the CPU."] * (others_load > _BUSY)
     if spreads := [each.spread for each in findings if each.spread and each.spread > UNSTEADY]:
         signs.append(
-            f"{len(spreads)} of {len(findings)} figures differed by over {UNSTEADY:.0%} between rounds, "
+            f"{len(spreads)} of {len(findings)} numbers differed by over {UNSTEADY:.0%} between rounds, "
             f"and at most by {max(spreads):.0%}."
         )
     advice = "Close other programs, plug in a laptop, and measure again."

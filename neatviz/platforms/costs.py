@@ -48,7 +48,7 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
 
     def terms_for(frames: int) -> list[Term]:
         if time_ms is not None:
-            return [Term("your figure" + f" for each of {frames}" * (frames > 1), to_ns(time_ms) * frames)]
+            return [Term("your own time" + f" for each of {frames}" * (frames > 1), to_ns(time_ms) * frames)]
         if is_priced_by_layer(processor, demand):
             return network_terms(processor, demand, frames, weight_passes(processor, demand))
         return _terms(processor, _of_frames(demand, frames), launch)

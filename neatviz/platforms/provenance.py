@@ -42,7 +42,7 @@ def _first_match(path: str, patterns: tuple[str, ...]) -> str | None:
 def basis_of(path: str, sources: Mapping[str, str]) -> tuple[str, str]:
     """A number's basis and source, by the first pattern in `sources` that matches its path."""
     pattern = _first_match(path, tuple(sources))
-    basis, _, source = ("given: your own figure." if pattern is None else sources[pattern]).partition(":")
+    basis, _, source = ("given: your own number." if pattern is None else sources[pattern]).partition(":")
     if basis.lower() not in BASES:
         basis, source = "given", f"{basis}:{source}".rstrip(":")
     return basis.lower(), source.strip()

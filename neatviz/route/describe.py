@@ -74,7 +74,7 @@ def provenance(route: "RouteGraph") -> str:
         return f"{text} They are too low: the work of '{route.untimed[0]}' is unknown."
     assumed = sum(step.cost.total_ns for step in route.steps if step.basis == "assumed")
     share = assumed / (sum(step.cost.total_ns for step in route.steps) or 1)
-    resting = f"; {share:.0%} of the time rests on assumed figures" if share >= _WORTH_SAYING else ""
+    resting = f"; {share:.0%} of the time rests on assumed numbers" if share >= _WORTH_SAYING else ""
     return f"{text} Likely range: {ranges}{resting}." if (ranges := likely_ranges(route)) else text
 
 
@@ -96,7 +96,7 @@ def how_sure(step: "Step") -> str:
     unlike = f"; unlike the fitted networks, at {' and '.join(step.certainty.unlike)}" * bool(
         step.certainty.unlike
     )
-    return f"likely busy for {ends} ms, on {step.basis} figures{unlike}"
+    return f"likely busy for {ends} ms, from {step.basis} numbers{unlike}"
 
 
 def alternatives(step: "Step", label: Callable[[str], str] = str) -> list[str]:

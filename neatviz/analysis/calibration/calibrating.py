@@ -134,13 +134,13 @@ def _refusal(route: RouteGraph, each: Match) -> str:
     if each.timing.processors and not step.is_transfer and step.resource not in _measured_on(route, each):
         return f"It ran on {each.timing.processors[0][:40]}, but '{step.id}' is planned on {step.resource}."
     if not each.timing.ms:
-        return "Its time is 0, which no figure gives."
+        return "Its time is 0, which no platform's numbers can give."
     if step.cost.given:
-        return f"'{step.id}' has a 'time_ms' of its own, which no figure bears on. Change that instead."
+        return f"'{step.id}' has a 'time_ms' of its own, which the platform's numbers do not affect. Change that instead."
     if step.is_untimed:
-        return f"The work of '{step.id}' is unknown, so no figure follows. Give it this time as 'time_ms'."
+        return f"The work of '{step.id}' is unknown, so it says nothing about the platform. Give it this time as 'time_ms'."
     if not figures_under(_owner(route, _owner_key(route, step)), Measured(step, each.timing.part, 0)):
-        return f"The platform charges nothing for this part of '{step.id}', so there is no figure to correct."
+        return f"The platform charges nothing for this part of '{step.id}', so there is no number to correct."
     return ""
 
 
@@ -198,7 +198,7 @@ def _platform(
         + ("." if each.is_settled else ", with others, within 20%.")
         for each in corrections
     }
-    about = f"{name.removesuffix(_SUFFIX)}, with figures corrected by measurements."
+    about = f"{name.removesuffix(_SUFFIX)}, with numbers corrected by measurements."
     header = {"name": name.removesuffix(_SUFFIX) + _SUFFIX, "about": about}
     document = revised_platform(graph.platform, graph.files, {**header, **changes, "sources": sources})
     load_platform(document)  # a wild measurement may push a figure past its limits
@@ -217,7 +217,7 @@ def _doubts(
         each.step.id for each in results if abs(each.calibrated_ms / each.measured_ms - 1) > _MISFIT
     ]:
         yield (
-            f"No figures give all of these times: {_listed(misfits)} stay more than {_MISFIT:.0%} out. "
+            f"No numbers give all of these times: {_listed(misfits)} stay more than {_MISFIT:.0%} out. "
             "A stage's own 'time_ms' would hold it exactly."
         )
     timed = {each.step.id for each in results}
@@ -226,7 +226,7 @@ def _doubts(
         yield f"Not measured: {_listed(missing)}."
     if unsettled := sum(not each.is_settled for each in corrections):
         yield (
-            f"These steps cannot tell {counted(unsettled, 'figure')} apart, so those moved together. "
+            f"These steps cannot tell {counted(unsettled, 'number')} apart, so those moved together. "
             "Steps of other sizes in the same graph would separate them."
         )
 

@@ -22,13 +22,13 @@ def summary(calibration: "Calibration") -> str:
     worst = max(results, key=lambda each: abs(each.measured_ms - each.modelled_ms))
     steps, figures = len({each.step.id for each in results}), len(calibration.corrections)
     return (
-        f"The times of {counted(steps, 'step')} set {counted(figures, 'figure')}. The model was farthest out on "
+        f"The times of {counted(steps, 'step')} set {counted(figures, 'number')}. The model was farthest out on "
         f"'{worst.step.id}': {format_ms(worst.measured_ms)} measured, against {format_ms(worst.modelled_ms)}."
     )
 
 
 def steps_table(calibration: "Calibration") -> Table:
-    headings = ("Step", "Runs on", "Time", "Modelled", "Measured", "Difference", "With the new figures")
+    headings = ("Step", "Runs on", "Time", "Modelled", "Measured", "Difference", "With the new numbers")
     return [headings] + [
         (
             *(each.step.id, each.step.resource, PART_WORDS[each.part]),
@@ -40,7 +40,7 @@ def steps_table(calibration: "Calibration") -> Table:
 
 
 def figures_table(calibration: "Calibration") -> Table:
-    return [("Figure", "Was", "Now", "Set")] + [
+    return [("Number", "Was", "Now", "Set")] + [
         (
             each.path,
             f"{each.before:,.6g}",

@@ -81,4 +81,4 @@ sources:
   processors.GPU.gb_per_s: "assumed: four fifths of the memory's peak."
   processors.Decoder.runs.*: "assumed: half of the AGX Orin's."
   memories.DRAM.*: "assumed: 8 GB of 128-bit LPDDR5-6400."
-  idle_watts: "assumed: no public figure was found."
+  idle_watts: "assumed: no public number was found."

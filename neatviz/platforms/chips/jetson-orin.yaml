@@ -136,7 +136,7 @@ sources:
   processors.??coder.codecs.h265: *codecs
   processors.??coder.codecs.*: "assumed: no rate was found. Decoding H.264 is slower by as much as on the T4."
   processors.GPU.runs.matmul: "published: 5.3 TFLOPS in float32 over 16 units (NVIDIA's technical brief)."
-  processors.GPU.runs.half_matmul: "assumed: 43 TFLOPS over 16 units, half the dense int8 figure."
+  processors.GPU.runs.half_matmul: "assumed: 43 TFLOPS over 16 units, half the dense int8 number."
   processors.GPU.gb_per_s: "assumed: four fifths of the memory's peak."
   processors.GPU.overhead_ms: "assumed: 5 to 15 microseconds is usual."
   processors.*.watts: "assumed: a share of the module's published 15 to 60 W."
@@ -149,4 +149,4 @@ sources:
   processors.GPU.gpu.*: "published: compute capability 8.7 in NVIDIA's CCCL (arch_traits.h) and cuda_occupancy.h."
   processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
   processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

@@ -107,4 +107,4 @@ sources:
   processors.GPU.gpu.*: "published: 256 threads a core with up to 4 registers, 128 with 8 and 64 with 16 (Arm, for Midgard)."
   processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
   processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

@@ -286,7 +286,7 @@ sources:
   processors.MLA.*gb_per_s: *board
   processors.MLA.*_ms: *board
   processors.MLA.fitted.*: *board
-  processors.APU.*: "assumed: Neat's documentation names an audio unit, but no figure for it is public."
+  processors.APU.*: "assumed: Neat's documentation names an audio unit, but no number for it is public."
   processors.Decoder.runs.decode: "fitted: boards sustain 442 million pixels a second, which SiMa.ai calls the ceiling (sima-neat/apps). The rating is 498."
   processors.Decoder.codecs.av1: "assumed: as H.264, since no measurement is public."
   processors.Decoder.codecs.*: "fitted: to the floors in sima-neat/core's tests at 720p: 550 fps for H.265, and 350 for MJPEG."
@@ -302,4 +302,4 @@ sources:
   memories.DRAM.gb_per_s: "published: 128-bit LPDDR5 at the 6400 setting of SiMa.ai's boot loader."
   memories.MLASHM.capacity_bytes: "assumed: the chip's 8 MB of on-chip memory; MLASHM's own size is not public."
   links.0.*: *board
-  "*": "assumed: no public figure; chosen to be in proportion to the fitted ones."
+  "*": "assumed: no public number; chosen to be in proportion to the fitted ones."

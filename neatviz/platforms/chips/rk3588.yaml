@@ -116,10 +116,10 @@ sources:
   processors.NPU.runs.*: *networks
   processors.NPU.fitted.*: *networks
   processors.RGA.gb_per_s: "assumed: 2 pixels a cycle at 300 MHz, and copies take 1.5 times the ideal (airockchip/librga)."
-  processors.??coder.watts: "assumed: no public figure was found."
-  processors.??coder.dispatch_ms: "assumed: no public figure was found."
+  processors.??coder.watts: "assumed: no public number was found."
+  processors.??coder.dispatch_ms: "assumed: no public number was found."
   processors.Decoder.*: "published: rated for H.264 at 8K30, H.265 at 8K60 and AV1 at 4K60."
   processors.Encoder.*: "published: 1080p at 480 fps (Jellyfin's guide to Rockchip)."
   memories.DRAM.capacity_bytes: "assumed: a usual board."
   memories.DRAM.gb_per_s: "published: the peak of its LPDDR4X."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

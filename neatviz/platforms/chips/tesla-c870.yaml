@@ -117,4 +117,4 @@ sources:
   processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
   processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
   processors.CPU.*: "assumed: typical of a host of the card's time."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

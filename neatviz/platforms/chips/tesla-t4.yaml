@@ -154,9 +154,9 @@ sources:
   processors.GPU.runs.*_network: *networks
   processors.GPU.fitted.*: *networks
   processors.CPU.runs.boxes: "fitted: decoding YOLOv7's boxes on the CPU caps DeepStream at 120 to 135 fps (NVIDIA-AI-IOT/yolo_deepstream)."
-  processors.Decoder.watts: "assumed: no public figure was found."
+  processors.Decoder.watts: "assumed: no public number was found."
   processors.Decoder.*: "published: each engine decodes 1080p at 771 fps in H.264 and 1,316 in H.265 (NVIDIA's NVDEC note, for Turing)."
-  processors.Encoder.watts: "assumed: no public figure was found."
+  processors.Encoder.watts: "assumed: no public number was found."
   processors.Encoder.*: "published: 1080p at 600 fps in H.264 and 463 in H.265, at preset P3 (NVIDIA's NVENC table, for Turing)."
   processors.GPU.runs.matmul: "published: 8.14 TFLOPS in float32 over 40 units (NVIDIA's specification)."
   processors.GPU.runs.half_matmul: "published: 65 TFLOPS on tensor cores over 40 units (NVIDIA's specification)."
@@ -173,4 +173,4 @@ sources:
   processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
   processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
   processors.CPU.*: "assumed: typical of a host of the card's time."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."
