@@ -41,7 +41,9 @@ class Term:
     figure: str = ""  # the key, of its processor or link, that it stands on
 
     def __str__(self) -> str:
-        result = format_ms(self.ns / NS_PER_MS) + (", hidden behind the longer term" if self.hidden else "")
+        result = format_ms(self.ns / NS_PER_MS) + (
+            ", which overlaps a longer part and adds nothing" if self.hidden else ""
+        )
         if not self.rate:
             return f"{self.label}: {result}"
         if self.is_bytes:
@@ -93,7 +95,9 @@ class Cost:
         times += f", as one of a batch of {self.batch.size}" if self.batch else ""
         lines.append(f"busy{times}: {format_ms(self.busy_ns / NS_PER_MS)}")
         if self.wait_ns:
-            lines.append(f"{self.wait_label}, holding nothing: {format_ms(self.wait_ns / NS_PER_MS)}")
+            lines.append(
+                f"{self.wait_label} (other work can run meanwhile): {format_ms(self.wait_ns / NS_PER_MS)}"
+            )
             lines.append(f"total: {format_ms(self.total_ns / NS_PER_MS)}")
         return lines
 

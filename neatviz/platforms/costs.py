@@ -1,7 +1,7 @@
 """The cost model. Times are whole nanoseconds, and every cost keeps its arithmetic.
 
-    busy = overhead + operations / rate + weights / bandwidth + bytes / bandwidth     holds one lane
-    wait = dispatch, or a link's latency                                              holds nothing
+    busy = overhead + operations / rate + weights / bandwidth + bytes / bandwidth     occupies one lane
+    wait = dispatch, or a link's latency                                              occupies no lane
 
 On a processor that overlaps arithmetic with memory traffic, only the longer of the two counts. One that has
 `layers` prices a network layer by layer instead (layer_costs.py).

@@ -74,7 +74,7 @@ class Link(Settings):
         None, title="Pageable bandwidth", description="The speed when host_memory is pageable."
     )
     cache: Cache | None = None
-    latency_ms: Milliseconds = Field(0, description="A wait that every transfer adds, holding nothing.")
+    latency_ms: Milliseconds = Field(0, description="A delay on every transfer. The link is free meanwhile.")
     lanes: Lanes = Field(
         1, title="Transfers at once", description="Transfers at once, both directions together."
     )
@@ -114,10 +114,12 @@ class Gpu(Settings):
     shared_unit: Count = Field(256, title="Shared memory allocation unit (bytes)")
     shared_reserved_bytes: int = Field(0, ge=0, title="Reserved shared memory")
     sector_bytes: Count = Field(32, title="Memory sector")
-    strict_coalescing: bool = Field(False, description="Only aligned, in-order half warps merge.")
+    strict_coalescing: bool = Field(
+        False, description="Reads merge only where a half warp is aligned and in order."
+    )
     warps_to_hide_latency: Count = 1
     unit_gb_per_s: Rate | None = Field(
-        None, title="Bandwidth per unit", description="What one compute unit can draw from memory."
+        None, title="Bandwidth per unit", description="How fast one compute unit can read and write memory."
     )
     barrier_ms: Milliseconds = Field(0, title="Time per barrier")
     default_launch: Launch = Field(default_factory=Launch)
@@ -131,13 +133,13 @@ class Gpu(Settings):
 
 
 class LayerCosts(Settings):
-    """Prices a network layer by layer. Its multiply-adds go at the rate in `runs`; a rate left out costs nothing."""
+    """Times a network layer by layer. Its multiply-adds go at the rate in `runs`; a rate left out costs nothing."""
 
     call_ms: Milliseconds = Field(
         0, title="Time per network call", description="Busy time of each call, beside `overhead_ms`."
     )
     layer_ms: Milliseconds = Field(
-        0, title="Time per layer", description="Of each convolution or matrix product."
+        0, title="Time per layer", description="The fixed time of each convolution or matrix product."
     )
     channel_block: Annotated[Count, Field(le=4096)] = Field(
         1, description="Channels are padded to a multiple of this."
@@ -155,7 +157,9 @@ class LayerCosts(Settings):
         description="For the activations that layers with weights read. `gb_per_s` unless given.",
     )
     local_bytes: Rate | None = Field(
-        None, title="On-chip memory", description="What a layer reads and writes beyond this spills."
+        None,
+        title="On-chip memory",
+        description="What a layer reads and writes beyond this goes to main memory.",
     )
     spill_gb_per_s: Rate | None = Field(None, title="Spill bandwidth")
     elementwise_gb_per_s: Rate | None = Field(
@@ -165,7 +169,7 @@ class LayerCosts(Settings):
         None, title="Attention bandwidth", description="For the scores that go through a softmax."
     )
     normalization_gb_per_s: Rate | None = Field(
-        None, title="Normalisation bandwidth", description="For layer normalisation and its kin."
+        None, title="Normalisation bandwidth", description="For layer normalisation and the like."
     )
     clock_ghz: Rate | None = Field(None, description="Times a compiled model by its `layer_cycles`.")
     stall_share: float = Field(
@@ -197,14 +201,14 @@ class FittedRange(Settings):
         None, title="Error, layers unknown (×)", description="For a model whose layers are unknown."
     )
     latency_error: float | None = Field(None, description="A median, kept as a note. Nothing uses it.")
-    throughput_error: float | None = Field(None, description="Likewise.")
+    throughput_error: float | None = Field(None, description="As `latency_error`.")
 
 
 class Processor(Settings):
     role: str = Field("", max_length=40, description="A plain word or two, shown beside a part number.")
     about: str = ""
     memories: Names = Field((), description="Those it reads and writes, best first. All unless given.")
-    lanes: Lanes = Field(1, title="Steps at once", description="Steps that it runs at once.")
+    lanes: Lanes = Field(1, title="Steps at once", description="Its lanes: the steps that it runs at once.")
     runs: dict[Kind, Annotated[Rate | None, Free]] | None = Field(
         None,
         title="Speed (Gop/s)",
@@ -223,9 +227,9 @@ class Processor(Settings):
     gb_per_s: Rate | None = Field(
         None, title="Memory bandwidth", description="How fast one step reads and writes memory."
     )
-    cache: Cache | None = Field(None, description="For that traffic, except in a network priced by layer.")
+    cache: Cache | None = Field(None, description="For that traffic, except in a network timed by layer.")
     weights_gb_per_s: Rate | None = Field(
-        None, title="Bandwidth for weights", description="How fast it reads weights, if not as above."
+        None, title="Bandwidth for weights", description="How fast it reads weights, if not at `gb_per_s`."
     )
     input_tile_bytes: Rate | None = Field(
         None, description="Weights are read again for each such part of the input."
@@ -236,10 +240,10 @@ class Processor(Settings):
         0, title="Overhead per step", description="Busy time that every step or launch adds."
     )
     dispatch_ms: Milliseconds = Field(
-        0, title="Dispatch wait", description="A wait that every step adds, holding nothing."
+        0, title="Dispatch wait", description="A delay on every step. The processor is free meanwhile."
     )
     output_dispatch_ms: Milliseconds = Field(
-        0, title="Wait per extra output", description="A further wait for each output after the first."
+        0, title="Wait per extra output", description="A further delay for each output after the first."
     )
     dispatched_by: str | None = Field(None, description="The processor on whose row the wait is drawn.")
     setup_ms: Milliseconds = Field(
@@ -260,7 +264,7 @@ class Processor(Settings):
         None, max_length=64, description="By name. Neat's unless given; {} is none."
     )
     operators: dict[str, OperatorRule] | None = Field(None, description="The ONNX operators it accepts.")
-    layers: LayerCosts | None = Field(None, description="Without it, a network is priced by its totals.")
+    layers: LayerCosts | None = Field(None, description="Without it, a network is timed by its totals.")
     fitted: FittedRange | None = Field(None, description="A model unlike these gets a wider range.")
     gpu: Gpu | None = None
 
@@ -331,7 +335,11 @@ class Platform(Settings):
         default_factory=dict, description="A sentence for the reason of any step that does this kind of work."
     )
     idle_watts: float | None = Field(
-        None, ge=0, le=1e6, title="Idle power", description="With nothing running. Power needs it."
+        None,
+        ge=0,
+        le=1e6,
+        title="Idle power",
+        description="With nothing running. Without it, power is unknown.",
     )
     host_memory: Annotated[Literal["pinned", "pageable"], AnyCase] = "pinned"
     sources: dict[str, str] = Field(

@@ -13,12 +13,14 @@ TERMS = {
     "detessellate": "To put tiles back into an ordinary tensor.",
     "quantise": "To turn float32 values into 8-bit integers, by a scale and a zero point.",
     "segment": "A named region of one memory, in which buffers are laid out.",
+    "worst latency": "The longest that a frame takes from its source to its result, waiting for other frames included.",
+    "lane": "One of the steps that a processor can run at once, such as one core of a CPU.",
     "stage": "One box of the graph, as you drew it.",
     "step": "What really runs: a stage, several fused stages, or something the planner inserted.",
     "fused": "Run as one step, so that the tensors between the stages are never written.",
     "pin": "Your choice of processor for a stage, which the planner must keep.",
     "transfer": "A copy from one memory to another, made where two processors share none.",
-    "dispatch": "The wait while a step is handed to its processor. It delays the result, but holds nothing.",
+    "dispatch": "The wait while a step is handed to its processor. The processor can do other work meanwhile.",
     "critical path": "The chain of steps that decides a frame's latency.",
     "letterbox": "To scale a picture without distorting it, and pad the rest.",
     "jitter buffer": "The time for which a network camera's packets are held, so that they play out evenly.",
@@ -30,6 +32,7 @@ _FORMS = {
     **dict.fromkeys(("tessellated", "tessellating", "tessellation", "tiled", "tiling"), "tessellate"),
     **dict.fromkeys(("detessellating", "detessellated"), "detessellate"),
     **dict.fromkeys(("quantize", "quantised", "quantising"), "quantise"),
+    **{"lanes": "lane", "Worst latency": "worst latency"},
     **{"segments": "segment", "transfers": "transfer", "letterboxed": "letterbox", "nv12": "NV12"},
 }
 
@@ -59,4 +62,4 @@ def term(word: str, meaning: str) -> str:
 
 
 def policy_term(policy: str) -> str:
-    return term(policy, f"Segment policy: the buffer {POLICIES[policy]}.")
+    return term(policy, f"The buffer {POLICIES[policy]}.")
