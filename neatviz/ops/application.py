@@ -84,7 +84,7 @@ class Task(ApplicationOp):
 
 
 class Tap(ApplicationOp):
-    """Lets the application look at a tensor, and passes it on. Nothing fuses across it."""
+    """Lets the application look at a tensor, and passes it on. The stages before and after it are not fused."""
 
     keyword = "tap"
     plain_name = "Tap (inspect)"

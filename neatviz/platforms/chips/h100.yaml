@@ -100,7 +100,7 @@ memories:
 host_memory: pinned   # or pageable, which the driver must copy in pieces
 links:
   - name: PCIe in
-    about: The copy engine that fills the card. It works while the GPU computes.
+    about: The engine that copies to the card. It works while the GPU computes.
     between: [HOST, DEVICE]
     one_way: true
     gb_per_s: 57
@@ -108,7 +108,7 @@ links:
     latency_ms: 0.008
     nj_per_byte: 0.3
   - name: PCIe out
-    about: The copy engine that empties the card. It works while the GPU computes.
+    about: The engine that copies from the card. It works while the GPU computes.
     between: [DEVICE, HOST]
     one_way: true
     gb_per_s: 57

@@ -5,7 +5,7 @@ about: The Modalix DevKit with today's Neat runtime, which decodes boxes on the 
 
 processors:
   EV74:
-    about: Vector processor for vision (the CVU). It resizes, converts, quantises and tiles.
+    about: The vision processor, which Neat also calls the CVU. It resizes, converts, quantises and tiles.
     runs: {boxes: null}
 
 memories:

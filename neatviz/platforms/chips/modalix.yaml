@@ -6,7 +6,7 @@ about: SiMa.ai Modalix, an edge chip with Arm cores, a vision processor and a ne
 processors:
   A65:
     role: CPU
-    about: Arm cores running Linux. They run the application, file and network input, taps and light glue.
+    about: Arm cores running Linux. They run the application, file and network input, and light work such as tracking.
     memories: [HOST, DRAM, MLASHM]
     lanes: 8
     gb_per_s: 12.99
@@ -46,7 +46,7 @@ processors:
       DetessCast: {work: [detessellate, dequantize], all_heads: true, named_for: [detessellate, cast]}
   EV74:
     role: Vision
-    about: Vector processor for vision (the CVU). It resizes, converts, quantises, tiles and decodes boxes.
+    about: The vision processor, which Neat also calls the CVU. It resizes, converts, quantises, tiles and decodes boxes.
     memories: [DRAM, MLASHM]
     gb_per_s: 21.58
     overhead_ms: 0.04117

@@ -1,6 +1,6 @@
 # Rates in `runs` are billions of operations a second, for one lane. scripts/calibrate writes the fitted numbers.
 name: rk3588
-about: Rockchip RK3588, a board computer's chip with Arm cores, a 2D engine and three small NPU cores.
+about: Rockchip RK3588, a single-board computer's chip with Arm cores, a 2D engine and three small NPU cores.
 
 processors:
   CPU:
