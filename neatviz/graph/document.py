@@ -26,7 +26,7 @@ class Header(Settings):
 
     neatviz: FormatVersion = Field(1, description="The format version.")
     name: str = ""
-    description: str = Field("", description="A sentence for the gallery.")
+    description: str = Field("", description="A line about the graph, which the page shows.")
     platform: str | dict[str, Any] = Field("modalix", description="A built-in name, a path or a mapping.")
     strategy: Annotated[Literal["rules", "latency", "throughput", "heft"], AnyCase] = "rules"
     fuse: bool = Field(
@@ -37,7 +37,7 @@ class Header(Settings):
         gt=0,
         le=600,
         title="Search budget (solver s)",
-        description="The solver's work, in its own seconds.",
+        description="How long a search may work, in the solver's repeatable seconds.",
     )
     run: RunSettings = Field(default_factory=RunSettings)
     stages: dict[str, Any]

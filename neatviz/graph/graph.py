@@ -28,12 +28,20 @@ STRATEGIES = ("rules", "latency", "throughput", "heft")
 class RunSettings(Settings):
     """The load that the simulator applies."""
 
-    streams: Annotated[Count, Field(le=MAX_STREAMS, description="Copies of the whole graph.")] = 1
+    streams: Annotated[
+        Count,
+        Field(
+            le=MAX_STREAMS,
+            description="How many copies of the whole graph run at once, such as one for each camera.",
+        ),
+    ] = 1
     frames: Annotated[
         Count,
         Field(le=MAX_FRAMES, title="Frames to simulate", description="Frames simulated for each stream."),
     ] = 200
-    fps: FrameRate | None = Field(None, title="Frame rate", description="Paces every source.")
+    fps: FrameRate | None = Field(
+        None, title="Frame rate", description="Frames a second from every source, in place of its own rate."
+    )
     queue_depth: Annotated[
         Count, Field(le=10_000, title="Queue length (frames)", description="Frames that may wait for a step.")
     ] = 4
@@ -43,9 +51,11 @@ class RunSettings(Settings):
         ChoiceWords(block="Wait", keep_latest="Drop the oldest", drop_incoming="Drop the newest"),
     ] = Field("block", title="When a queue is full", description="What a source does when its queue is full.")
     max_latency_ms: Annotated[Milliseconds, Field(gt=0)] | None = Field(
-        None, title="Latency limit", description="The longest that a frame may take."
+        None, title="Latency limit", description="The longest that a frame may take, waiting included."
     )
-    headroom: float = Field(0, ge=0, le=0.9, description="The share of each resource to leave idle.")
+    headroom: float = Field(
+        0, ge=0, le=0.9, description="The share of each processor, link and memory bandwidth to leave idle."
+    )
     seed: Annotated[int, Field(ge=0, le=2**31), Numeric] | None = Field(
         None,
         title="Random seed",

@@ -46,7 +46,7 @@ class ResultOp(Op):
 
 
 class BoxDecode(ResultOp):
-    """Turns a detector's heads into boxes, with non-maximum suppression.
+    """Turns a detector's raw outputs into boxes, with non-maximum suppression.
 
     Each row is x1, y1, x2, y2, score and class, in the source's pixels: any letterbox is undone. An oriented
     box's angle follows those, or the x, y and visibility of each key point.
@@ -62,10 +62,14 @@ class BoxDecode(ResultOp):
     kind = "boxes"
     max_inputs = None
     score_threshold: float = Field(
-        0.25, gt=0, le=1, title="Lowest score (0–1)", description="Weaker boxes are dropped."
+        0.25, gt=0, le=1, title="Lowest score (0–1)", description="Boxes with a lower score are dropped."
     )
     nms_iou_threshold: float = Field(
-        0.45, ge=0, le=1, title="Overlap limit (IoU)", description="More overlap than this is one object."
+        0.45,
+        ge=0,
+        le=1,
+        title="Overlap limit (IoU)",
+        description="Boxes that overlap by more than this count as one object.",
     )
     top_k: Annotated[Count, Field(le=10_000, title="Most boxes", description="The most boxes to keep.")] = 100
     masks: bool = Field(
@@ -74,7 +78,9 @@ class BoxDecode(ResultOp):
         description="Adds the port `masks`, with a segmentation model's mask for each box.",
     )
     head: Annotated[Head, AnyCase, _HEAD_WORDS] | None = Field(
-        None, title="Output layout", description="How the outputs are laid out, if it asks."
+        None,
+        title="Output layout",
+        description="How the outputs are laid out. Needed only where a message asks for it.",
     )
     task: Annotated[Task, AnyCase, _TASK_WORDS] | None = Field(
         None, description="What the model finds; obb is oriented boxes."
@@ -100,10 +106,10 @@ class BoxDecode(ResultOp):
         description="Of YOLOv5's raw heads: [width, height, ...] for each grid, finest first.",
     )
     input_width: Side | None = Field(
-        None, title="Input width (px)", description="The model's input, where no picture tells it."
+        None, title="Input width (px)", description="The model's input, where it is not fed a picture."
     )
     input_height: Side | None = Field(
-        None, title="Input height (px)", description="The model's input, where no picture tells it."
+        None, title="Input height (px)", description="The model's input, where it is not fed a picture."
     )
     labels: tuple[str, ...] = Field(
         (), title="Class names", description="Class names; the model's own unless given."

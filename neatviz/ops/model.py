@@ -72,7 +72,9 @@ class Model(Op):
         None, ge=0, le=1e6, title="Weights (millions)", description="Millions of weights."
     )
     output_shapes: Annotated[tuple[Shape, ...], OneOrMoreLists] = Field(
-        (), max_length=MAX_PORTS, description="Of a described model, channels last."
+        (),
+        max_length=MAX_PORTS,
+        description="The outputs' shapes, channels last, where there is no file or preset.",
     )
     dtype: Annotated[Literal["int8", "bf16", "fp16", "fp32"], BeforeValidator(_short_dtype)] = Field(
         "int8", title="Precision", description="What an accelerator computes it in. A CPU always uses fp32."
@@ -80,12 +82,12 @@ class Model(Op):
     batch: Annotated[Count, Field(le=MAX_STREAMS)] = Field(
         1,
         title="Batch size",
-        description="Runs the frames of so many streams in one call. Each frame waits for the others.",
+        description="Runs frames of this many streams in one call. Each frame waits for the others.",
     )
     mla_tess: bool = Field(
         False,
         title="MLA does its own tiling",
-        description="The MLA cuts its own tiles, so no other processor has to.",
+        description="The MLA tiles its own input, so no other processor has to.",
     )
     input_range: Ranges = Field((), description="[low, high] to quantise by: one, or one for each input.")
     output_ranges: Ranges = Field((), description="[low, high] for each output, or one for all.")
@@ -120,7 +122,7 @@ class Model(Op):
     ] = Field(
         "auto",
         title="Conversions",
-        description="explicit takes and gives raw buffers, and nothing is inserted.",
+        description="With explicit, it takes and gives raw buffers, and no conversion is inserted.",
     )
     raw_outputs: tuple[RawTensor, ...] = Field(
         (), max_length=MAX_PORTS, description="With an explicit boundary: each output's {shape, dtype}."
@@ -165,9 +167,9 @@ class Model(Op):
             fix = "Give it 'onnx', a 'preset', or 'gmacs', 'params_m' and 'output_shapes'."
             if self.gmacs is not None:
                 raise InputError(
-                    "It does not say what it gives.", "Add 'output_shapes', such as [[1, 1000]]."
+                    "The shapes of its outputs are unknown.", "Add 'output_shapes', such as [[1, 1000]]."
                 )
-            raise InputError("It does not say which network it is.", fix)
+            raise InputError("No network is chosen.", fix)
         for key in ("input_range", "output_ranges"):
             if any(low > high for low, high in getattr(self, key)):
                 raise InputError(f"'{key}' runs from high to low.", "Write it as [low, high].", key=key)

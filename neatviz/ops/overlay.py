@@ -92,7 +92,7 @@ class Overlay(ResultOp):
     max_inputs = 3
     operations_per_value = 0.05  # outlines touch few pixels; copying the frame is the main cost
     thickness: int = Field(
-        4, ge=1, le=100, title="Line width (px)", description="Of the outlines, in pixels."
+        4, ge=1, le=100, title="Line width (px)", description="The outlines' width, in pixels."
     )
     captions: bool = Field(
         False, description="Writes each box's class and score. Tracks always have a caption."

@@ -42,13 +42,15 @@ class Queue(Op):
     in_flight: Frames | None = Field(
         None,
         title="In flight per stream",
-        description="The most frames in flight of each stream: 4 for latest.",
+        description="The most frames of each stream that the stages after it work on at once: 4 for latest.",
     )
     in_flight_total: Frames | None = Field(
-        None, title="In flight in all", description="The most in flight of all streams together."
+        None, title="In flight in all", description="The same, for all streams together."
     )
     min_fps: FrameRate | None = Field(
-        None, title="Lowest rate", description="With latest: each stream must still pass so many frames."
+        None,
+        title="Lowest rate",
+        description="With latest: the lowest frame rate that still counts as fitting.",
     )
 
     @model_validator(mode="after")

@@ -77,9 +77,11 @@ class Decode(Op):
 class Encoding(Op):
     group = "Application"
     codec: Codec = "h264"
-    bitrate_kbps: float = Field(4000, gt=0, le=10**7, title="Bit rate", description="Of the encoded video.")
+    bitrate_kbps: float = Field(
+        4000, gt=0, le=10**7, title="Bit rate", description="The encoded video's bit rate."
+    )
     fps: FrameRate = Field(
-        30, title="Frame rate", description="The frame rate that the bits are shared out by."
+        30, title="Frame rate", description="With the bit rate, it gives each encoded frame's size."
     )
     convert_on: ProcessorName = Field(None, description="Pins the conversion of a picture that is not YUV.")
 

@@ -33,7 +33,7 @@ class Motion(Op):
     """Passes a picture on only when it differs from those before.
 
     It compares the brightness of coarse cells, as Frigate does, so sensor noise and slow changes of light do
-    not count. A stream's first frame passes. While it is closed, the stages after it do not run.
+    not count. A stream's first frame passes. On other frames, the stages after it do not run.
     """
 
     keyword = "motion"
@@ -47,10 +47,14 @@ class Motion(Op):
         ge=0.001,
         le=1,
         title="Share that passes (0–1)",
-        description="The share of frames that the plan takes to pass. A run looks instead.",
+        description="The share of frames that the plan assumes will pass. In a run, the pixels decide.",
     )
     threshold: Share = Field(
-        15, gt=0, le=255, title="Change (grey levels)", description="The levels by which a cell must change."
+        15,
+        gt=0,
+        le=255,
+        title="Change (grey levels)",
+        description="The grey levels by which a cell's brightness must change.",
     )
     min_area: Share = Field(
         0.0005,
@@ -104,7 +108,11 @@ class Tracker(Op):
     high_score: Share = Field(0.5, ge=0, le=1, description="Boxes above it are matched first.")
     low_score: Share = Field(0.1, ge=0, le=1, description="Boxes above it may still continue a track.")
     new_score: Share = Field(
-        0.6, ge=0, le=1, title="Score to start a track", description="What a box needs to start a track."
+        0.6,
+        ge=0,
+        le=1,
+        title="Score to start a track",
+        description="The score that a box needs to start a track.",
     )
     lost_frames: Annotated[
         Count, Field(title="Keep lost for (frames)", description="How long a hidden object keeps its id.")

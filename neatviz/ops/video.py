@@ -45,7 +45,7 @@ class VideoFile(Source):
     )
     format: PictureFormat = Field("rgb", title="Colour format")
     fps: FrameRate | None = Field(
-        None, title="Frame rate", description="Paces it. Otherwise it is read as fast as it can be."
+        None, title="Frame rate", description="Without one, the file is read as fast as possible."
     )
     codec: Codec | None = Field(None, description="What decoding is timed as: the clip's own, or else h264.")
     decode_on: ProcessorName = Field(None, description="Pins the decoding to a processor.")

@@ -96,14 +96,14 @@ def query_rows(index: int, shape: tuple[int, ...], hints: Hints) -> QueryRows:
 
 def _size(hints: Hints) -> tuple[int, int]:
     if not (hints.width and hints.height):
-        problem = "DETR's boxes are shares of the model's input, and no picture tells its size."
+        problem = "DETR's boxes are fractions of the model's input size, which is unknown."
         raise UnsettledError(problem, "Set 'input_width' and 'input_height'.", key="input_width")
     return hints.width, hints.height
 
 
 def _not_shares() -> UnsettledError:
     return UnsettledError(
-        "These boxes are not shares of the picture, as DETR's are.",
+        "These boxes are not fractions of the picture, as DETR's are.",
         "For boxes in pixels, set 'head: yolov8', or 'head: end_to_end' if a score and a class follow each.",
         key="head",
     )

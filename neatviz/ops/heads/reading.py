@@ -152,7 +152,7 @@ class Decoding:
             )
         if np.abs(found[:, :4]).max() < 2:
             self.notes.append(
-                "Every box is within 2 pixels of the corner. The model may give shares of the picture, which "
+                "Every box is within 2 pixels of the corner. The model may give fractions of the picture, which "
                 "'head: rt_detr' reads."
             )
 
