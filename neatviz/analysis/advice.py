@@ -32,7 +32,7 @@ def offers(route: RouteGraph) -> list[Advice]:
     if found := remedies(route):
         return found[:2]
     return [
-        Advice("strategy", better.name, f"Better {better.name}: switch", better.summary)
+        Advice("strategy", better.name, f"Optimise {better.name}", better.summary)
         for better in better_strategies(route)
         if better.route and (_fits(better.route) or not _fits(route))
     ]

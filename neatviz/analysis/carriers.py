@@ -66,7 +66,7 @@ def _assumptions(route: RouteGraph) -> Iterator[str]:
     if named := [f"'{step.id}' on {route.platform.label(step.resource)}" for step in others]:
         yield f"Assumed rates for {', '.join(named)}."
     if route.graph.set_aside:
-        yield "Pins or times that it lacks are set aside."
+        yield "Pins and times for processors that it lacks are not used."
     if route.platform.idle_watts is not None:
         is_card = any(not link.by for link in route.platform.links)
         yield (
@@ -79,7 +79,7 @@ def _assumptions(route: RouteGraph) -> Iterator[str]:
 def best_carrier(carriers: Sequence[Carrier]) -> str:
     """The answer in a sentence, where the graph asks for a rate or a latency."""
     if not (fitting := [each for each in carriers if each.fits]):
-        return "No platform carries it." if all(each.fits is False for each in carriers) else ""
+        return "It fits on no platform." if all(each.fits is False for each in carriers) else ""
     answer = f"It fits on {', '.join(each.name for each in fitting)}."
     frugal = min((each for each in fitting if each.watts), key=lambda each: each.watts or 0, default=None)
     if frugal is None or len(fitting) == 1:

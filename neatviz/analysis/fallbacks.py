@@ -22,11 +22,13 @@ def fallback_line(route: RouteGraph) -> str:
     operators = list(dict.fromkeys(operator for each in fallbacks for operator in each.falls_back_for))
     named = ", ".join(operators[:_MOST_NAMED]) + " and others" * (len(operators) > _MOST_NAMED)
     stages = " and ".join(dict.fromkeys(f"'{each.owner}'" for each in fallbacks))
-    verb, them = ("falls", "it") if len(operators) == 1 else ("fall", "them")
-    gain = f"a frame alone would take {format_ms(ideal.latency_ms)} instead of {format_ms(route.latency_ms)}"
+    verb, them = ("is", "it") if len(operators) == 1 else ("are", "them")
+    gain = (
+        f"one frame alone would take {format_ms(ideal.latency_ms)} instead of {format_ms(route.latency_ms)}"
+    )
     if route.throughput_fps and ideal.throughput_fps and ideal.throughput_fps > 1.01 * route.throughput_fps:
         gain += f", at up to {format_number(ideal.throughput_fps)} fps"
-    return f"{named} in {stages} {verb} back from the accelerator: without {them}, {gain}."
+    return f"{named} in {stages} {verb} not supported by the accelerator: without {them}, {gain}."
 
 
 def _with_every_operator(route: RouteGraph) -> RouteGraph | None:

@@ -30,7 +30,7 @@ def simulation_text(timeline: Timeline, verdict: str) -> str:
         numbers.append(("Camera to result", f"p50 {whole}, with the {format_ms(held_ms)} jitter buffer"))
     if timeline.watts is not None:
         numbers.append(
-            ("Power", f"about {timeline.watts:.3g} W on average; its idle part is {timeline.watts_basis}")
+            ("Power", f"about {timeline.watts:.3g} W on average; idle power is {timeline.watts_basis}")
         )
     numbers += [
         (f"Output '{name}'", "{}, p50 {}, max {}, {} dropped".format(*output_cells(report)))

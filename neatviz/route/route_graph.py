@@ -23,7 +23,7 @@ from neatviz.route.ranges import FAST, SLOW, stretched
 POLICIES = {
     "copied": "has to be transferred for some reader",
     "in_place": "is a view of the step's input",
-    "shared": "is read where it lies by another processor: no copy, only a cache flush",
+    "shared": "is read in place by another processor: no copy, only a cache flush",
     "private": "stays with the same processor",
 }
 

@@ -8,7 +8,7 @@ from neatviz.graph.graph import Graph
 from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.state.workspace import Workspace
 
-STALE = "Stale: this is the last good plan, not that of the graph as it stands."
+STALE = "Stale: this is the last good plan, not one of the current graph."
 
 
 @dataclass(frozen=True)

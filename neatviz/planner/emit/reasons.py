@@ -76,9 +76,7 @@ def transfer_reason(
         cause = f"no memory with room suits {writer} and all of its readers"
     time = format_ms(slot.cost.total_ns / NS_PER_MS)
     size = format_items(moved.items, moved.item_bytes)
-    return (
-        f"No shared memory serves {buffer_id}: {cause}, and {needs}. Copying {size} to {target} takes {time}."
-    )
+    return f"{buffer_id} has to be copied: {cause}, and {needs}. Copying {size} to {target} takes {time}."
 
 
 def no_route(problem: Problem, groups: Sequence[FusedGroup], proved: bool) -> NoRouteError:

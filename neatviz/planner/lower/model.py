@@ -112,7 +112,11 @@ class ModelLowering:
             if piece.accelerated:
                 self._add_accelerated(boundary, part, piece, name, ports, tensors)
             else:
-                causes = f"It falls back because {'; '.join(piece.forced_by)}." if piece.forced_by else ""
+                causes = (
+                    f"It cannot run on the accelerator, because {'; '.join(piece.forced_by)}."
+                    if piece.forced_by
+                    else ""
+                )
                 given = [tensors.logical[info.name] for info in piece.inputs]
                 made = self._add_part(part, name, given, ports, causes or self._why_not_accelerated)
                 tensors.logical.update(zip((info.name for info in piece.outputs), made, strict=True))

@@ -85,7 +85,7 @@ class _StageLowering:
         for key, value in builder.graph.set_aside.get(typed.name, {}).items():
             named = ", ".join(value) if isinstance(value, Mapping) else value
             builder.warn(
-                f"its '{key}' ({named}) is set aside, as {builder.platform.name} has no such processor."
+                f"its '{key}' ({named}) is kept but not used, as {builder.platform.name} has no such processor."
             )
         self.pin = pinned_processor(builder.platform, typed.stage.pin, "pin")
         self.time_ms = self._own_time()

@@ -64,7 +64,7 @@ def find_targets(
         for (contract, pieces), names in alike.items()
     ]
     if pin and targets and (forced_by := [cause for piece in targets[0].pieces for cause in piece.forced_by]):
-        problem = f"Its pin to {pin} cannot hold: {'; '.join(forced_by[:5])}."
+        problem = f"Its pin to {pin} cannot be kept: {'; '.join(forced_by[:5])}."
         raise NoRouteError(problem, "Remove the pin, so that those parts fall back.", stage=typed.name)
     if not targets or (pin is None and _may_fall_back_whole(platform, typed, model, targets, time_ms)):
         pieces = (whole_network(model.network),) if model.network else ()

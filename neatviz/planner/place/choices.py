@@ -110,7 +110,7 @@ def _refusal(group: FusedGroup, name: str, processor: Processor, own_ms: float |
     if own_ms is None and group.main.time_ms is not None and not group.main.op.is_modelled:
         return "'time_ms' gives no time for it"
     if name not in (group.main.compiled_for or (name,)):
-        return f"the model is lowered for {group.main.compiled_for[0]}, whose tensors or operators differ"
+        return f"the model is prepared for {group.main.compiled_for[0]}, whose tensors or operators differ"
     return "" if group.is_one_step_on(processor) else "it does not fuse these operations"
 
 
@@ -129,7 +129,7 @@ def _allowed_costs(group: FusedGroup, options: Sequence[Option], platform: Platf
         if pinned.pin in costs:
             return {pinned.pin: costs[pinned.pin]}
         fix = f"Pin it to {' or '.join(costs)}, or remove the pin." if costs else "Remove the pin."
-        problem = f"The pin of '{group.id}' to {pinned.pin} cannot hold: {refusals[pinned.pin]}."
+        problem = f"The pin of '{group.id}' to {pinned.pin} cannot be kept: {refusals[pinned.pin]}."
         raise NoRouteError(problem, fix, stage=pinned.owner)
     # A launch is written for the GPU, so moving the step elsewhere in silence would hide the mistake.
     for name, refusal in refusals.items():

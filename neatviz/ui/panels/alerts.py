@@ -31,7 +31,7 @@ def alerts(session: Session, storage_problem: str | None) -> None:
     if editor.work.draft is not None and st.session_state.get(TAB_KEY) != "Source":
         note(
             "The Source tab holds text with an error. It is kept, and Download gives it, but it is not what is "
-            "drawn here. Mending it replaces any edits that you make meanwhile.",
+            "drawn here. Fixing it replaces any edits that you make meanwhile.",
             "warning",
         )
 

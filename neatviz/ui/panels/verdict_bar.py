@@ -46,15 +46,15 @@ def _line(session: Session, status: Status) -> tuple[str, str]:
         if isinstance(error, NoRouteError):
             return "bad", f"No route: {where}{error.message}"
         others = len(status.typing.errors) - 1
-        more = f" {counted(others, 'other stage')} to mend." if others > 0 else ""
+        more = f" {counted(others, 'other stage')} to fix." if others > 0 else ""
         # A stage's whole message is also on the canvas and in the inspector.
         message = error.problem if error.stage and len(error.message) > _TWO_LINES else error.message
         return "unfinished", f"Unfinished: {where}{message}{more}"
     if status.awaits_search:
         strategy = session.editor.graph.strategy
-        why = "has to search" if strategy in SEARCHES else "finds no room, so a search has to"
+        why = "needs a search" if strategy in SEARCHES else "overfills a memory, so a search is needed"
         return "neutral", f"Not planned yet: the {strategy} strategy {why}."
-    return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan will follow each move."
+    return "neutral", "Blank canvas: drag in a source, such as a camera, and the plan updates as you edit."
 
 
 def _small_print(plan: Plan, *, is_current: bool) -> None:

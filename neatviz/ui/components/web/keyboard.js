@@ -16,7 +16,7 @@ export const CANVAS_HELP = [
   ["Shift+arrows", "Move"],
   ["C, arrows, Enter", "Connect to a stage"],
   ["E", "Select the stage’s next edge"],
-  ["Drop on an edge", "Splice a stage in"],
+  ["Drop on an edge", "Insert a stage there"],
   ["Delete", "Delete stages or an edge"],
   ["Ctrl+D", "Duplicate"],
   ["Ctrl+Z, Ctrl+Y", "Undo, redo"],
