@@ -57,15 +57,16 @@ def _assumptions(route: RouteGraph) -> Iterator[str]:
         if step.demand and (kind := step.demand.works[-1].kind) in VALUE_BYTES and not step.cost.given:
             precision = "fp32" if kind == FLOAT_NETWORK else kind.partition("_")[0]
             batch = f" in batches of {step.demand.batch}" * (step.demand.batch > 1)
-            networks[f"{precision} on {step.resource}{batch} ({step.basis})"] = None
+            networks[f"{precision} on {route.platform.label(step.resource)}{batch}, {step.basis}"] = None
     if networks:
-        yield f"Networks in {', '.join(networks)}."
+        yield f"Networks in {'; '.join(networks)}."
     least_ns = _WORTH_SAYING * sum(step.cost.total_ns for step in route.steps)
     guessed = [step for step in route.steps if step.basis == "assumed" and step.cost.total_ns > least_ns]
-    if named := [f"'{step.id}' on {step.resource}" for step in guessed if step.role != "model"][:_MOST_NAMED]:
+    others = [step for step in guessed if step.role != "model"][:_MOST_NAMED]
+    if named := [f"'{step.id}' on {route.platform.label(step.resource)}" for step in others]:
         yield f"Assumed rates for {', '.join(named)}."
     if route.graph.set_aside:
-        yield "Pins or times that it lacks are set aside."
+        yield "Pins and times for processors that it lacks are not used."
     if route.platform.idle_watts is not None:
         is_card = any(not link.by for link in route.platform.links)
         yield (
@@ -78,7 +79,7 @@ def _assumptions(route: RouteGraph) -> Iterator[str]:
 def best_carrier(carriers: Sequence[Carrier]) -> str:
     """The answer in a sentence, where the graph asks for a rate or a latency."""
     if not (fitting := [each for each in carriers if each.fits]):
-        return "No platform carries it." if all(each.fits is False for each in carriers) else ""
+        return "It fits on no platform." if all(each.fits is False for each in carriers) else ""
     answer = f"It fits on {', '.join(each.name for each in fitting)}."
     frugal = min((each for each in fitting if each.watts), key=lambda each: each.watts or 0, default=None)
     if frugal is None or len(fitting) == 1:

@@ -1,7 +1,7 @@
 """The cost model. Times are whole nanoseconds, and every cost keeps its arithmetic.
 
-    busy = overhead + operations / rate + weights / bandwidth + bytes / bandwidth     holds one lane
-    wait = dispatch, or a link's latency                                              holds nothing
+    busy = overhead + operations / rate + weights / bandwidth + bytes / bandwidth     occupies one lane
+    wait = dispatch, or a link's latency                                              occupies no lane
 
 On a processor that overlaps arithmetic with memory traffic, only the longer of the two counts. One that has
 `layers` prices a network layer by layer instead (layer_costs.py).
@@ -48,7 +48,7 @@ def step_cost(processor: Processor, demand: Demand, time_ms: float | None = None
 
     def terms_for(frames: int) -> list[Term]:
         if time_ms is not None:
-            return [Term("your figure" + f" for each of {frames}" * (frames > 1), to_ns(time_ms) * frames)]
+            return [Term("your own time" + f" for each of {frames}" * (frames > 1), to_ns(time_ms) * frames)]
         if is_priced_by_layer(processor, demand):
             return network_terms(processor, demand, frames, weight_passes(processor, demand))
         return _terms(processor, _of_frames(demand, frames), launch)
