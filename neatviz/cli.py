@@ -243,14 +243,21 @@ def export(
     file: File,
     output: Output,
     view: Annotated[
-        str, typer.Option(help="route, waterfall, pipeline, memory, layers or compare.")
+        str, typer.Option(help="route, waterfall, pipeline, memory, layers, compare or diff.")
     ] = "route",
-    baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare.")] = None,
+    baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare or diff.")] = None,
     direction: Annotated[str, typer.Option(help="right or down.")] = "right",
     group: Annotated[str, typer.Option(help="none, processor or memory.")] = "none",
-    detail: Annotated[str, typer.Option(help="overview, types or buffers.")] = "types",
+    detail: Annotated[
+        str, typer.Option(help="compact, overview, types or buffers; auto is types if they fit.")
+    ] = "auto",
     theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
-    size: Annotated[str, typer.Option(help="slide, column or free: what long chains wrap to fit.")] = "slide",
+    size: Annotated[str, typer.Option(help="slide, column (86 mm) or free: what to fit.")] = "slide",
+    width_mm: Annotated[float | None, typer.Option(help="The width in print, in place of --size.")] = None,
+    hide: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART,...", help="Any of title, subtitle, times, footer, legend and notes."),
+    ] = None,
     critical_path: Annotated[bool, typer.Option(help="Mark the critical path.")] = True,
     embed: Annotated[bool, typer.Option(help="Carry the graph inside an SVG, a PNG or a report.")] = True,
     platform: PlatformName = None,
@@ -272,6 +279,8 @@ def export(
         size=size,
         critical_path=critical_path,
         embed=embed,
+        width_mm=width_mm,
+        hide=hide or (),
     )
     warn(*route.warnings)
 

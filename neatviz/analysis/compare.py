@@ -28,6 +28,8 @@ class Comparison:
         copied = " to ".join(format_bytes(route.transfer_bytes) for route in (self.before, self.after))
         same = self.before.transfer_bytes == self.after.transfer_bytes
         transfers = "The bytes transferred stay the same." if same else f"Transfers go from {copied}."
+        if self.before.untimed or self.after.untimed:
+            return f"No latency or rate, while a stage is untimed. {transfers}"
         return f"From {format_ms(self.before.latency_ms)} to {change_summary(self.before, self.after)} {transfers}"
 
     def to_dict(self) -> dict[str, Any]:

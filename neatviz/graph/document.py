@@ -70,7 +70,7 @@ def _fold_path(path: KeyPath) -> KeyPath:
 
 def _is_text(path: KeyPath) -> bool:
     match _fold_path(path) if path else ():
-        case ("name" | "description",) | ("stages", _, "inputs" | "label" | "note" | "pin", *_):
+        case ("name" | "description",) | ("stages", _, "inputs" | "label" | "note" | "group" | "pin", *_):
             return True
     return False
 

@@ -71,6 +71,7 @@ class Stage(Settings):
     repeat: Annotated[int, Field(ge=1, le=10_000, description="Runs n times a frame."), Numeric] = 1
     label: str | None = Field(None, description="Shown in place of its name.")
     note: str | None = Field(None, description="Shown beside it in diagrams.")
+    group: str | None = Field(None, description="Diagrams draw a named box around the stages that share it.")
     launch: Launch | None = None
     params: dict[str, Any] = Field(default_factory=dict)
 

@@ -1,10 +1,12 @@
 """Every export: a view of a route or a run, in the format that a file's name asks for."""
 
+import math
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.analysis.sweep import SweepPoint
@@ -18,8 +20,9 @@ from neatviz.loading import carried_outlines
 from neatviz.render.canvas.drawing import Drawing, Text, leaves
 from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
 from neatviz.render.canvas.svg import svg_text
+from neatviz.render.diagram.diff import diff_drawing
 from neatviz.render.diagram.dot_mermaid import dot_text, mermaid_text
-from neatviz.render.diagram.route import SLIDE_PX, route_drawing
+from neatviz.render.diagram.route import route_drawing
 from neatviz.render.documents.csv import layers_csv, steps_csv
 from neatviz.render.documents.trace import trace_text
 from neatviz.render.figures import (
@@ -31,7 +34,16 @@ from neatviz.render.figures import (
     sweep_drawing,
     waterfall_drawing,
 )
-from neatviz.render.options import FORMATS, PICTURE_FORMATS, PROGRAM_FORMATS, Options, choose, format_of
+from neatviz.render.options import (
+    BASELINE_VIEWS,
+    FORMATS,
+    PICTURE_FORMATS,
+    PROGRAM_FORMATS,
+    Options,
+    choose,
+    format_of,
+)
+from neatviz.render.sheet import SLIDE_PX, SMALLEST_PT, smallest_text_pt
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline, simulate
 
@@ -39,6 +51,16 @@ if TYPE_CHECKING:
     from neatviz.analysis.calibration.calibrating import Calibration
 
 _SUBJECT = (RouteGraph, Timeline)
+# What each view is drawn from, and by. Its formats are in `options.FORMATS`.
+_DRAWINGS: dict[str, tuple[type, Callable[[Any, Options], Drawing]]] = {
+    "route": (RouteGraph, route_drawing),
+    "waterfall": (RouteGraph, waterfall_drawing),
+    "pipeline": (Timeline, pipeline_drawing),
+    "memory": (RouteGraph, memory_drawing),
+    "layers": (RouteGraph, layers_drawing),
+    "compare": (Comparison, comparison_drawing),
+    "diff": (Comparison, diff_drawing),
+}
 
 
 def export(
@@ -49,26 +71,31 @@ def export(
     baseline: RouteGraph | Timeline | None = None,
     direction: str = "right",
     group: str = "none",
-    detail: str = "types",
+    detail: str = "auto",
     theme: str = "light",
     size: str = "slide",
     critical_path: bool = True,
     embed: bool = True,
+    width_mm: float | None = None,
+    hide: str | Sequence[str] = (),
 ) -> None:
     """Write a figure or a report, as .svg, .png, .pdf, .dot, .mmd, .csv, .html or .trace.json.
 
     A name that ends in .py or .gst gets a pyneat program or a launch line, with a warning for each thing in the
     plan that it cannot express.
 
-    `view` is route, waterfall, pipeline, memory, layers or compare, which sets `subject` against `baseline`.
-    `direction` is right or down; `group` none, processor or memory; `detail` overview, types or buffers;
-    `theme` light, dark or greyscale; and `size` slide, column or free. With `embed`, an SVG, a PNG or a report
-    carries its graph and its models' outlines, without weights, which `neatviz.load` reads back. If the export
-    fails, any file at `path` is left as it was.
+    `view` is route, waterfall, pipeline, memory or layers; or compare or diff, which set `subject` against
+    `baseline`. `direction` is right or down; `group` none, processor or memory; `detail` auto, compact, overview,
+    types or buffers; and `theme` light, dark or greyscale. `size` is slide, column (86 mm) or free, unless
+    `width_mm` gives the width in print. `hide` names any of title, subtitle, times, footer, legend and notes, in a
+    sequence or with commas. With `embed`, an SVG, a PNG or a report carries its graph and its models' outlines,
+    without weights, which `neatviz.load` reads back. If the export fails, any file at `path` is left as it was.
     """
     expect("export", subject=(subject, _SUBJECT), path=(path, PATH))
     format = format_of(Path(path).name, FORMATS["route"])
-    options = Options(direction, group, detail, theme, size, critical_path, view, embed)
+    options = Options(
+        direction, group, detail, theme, size, critical_path, view, embed, width_mm=width_mm, hide=hide
+    )
     write_file(Path(path), export_bytes(subject, format, options, baseline))
 
 
@@ -85,19 +112,20 @@ def export_bytes(
     if format not in FORMATS[view]:
         fix = f"Choose from: {', '.join(FORMATS[view])}; or export the route view."
         raise InputError(f"The {view} view cannot be written as {format}.", fix)
-    if view == "compare" and baseline is None:
+    if view in BASELINE_VIEWS and baseline is None:
         raise InputError(
-            "The compare view needs a baseline.", "Give the plan from before the change as 'baseline'."
+            f"The {view} view needs a baseline.", "Give the plan from before the change as 'baseline'."
         )
     if format in PROGRAM_FORMATS:
         return _program(route, format).encode()
-    comparison = compare(_route_of(baseline), route) if view == "compare" and baseline else None
+    comparison = compare(_route_of(baseline), route) if view in BASELINE_VIEWS and baseline else None
     if format not in PICTURE_FORMATS:
         data = _document(subject, format, comparison, options).encode()
         return _with_graph(data, route.graph) if options.embed and format == "html" else data
-    drawing = comparison_drawing(comparison, options) if comparison else _drawing(subject, options)
-    if view == "route" and options.size == "slide":
-        _warn_of_small_text(drawing)
+    source, draw = _DRAWINGS[view]
+    drawing = draw(_timeline_of(subject) if source is Timeline else comparison or route, options)
+    drawing = replace(drawing, width_mm=options.printed_mm)
+    _warn_of_small_text(drawing, options)
     data = picture_bytes(drawing, format)
     return _with_graph(data, route.graph) if options.embed and format != "pdf" else data
 
@@ -156,23 +184,24 @@ def _program(route: RouteGraph, format: str) -> str:
     return program.text
 
 
-def _drawing(subject: RouteGraph | Timeline, options: Options) -> Drawing:
-    if options.view == "pipeline":
-        return pipeline_drawing(_timeline_of(subject), options)
-    drawings = {
-        "route": route_drawing,
-        "waterfall": waterfall_drawing,
-        "memory": memory_drawing,
-        "layers": layers_drawing,
-    }
-    return drawings[options.view](_route_of(subject), options)
-
-
-def _warn_of_small_text(drawing: Drawing) -> None:
-    points = 10 / max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
-    if points < 6.5:
-        advice = "The overview detail, no lanes or shorter labels would make it larger"
-        warnings.warn(f"On a 16:9 slide, the smallest text will be {points:.0f} pt. {advice}.", stacklevel=4)
+def _warn_of_small_text(drawing: Drawing, options: Options) -> None:
+    is_diagram = options.view in ("route", "diff")
+    remedies = [
+        *["the compact detail"] * (options.detail not in ("compact", "auto" if drawing.width_mm else "")),
+        *["no lanes"] * (options.group != "none"),
+        *["the direction right"] * (options.direction == "down" and options.view == "route"),
+        "shorter labels",
+    ] * is_diagram
+    if (mm := drawing.width_mm) and (points := smallest_text_pt(drawing, mm)) < SMALLEST_PT:
+        problem = f"At {mm:g} mm wide, the smallest text is {math.floor(points * 10) / 10} pt"
+        remedies.insert(0, f"a width of {math.ceil(mm * SMALLEST_PT / points)} mm")
+    elif is_diagram and options.size == "slide" and not mm:
+        points = 10 / max(drawing.width / SLIDE_PX[0], drawing.height / SLIDE_PX[1])
+        problem = f"On a 16:9 slide, the smallest text will be {points:.0f} pt" if points < 6.5 else ""
+    else:
+        problem = ""
+    if problem:
+        warnings.warn(f"{problem}. To make it larger, try {', or '.join(remedies)}.", stacklevel=4)
 
 
 def picture_bytes(drawing: Drawing, format: str) -> bytes:

@@ -35,10 +35,12 @@ _MOST_MODELS = 4  # that a caption speaks of
 def waterfall_drawing(route: RouteGraph, options: Options) -> Drawing:
     chart = waterfall_chart(route, options.theme, "processor" if options.group == "processor" else "step")
     title = f"{route_title(route)}: one frame"
-    return chart_drawing(chart, title, headline(route), [provenance(route)], options.theme, options.size)
+    return chart_drawing(chart, Caption(title, headline(route), (), [provenance(route)]), options)
 
 
 def run_summary(timeline: Timeline) -> str:
+    if timeline.route.untimed:
+        return headline(timeline.route)
     rate = (
         f"{format_number(timeline.throughput_fps)} fps" if timeline.throughput_fps else "No limit on the rate"
     )
@@ -56,14 +58,14 @@ def pipeline_drawing(timeline: Timeline, options: Options) -> Drawing:
     title = f"{route_title(route)}: frames in flight"
     verdict = [word_verdict(timeline.capacity).line] if timeline.status else []
     footnotes = [*verdict, provenance(route)]
-    return chart_drawing(chart, title, run_summary(timeline), footnotes, options.theme, options.size)
+    return chart_drawing(chart, Caption(title, run_summary(timeline), (), footnotes), options)
 
 
 def memory_drawing(route: RouteGraph, options: Options) -> Drawing:
     chart, sizes = memory_chart(route, options.theme), route.segment_sizes()
     summary = f"One frame needs {format_bytes(sum(sizes.values()))} in {counted(len(sizes), 'segment')}."
     title, subtitle = f"{route_title(route)}: memory", f"{summary} Weights are not counted."
-    return chart_drawing(chart, title, subtitle, [provenance(route)], options.theme, options.size)
+    return chart_drawing(chart, Caption(title, subtitle, (), [provenance(route)], subtitle), options)
 
 
 def layers_drawing(route: RouteGraph, options: Options) -> Drawing:
@@ -76,7 +78,7 @@ def layers_drawing(route: RouteGraph, options: Options) -> Drawing:
         else f"Times are modelled for {route.platform.name}, not measured."
     )
     footnotes = [" ".join([source, *doubts]).strip(), *(beside_the_board(route, step) for step in steps)]
-    return chart_drawing(chart, title, subtitle, list(filter(None, footnotes)), options.theme, options.size)
+    return chart_drawing(chart, Caption(title, subtitle, (), list(filter(None, footnotes))), options)
 
 
 def _change_lines(comparison: Comparison) -> list[str]:
@@ -97,13 +99,13 @@ def comparison_drawing(comparison: Comparison, options: Options) -> Drawing:
     names = " and ".join(dict.fromkeys(route.graph.name or "Route" for route in routes))
     footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]
     chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
-    return chart_drawing(chart, title, comparison.summary, footnotes, options.theme, options.size)
+    return chart_drawing(chart, Caption(title, comparison.summary, (), footnotes), options)
 
 
 def calibration_drawing(calibration: "Calibration") -> Drawing:
     title = f"{route_title(calibration.route)}: modelled and measured"
     return chart_drawing(
-        measured_chart(calibration, "light"), title, summary(calibration), [], "light", "slide"
+        measured_chart(calibration, "light"), Caption(title, summary(calibration), (), []), Options()
     )
 
 

@@ -24,17 +24,22 @@ def resource_name(route: "RouteGraph", name: str | None) -> str:
     return f"{name} bandwidth" if is_memory else str(name)
 
 
+def copies_made(route: "RouteGraph") -> str:
+    transfers = sum(step.is_transfer for step in route.steps)
+    if route.transfer_bytes:
+        return f"{format_bytes(route.transfer_bytes)} in {counted(transfers, 'transfer')}"
+    return "no bytes copied"
+
+
 def headline(route: "RouteGraph") -> str:
     """Latency, throughput and transfers in one line. Other streams would add queueing."""
+    if untimed := set(route.untimed):
+        return f"No latency or rate, with {counted(len(untimed), 'stage')} untimed; {copies_made(route)}."
     rate = "no limit on its rate"
     if route.throughput_fps:
         rate = f"up to {format_number(route.throughput_fps)} fps, limited by {resource_name(route, route.bottleneck)}"
-    transfers = counted(sum(step.is_transfer for step in route.steps), "transfer")
-    copies = (
-        f"{format_bytes(route.transfer_bytes)} in {transfers}" if route.transfer_bytes else "no bytes copied"
-    )
     alone = "One stream alone: " if route.graph.run.streams > 1 else ""
-    return f"{alone}{format_ms(route.latency_ms)} a frame; {rate}; {copies}."
+    return f"{alone}{format_ms(route.latency_ms)} a frame; {rate}; {copies_made(route)}."
 
 
 def proof(route: "RouteGraph") -> str:
@@ -50,7 +55,7 @@ def proof(route: "RouteGraph") -> str:
     return f"The search stopped short: no plan beats {bound}, a gap of {route.gap:.1%}."
 
 
-def provenance(route: "RouteGraph") -> str:
+def provenance(route: "RouteGraph", ranges: bool = True) -> str:
     """Where the route's times come from, and the range that a measurement should lie in."""
     timed = [step for step in route.steps if step.cost.total_ns and not step.is_transfer]
     given = sum(step.cost.given for step in timed)
@@ -64,7 +69,7 @@ def provenance(route: "RouteGraph") -> str:
     assumed = sum(step.cost.total_ns for step in route.steps if step.basis == "assumed")
     share = assumed / (sum(step.cost.total_ns for step in route.steps) or 1)
     resting = f"; {share:.0%} of the time rests on assumed figures" if share >= _WORTH_SAYING else ""
-    return f"{text} Likely range: {ranges}{resting}." if (ranges := likely_ranges(route)) else text
+    return f"{text} Likely range: {likely}{resting}." if ranges and (likely := likely_ranges(route)) else text
 
 
 def likely_ranges(route: "RouteGraph") -> str:

@@ -8,7 +8,9 @@ from typing import Literal
 from neatviz.render.canvas.text import TEXT_PX
 
 Point = tuple[float, float]
+Rectangle = tuple[float, float, float, float]  # left, top, width and height
 Segment = tuple[Point, ...]  # one point for a line to it, three for a cubic curve
+MM_PER_INCH = 25.4
 _HATCH_PX = 6
 
 
@@ -72,6 +74,7 @@ class Drawing:
     shapes: Sequence[Shape]
     background: str | None = None
     title: str = ""
+    width_mm: float | None = None  # in print. Without it, a pixel is a 96th of an inch
 
 
 def leaves(shapes: Sequence[Shape], origin: Point = (0, 0)) -> Iterator[tuple[Box | Stroke | Text, Point]]:

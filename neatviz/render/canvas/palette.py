@@ -1,18 +1,21 @@
 """One palette for every view. A resource's colour follows its position in the platform, never its name.
 
 The hues start from Okabe and Ito's set for colour-blind readers. Colour is never the only cue: whatever is
-coloured is also named, and transfers are dashed or hatched.
+coloured is also named, and transfers are dashed or hatched. In greyscale each processor has a pattern too.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from neatviz.platforms.spec import Platform
+
+PATTERNS = ("plain", "dots", "bars", "slopes", "grid", "rules", "lattice", "dashes")
 
 
 @dataclass(frozen=True)
 class Colour:
     line: str  # strong
     fill: str  # a tint, under ordinary text
+    pattern: str = ""  # one of PATTERNS, in a theme without hues
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Theme:
     transfer: str
     memory: str
     tint: float  # the share of a strong colour in its fill
+    has_patterns: bool = False
 
 
 THEMES = {
@@ -42,8 +46,8 @@ THEMES = {
     ),
     "greyscale": Theme(
         paper="#ffffff", ink="#111111", soft_ink="#4d4d4d", rule="#d6d6d6", band="#f4f4f4", note="#e9e9e9",
-        processors=("#666666", "#b5b5b5", "#222222", "#949494", "#c8c8c8", "#444444", "#a4a4a4", "#555555"),
-        transfer="#333333", memory="#777777", tint=0.08,
+        processors=("#6e6e6e", "#dcdcdc", "#1e1e1e", "#b0b0b0", "#f2f2f2", "#484848", "#c8c8c8", "#969696"),
+        transfer="#333333", memory="#777777", tint=0.08, has_patterns=True,
     ),
 }  # fmt: skip
 
@@ -77,7 +81,11 @@ def series_colour(position: int, theme: str) -> Colour:
     look = THEMES[theme]
     turn, hue = divmod(position, len(look.processors))
     shift = min(0.6, 0.14 * ((turn + 1) // 2))
-    return _with_tint(mix(look.paper if turn % 2 else look.ink, look.processors[hue], shift), look)
+    colour = _with_tint(mix(look.paper if turn % 2 else look.ink, look.processors[hue], shift), look)
+    # Each round, a grey meets another pattern.
+    return (
+        replace(colour, pattern=PATTERNS[(hue + 3 * turn) % len(PATTERNS)]) if look.has_patterns else colour
+    )
 
 
 def resource_colours(platform: Platform, theme: str) -> dict[str, Colour]:

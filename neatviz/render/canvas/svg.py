@@ -10,8 +10,11 @@ from neatviz.render.canvas.text import FONT_STACK, printable
 
 def svg_text(drawing: Drawing) -> str:
     width, height = _number(drawing.width), _number(drawing.height)
+    size = f'width="{width}" height="{height}"'
+    if mm := drawing.width_mm:
+        size = f'width="{mm:g}mm" height="{mm * drawing.height / drawing.width:.2f}mm"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} '
         f'viewBox="0 0 {width} {height}" font-family="{FONT_STACK}" stroke-linejoin="round">'
     ]
     if drawing.title:

@@ -61,6 +61,12 @@ def text_width(text: str, size: float = TEXT_PX, bold: bool = False) -> float:
     return sum(_thousandths(character, bold) for character in text) * size / 1000
 
 
+def widest_word(text: str, size: float = TEXT_PX, bold: bool = False) -> float:
+    """The least width at which `wrap` breaks no word."""
+    pieces = _PIECES.findall(one_line(text))
+    return max((text_width(piece.rstrip(), size, bold) for piece in pieces), default=0)
+
+
 def _fitting(text: str, width: float, size: float, bold: bool) -> int:
     """How many characters fit; one at least."""
     used = 0.0

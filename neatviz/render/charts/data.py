@@ -26,6 +26,7 @@ class Row:
     height: float = 1
     heading: bool = False  # it names the rows below, and holds no bars
     scale: str = ""  # the value at its top, where height within it means something
+    timeless_label: str = ""  # if the label holds a time
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Bar:
     extent: tuple[float, float] = (0.14, 0.86)
     inside: tuple[str, ...] = ()  # labels, best first, of which the first that fits is shown
     after: str = ""
+    timeless_after: str = ""  # in its place, where times are hidden
     instant: bool = False  # it takes no time, and is drawn as a diamond
 
 
@@ -61,6 +63,7 @@ class Chart:
     drops: Sequence[Drop] = ()
     remark: str = ""
     explains_kinds: bool = True  # false where the colours say all, and the legend needs no more
+    has_numbers: bool = True  # along its axis
 
     @property
     def end_ms(self) -> float:
@@ -72,6 +75,13 @@ class Chart:
         return min(1, _TALLEST / (sum(row.height for row in self.rows) or 1))
 
 
+def without_times(chart: Chart) -> Chart:
+    """The bars keep their proportions, and the axis still says where those come from."""
+    rows = [replace(row, label=row.timeless_label or row.label) for row in chart.rows]
+    bars = [replace(bar, after=bar.timeless_after) for bar in chart.bars]
+    return replace(chart, rows=rows, bars=bars, axis=chart.axis.replace(" in ms", ""), has_numbers=False)
+
+
 def time_basis(*routes: RouteGraph) -> str:
     """Whether the times are modelled or given, for an axis."""
     given = {step.cost.given for route in routes for step in route.steps if step.cost.total_ns}
@@ -81,7 +91,7 @@ def time_basis(*routes: RouteGraph) -> str:
 def _used_processors(route: RouteGraph, theme: str) -> dict[str, Colour]:
     colours = resource_colours(route.platform, theme)
     used = {step.processor for step in route.steps if not step.is_transfer}
-    return {name: colours[name] for name in route.platform.processors if name in used}
+    return {route.platform.label(name): colours[name] for name in route.platform.processors if name in used}
 
 
 def _ms(nanoseconds: float) -> str:
@@ -139,7 +149,9 @@ def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, 
         dispatcher = _dispatcher(route, step) if by == "processor" else None
         own = list(_span_bars(run, busy, by == "step" and not pipelined, position.get((dispatcher or "", 0))))
         if by == "step" and not pipelined:
-            own[-1] = replace(own[-1], after=f"{step.resource}, {step_time(step)}")
+            own[-1] = replace(
+                own[-1], after=f"{step.resource}, {step_time(step)}", timeless_after=step.resource
+            )
         bars += own
     bars = _with_labels_apart(bars)
     return Chart(
@@ -224,18 +236,26 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
     return replace(chart, rows=rows, drops=drops, remark=f"{shown}. Bars are numbered by {numbers}.")
 
 
+def _latency(route: RouteGraph) -> str:
+    return "untimed" if route.untimed else format_ms(route.latency_ms)
+
+
 def comparison_chart(comparison: Comparison, theme: str) -> Chart:
     """Both waterfalls, one above the other."""
     routes = {"Before": comparison.before, "After": comparison.after}
     by = "step" if sum(len(route.steps) for route in routes.values()) <= _MOST_COMPARED_STEPS else "processor"
     parts = [
         (
-            f"{name}: {format_ms(route.latency_ms)} on {route.platform.name}, strategy {route.strategy}",
+            f"{name}: {_latency(route)} on {route.platform.name}, strategy {route.strategy}",
             waterfall_chart(route, theme, by),
         )
         for name, route in routes.items()
     ]
-    return stacked_chart(parts, time_basis(*routes.values()))
+    chart = stacked_chart(parts, time_basis(*routes.values()))
+    names = iter(routes)
+    return replace(
+        chart, rows=[replace(r, timeless_label=next(names)) if r.heading else r for r in chart.rows]
+    )
 
 
 def stacked_chart(parts: Sequence[tuple[str, Chart]], basis: str) -> Chart:

@@ -22,14 +22,26 @@ def layers_chart(route: RouteGraph, theme: str) -> Chart:
     present: set[str] = set()
     for step in steps:
         if len(steps) > 1:
-            rows.append(Row(f"{step.id} on {step.resource}: {format_ms(step.busy_ms)}", heading=True))
+            name = f"{step.id} on {step.resource}"
+            rows.append(Row(f"{name}: {format_ms(step.busy_ms)}", heading=True, timeless_label=name))
         for block in (each for each in blocks_of(step.layers) if each.busy_ms):
             times, start_ms = by_cause(block.layers), 0.0
             for position, (cause, time_ms) in enumerate(times.items(), 1):
                 hover = (block.name, _contents(block), f"{cause}: {format_ms(time_ms)}")
                 after = f"{block.busy_ms / step.busy_ms:.1%}" if position == len(times) else ""
                 span = (start_ms, start_ms + time_ms)
-                bars.append(Bar(len(rows), *span, "compute", colours[cause], step.id, hover, after=after))
+                bars.append(
+                    Bar(
+                        len(rows),
+                        *span,
+                        "compute",
+                        colours[cause],
+                        step.id,
+                        hover,
+                        after=after,
+                        timeless_after=after,
+                    )
+                )
                 start_ms += time_ms
             present |= times.keys()
             rows.append(Row(block.name))

@@ -27,10 +27,18 @@ class Look:
     outline: str
     ink: str
     hatch: str | None = None
+    pattern: str = ""
 
 
 def bar_look(kind: str, colour: Colour, theme: str) -> Look:
     look = THEMES[theme]
+    if colour.pattern and kind not in ("transfer", "copied", "queue"):
+        solid = {"compute": 1, "measured": 1, "shared": 0.5}.get(kind, 0.16)
+        fill = mix(colour.line, look.paper, solid)
+        # A wait holds no processor, and stays plain: or it would look like the work of a pale one.
+        if kind == "wait":
+            return Look(look.paper, look.soft_ink, look.ink)
+        return Look(fill, look.ink, ink_on(fill), pattern=colour.pattern)
     if kind in ("compute", "measured"):  # the paler outline parts bars that touch
         return Look(colour.line, mix(colour.line, look.paper, 0.55), ink_on(colour.line))
     if kind == "shared":

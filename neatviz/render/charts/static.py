@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from neatviz.render.canvas.axes import round_ticks
-from neatviz.render.canvas.captions import MARGIN, Caption, Key, captioned
+from neatviz.render.canvas.captions import Caption, Key
 from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Shape, Text, diamond, hatching, polyline
 from neatviz.render.canvas.palette import THEMES, Theme
+from neatviz.render.canvas.patterns import patterned
 from neatviz.render.canvas.text import shorten, text_width, wrap
-from neatviz.render.charts.data import Bar, Chart
+from neatviz.render.charts.data import Bar, Chart, without_times
 from neatviz.render.charts.looks import (
     KIND_NAMES,
     Look,
@@ -20,12 +21,14 @@ from neatviz.render.charts.looks import (
     legend_looks,
     row_edges,
 )
-from neatviz.render.diagram.route import COLUMN_PX
+from neatviz.render.options import Options
+from neatviz.render.sheet import body_px, framed
 
 _WIDTH, _PLOT_HEIGHT = 960, 350  # with its caption, about 16:9
 _LOWEST_ROW, _HIGHEST_ROW = 19, 40
 _AXIS_HEIGHT = 38
 _LINE = 14
+_NARROWEST = 280
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,21 @@ class _Plot:
         return (self.edges[row] + self.edges[row + 1]) / 2 + (share - 0.5) * self.heights[row]
 
 
-def chart_drawing(
-    chart: Chart, title: str, subtitle: str, footnotes: Sequence[str], theme: str, size: str
-) -> Drawing:
-    units = row_edges(chart)[-1]
-    row_px = _LOWEST_ROW if size == "column" else min(_HIGHEST_ROW, max(_LOWEST_ROW, _PLOT_HEIGHT / units))
+def chart_drawing(chart: Chart, caption: Caption, options: Options) -> Drawing:
+    """The chart adds its own keys and remark to the caption."""
+    chart = without_times(chart) if options.hides("times") else chart
+    units, remark = row_edges(chart)[-1], [chart.remark] * bool(chart.remark)
+    row_px = _LOWEST_ROW if options.printed_mm else min(_HIGHEST_ROW, max(_LOWEST_ROW, _PLOT_HEIGHT / units))
     row_px *= chart.squeeze
-    width = COLUMN_PX if size == "column" else min(1400, max(_WIDTH, round((units * row_px + 190) * 16 / 9)))
-    caption = Caption(title, subtitle, chart_keys(chart, theme), [*filter(None, [chart.remark]), *footnotes])
-    return captioned(chart_body(chart, theme, width - 2 * MARGIN, row_px), caption, THEMES[theme], width)
+    usual = min(1400, max(_WIDTH, round((units * row_px + 190) * 16 / 9)))
+    caption = replace(
+        caption,
+        keys=chart_keys(chart, options.theme),
+        footnotes=[*remark, *caption.footnotes],
+        timeless_footnotes=[*remark, *caption.timeless_footnotes],
+    )
+    body = chart_body(chart, options.theme, max(_NARROWEST, body_px(options, usual)), row_px)
+    return framed(body, caption, options, usual)
 
 
 def chart_body(chart: Chart, theme: str, inner: float, row_px: float) -> Drawing:
@@ -85,7 +94,7 @@ def chart_body(chart: Chart, theme: str, inner: float, row_px: float) -> Drawing
             for shape in _cross(look, plot.x(drop.time_ms) - 4, plot.y(drop.row, 0.5))
         ),
     ]
-    return Drawing(inner, edges[-1] + _AXIS_HEIGHT, shapes)
+    return Drawing(inner, edges[-1] + _axis_height(chart), shapes)
 
 
 def chart_keys(chart: Chart, theme: str) -> list[Key]:
@@ -106,6 +115,10 @@ def _after_width(bar: Bar) -> float:
     return text_width(shorten(bar.after, 170)) + 10
 
 
+def _axis_height(chart: Chart) -> float:
+    return _AXIS_HEIGHT if chart.has_numbers else _AXIS_HEIGHT - 17
+
+
 def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
     bottom = plot.edges[-1]
     for tick in round_ticks(plot.width / plot.px_per_ms, plot.width / (70 if plot.width > 400 else 45)):
@@ -113,9 +126,11 @@ def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
         yield polyline([(x, 0), (x, bottom + 4)], Paint(stroke=theme.rule, width=0.8))
         label = f"{tick:,.10g}"
         overhang = max(0, x + text_width(label) / 2 - plot.left - plot.width)
-        yield Text(x - overhang, bottom + 17, label, theme.soft_ink, anchor="middle")
+        if chart.has_numbers:
+            yield Text(x - overhang, bottom + 17, label, theme.soft_ink, anchor="middle")
     yield polyline([(plot.left, bottom), (plot.left + plot.width, bottom)], Paint(stroke=theme.soft_ink))
-    yield Text(plot.left + plot.width / 2, bottom + 35, chart.axis, theme.ink, anchor="middle")
+    middle = plot.left + min(plot.width / 2, plot.width - text_width(chart.axis) / 2)
+    yield Text(middle, bottom + _axis_height(chart) - 3, chart.axis, theme.ink, anchor="middle")
 
 
 def _rows(chart: Chart, names: Sequence[list[str]], plot: _Plot, theme: Theme) -> Iterator[Shape]:
@@ -140,25 +155,36 @@ def _rows(chart: Chart, names: Sequence[list[str]], plot: _Plot, theme: Theme) -
 def _bar_box(bar: Bar, plot: _Plot, look: Look) -> Box:
     top, bottom = (plot.y(bar.row, share) for share in bar.extent)
     width = (bar.end_ms - bar.start_ms) * plot.px_per_ms
-    paint = Paint(look.fill, look.fill if bar.kind == "compute" and width < 4 else look.outline, 0.7)
+    paint = Paint(
+        look.fill,
+        look.fill if bar.kind == "compute" and width < 4 and not look.pattern else look.outline,
+        0.7,
+    )
     return Box(plot.x(bar.start_ms), top, max(width, 0.6), max(bottom - top, 0.6), paint)
+
+
+def _filled(box: Box, look: Look) -> list[Shape]:
+    return [*patterned(box, look.pattern), *(hatching(box, look.hatch) if look.hatch else ())]
 
 
 def _bar(index: int, bar: Bar, plot: _Plot, theme: str) -> Group:
     look = bar_look(bar.kind, bar.colour, theme)
     box = _bar_box(bar, plot, look)
-    shapes: list[Shape] = [box, *(hatching(box, look.hatch) if look.hatch else ())]
+    shapes = _filled(box, look)
     if bar.instant:
         shapes = [diamond(box.x, box.y + box.height / 2, min(5, box.height / 2), box.paint)]
     return Group(f"bar {bar.kind}", shapes, bar_id(index), "\n".join(bar.hover))
 
 
-def _labels(chart: Chart, plot: _Plot, theme: str) -> Iterator[Text]:
+def _labels(chart: Chart, plot: _Plot, theme: str) -> Iterator[Shape]:
     for bar in chart.bars:
         look = bar_look(bar.kind, bar.colour, theme)
         box = _bar_box(bar, plot, look)
         baseline = box.y + box.height / 2 + 4.2
         if label := label_inside(bar, box.width, box.height):
+            if look.pattern:  # which would run through the letters
+                width = text_width(label) + 3
+                yield Box(box.x + (box.width - width) / 2, baseline - 10.2, width, 12, Paint(look.fill))
             yield Text(box.x + box.width / 2, baseline, label, look.ink, anchor="middle")
         if bar.after and chart.squeeze == 1:
             yield Text(box.x + box.width + 8, baseline, shorten(bar.after, 170), THEMES[theme].soft_ink)
@@ -167,7 +193,7 @@ def _labels(chart: Chart, plot: _Plot, theme: str) -> Iterator[Text]:
 def _sample(look: Look, is_sliver: bool, x: float, y: float) -> list[Shape]:
     height = 3 if is_sliver else 11
     box = Box(x, y - height / 2, 14, height, Paint(look.fill, look.outline, 0.7))
-    return [box, *(hatching(box, look.hatch) if look.hatch else ())]
+    return _filled(box, look)
 
 
 def _cross(theme: Theme, x: float, y: float) -> list[Shape]:

@@ -5,56 +5,34 @@ The drawn diagram, DOT and Mermaid all start from this. Its text is as the user 
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from neatviz.base.units import NS_PER_MS, format_bytes, format_items, format_ms
+from neatviz.base.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
+from neatviz.graph.document import WARNING_NOTE
+from neatviz.render.canvas.captions import Caption, Key
+from neatviz.render.canvas.palette import Colour, resource_colours, transfer_colour
+from neatviz.render.diagram.parts import Arrow, Card
 from neatviz.render.options import Options
-from neatviz.route.describe import rates
+from neatviz.route.describe import copies_made, headline, provenance, rates
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 _MOST_MEMBERS = 6
 _MOST_OUTPUTS = {"types": 2, "buffers": 6}
 
 
-@dataclass(frozen=True)
-class Card:
-    step: Step
-    place: str
-    time: str
-    title: str
-    op: str
-    remarks: tuple[str, ...]
-    outputs: tuple[str, ...]
-    size: str
-    policy: str
-    notes: tuple[str, ...]
-    copies: int  # the number of streams, on a step that starts one
-    group: str
-    critical: bool
-
-
-@dataclass(frozen=True)
-class Arrow:
-    """From one card to another, by position. All the buffers between two steps fold into one arrow."""
-
-    source: int
-    target: int
-    buffers: tuple[Buffer, ...]
-    copied: bool
-    critical: bool
-
-    @property
-    def mark(self) -> str:
-        return f"×{len(self.buffers)}" if len(self.buffers) > 1 else ""
-
-
-def node_ids(route: RouteGraph) -> dict[str, str]:
-    """For each step, an id that SVG, DOT and Mermaid all accept. It survives edits, as the step's own does."""
+def node_id(name: str) -> str:
+    """An id that SVG, DOT and Mermaid all accept, and that no other name gives."""
 
     def spelt(match: re.Match[str]) -> str:
         return "__" if match[0] == "_" else f"_{ord(match[0]):x}_"
 
-    return {step.id: "step_" + re.sub("[^A-Za-z0-9]", spelt, step.id) for step in route.steps}
+    return "step_" + re.sub("[^A-Za-z0-9]", spelt, name)
+
+
+def node_ids(route: RouteGraph) -> dict[str, str]:
+    """For each step. It survives edits, as the step's own id does."""
+    return {step.id: node_id(step.id) for step in route.steps}
 
 
 def step_title(route: RouteGraph, step: Step) -> str:
@@ -82,51 +60,137 @@ def route_title(route: RouteGraph) -> str:
     return f"{route.graph.name or 'Route'} on {route.platform.name}"
 
 
-def group_names(route: RouteGraph, group: str) -> list[str]:
-    """Every group that a card may be in, in drawing order. Links lie between the processors."""
-    platform = route.platform
-    if group == "memory":
-        return list(platform.memories)
-    first, *others = platform.processors
-    return [first, *(link.name for link in platform.links), *others] if group == "processor" else []
+def has_times(route: RouteGraph, options: Options = Options()) -> bool:  # noqa: B008
+    """Whether there are times to show. Where no stage has one, those of the copies would say little."""
+    timed = (step.cost.total_ns and not (step.is_transfer or step.is_untimed) for step in route.steps)
+    return not options.hides("times") and (not route.untimed or any(timed))
 
 
-def cards(route: RouteGraph, options: Options) -> list[Card]:
-    return [_card(route, step, options) for step in route.steps]
+def shows_critical_path(route: RouteGraph, options: Options) -> bool:
+    """It is known only when every step has a time."""
+    return options.critical_path and not options.hides("times") and not route.untimed
 
 
-def _card(route: RouteGraph, step: Step, options: Options) -> Card:
-    outputs = [route.buffer[name] for name in step.outputs]
-    size = format_bytes(sum(buffer.size_bytes for buffer in outputs)) if outputs else ""
-    title = step_title(route, step)
-    op = f"fused {step.fusion}" if step.fusion else step.op
-    lines = _output_lines(outputs, options.detail)
-    if step.is_transfer:
-        size = format_items(step.cost.repeat, outputs[0].type.size_bytes)
-        title, op = f"Copy {size}", op if options.caption and options.detail != "overview" else ""
-        size = f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}"
-        lines = lines if options.detail == "buffers" else []
-    brief = options.detail == "overview"
-    copies = 1 if step.inputs else route.graph.run.streams
-    return Card(
-        step,
-        place=step.resource + (", pinned" if step.pinned else ""),
-        time=step_time(step),
-        title=title,
-        op="" if op == title else op,
-        remarks=_remarks(step, copies, options),
-        outputs=tuple(lines),
-        size="" if brief and not step.is_transfer else size,
-        policy="" if brief else step.segment_policy,
-        notes=tuple(filter(None, (route.graph.stages[name].note for name in step.stages))),
-        copies=copies,
-        group=_group(route, step, options.group),
-        critical=options.critical_path and step.critical,
+def timeless_headline(route: RouteGraph) -> str:
+    working = [step.resource for step in route.steps if not step.is_transfer]
+    return (
+        f"{counted(len(working), 'step')} on {counted(len(set(working)), 'processor')}; {copies_made(route)}."
     )
 
 
-def _remarks(step: Step, copies: int, options: Options) -> tuple[str, ...]:
-    remarks = [f"×{copies} streams"] if copies > 1 else []
+def route_caption(route: RouteGraph, keys: Sequence[Key] = ()) -> Caption:
+    plain = timeless_headline(route)
+    subtitle, footnotes = (headline(route), [provenance(route)]) if has_times(route) else (plain, [])
+    return Caption(route_title(route), subtitle, keys, footnotes, timeless_subtitle=plain)
+
+
+def lane_names(route: RouteGraph, group: str) -> list[str]:
+    """Every lane that a card may be in, in drawing order. Links lie between the processors."""
+    platform = route.platform
+    if group == "memory":
+        return list(platform.memories)
+    first, *others = map(platform.label, platform.processors)
+    return [first, *(link.name for link in platform.links), *others] if group == "processor" else []
+
+
+def cards(route: RouteGraph, options: Options, pictured: Collection[str] = ()) -> list[Card]:
+    options = replace(options, detail="types") if options.detail == "auto" else options
+    colours, groups = resource_colours(route.platform, options.theme), _groups(route)
+    times = _times(route, options)
+    is_critical = shows_critical_path(route, options)
+    return [
+        replace(
+            _card(
+                route,
+                step,
+                transfer_colour(options.theme) if step.is_transfer else colours[step.resource],
+                options,
+            ),
+            time=times.get(step.id, ""),
+            group=groups[step.id],
+            heavy=is_critical and step.critical,
+            pictured=step.id in pictured,
+        )
+        for step in route.steps
+    ]
+
+
+def _times(route: RouteGraph, options: Options) -> dict[str, str]:
+    if not has_times(route, options):
+        return {}
+    # Beside an untimed step, "0 ms" would read as another way of saying so.
+    shown = [step for step in route.steps if step.cost.total_ns or step.is_untimed or not route.untimed]
+    all_given = all(step.cost.given for step in shown if step.cost.total_ns and not step.is_transfer)
+    needless = " given" if all_given and options.detail == "compact" else ""
+    return {step.id: step_time(step).removesuffix(needless) for step in shown}
+
+
+def _card(route: RouteGraph, step: Step, colour: Colour, options: Options) -> Card:
+    outputs = [route.buffer[name] for name in step.outputs]
+    size_bytes, title = sum(buffer.size_bytes for buffer in outputs), step_title(route, step)
+    streams = 1 if step.inputs else route.graph.run.streams
+    stages = [route.graph.stages[name] for name in step.stages]
+    notes = [stage.note for stage in stages if stage.note]
+    members = " + ".join(stage.label or name for name, stage in zip(step.stages, stages, strict=True))
+    card = Card(
+        node_id(step.id),
+        title,
+        colour,
+        place=step.resource,
+        remarks=_remarks(step, streams, options),
+        # An importer's warnings are for whoever edits the graph, not for the figure's readers.
+        notes=() if options.hides("notes") else tuple(n for n in notes if not n.startswith(WARNING_NOTE)),
+        tooltip="\n".join(filter(None, [step.id, members * (members != step.id), *notes, step.reason])),
+        lane=_lane(route, step, options.group),
+        stacked=streams > 1,
+        dashed=step.is_transfer,
+    )
+    copied = format_items(step.cost.repeat, outputs[0].type.size_bytes) if step.is_transfer else ""
+    if options.detail == "compact":
+        return replace(card, compact=True, place="Copy" if copied else card.place, title=copied or title)
+    op, lines = f"fused {step.fusion}" if step.fusion else step.op, _output_lines(outputs, options.detail)
+    is_brief = options.detail == "overview" or (not (size_bytes or copied) and bool(outputs))
+    card = replace(
+        card,
+        place=route.platform.label(step.resource) + ", pinned" * step.pinned,
+        policy="" if is_brief else step.segment_policy,
+    )
+    if step.is_transfer:
+        return replace(
+            card,
+            title=f"Copy {copied}",
+            op=op if options.caption and not is_brief else "",
+            outputs=tuple(lines) if options.detail == "buffers" else (),
+            size=f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}",
+        )
+    size = format_bytes(size_bytes) if outputs and not is_brief else ""
+    return replace(card, op="" if op == title else op, outputs=tuple(lines), size=size)
+
+
+def _groups(route: RouteGraph) -> dict[str, str]:
+    """The named box of each step.
+
+    A fused step lies in the box of its stages, and in one named after them all if they differ. An inserted step
+    follows the stage that it serves. A copy lies in a box only if the steps at both its ends do.
+    """
+    stages, groups = route.graph.stages, dict[str, str]()
+    for step in (each for each in route.steps if not each.is_transfer):
+        names = ((stages[name].group or "").strip() for name in step.stages or [step.owner])
+        groups[step.id] = " + ".join(dict.fromkeys(filter(None, names)))
+
+    def far_ends(step: Step, is_forward: bool) -> set[str]:
+        if not step.is_transfer:
+            return {groups[step.id]}
+        buffers = [route.buffer[name] for name in (step.outputs if is_forward else step.inputs)]
+        neighbours = (name for each in buffers for name in (each.readers if is_forward else [each.producer]))
+        return {group for name in neighbours for group in far_ends(route.step[name], is_forward)}
+
+    ends = {step.id: far_ends(step, False) | far_ends(step, True) for step in route.steps if step.is_transfer}
+    return groups | {name: min(both) if len(both) == 1 else "" for name, both in ends.items()}
+
+
+def _remarks(step: Step, streams: int, options: Options) -> tuple[str, ...]:
+    remarks = [f"×{streams} streams"] if streams > 1 else []
     if step.queueing and step.queueing.keeps_latest:
         remarks.append("drops stale frames")
     inserted = dict.fromkeys(operation.op.keyword for operation in step.operations if operation.inserted)
@@ -159,17 +223,18 @@ def segment_name(memory: str, segment: str) -> str:
     return memory if segment == memory else f"{memory}/{segment}"
 
 
-def _group(route: RouteGraph, step: Step, group: str) -> str:
+def _lane(route: RouteGraph, step: Step, group: str) -> str:
     if group != "memory":
-        return step.resource if group == "processor" else ""
+        return route.platform.label(step.resource) if group == "processor" else ""
     if names := step.outputs or step.inputs:
         return route.buffer[names[0]].memory
     return route.platform.processors[step.resource].memories[0]
 
 
 def arrows(route: RouteGraph, options: Options) -> list[Arrow]:
+    """All the buffers between two steps fold into one arrow."""
     position = {step.id: index for index, step in enumerate(route.steps)}
-    result = []
+    result, is_critical = [], shows_critical_path(route, options)
     for target, step in enumerate(route.steps):
         by_source: dict[int, list[Buffer]] = {}
         for name in dict.fromkeys(step.inputs):
@@ -178,5 +243,8 @@ def arrows(route: RouteGraph, options: Options) -> list[Arrow]:
             producer = route.steps[source]
             critical = producer.critical and step.critical and producer.end_ns == step.start_ns
             copied = producer.is_transfer or step.is_transfer
-            result.append(Arrow(source, target, tuple(buffers), copied, critical and options.critical_path))
+            carried = [f"{b.id}: {b.type}, {format_bytes(b.size_bytes)}, {b.policy}" for b in buffers[:12]]
+            tooltip = "\n".join([f"{producer.id} → {step.id}", *carried])
+            mark = f"×{len(buffers)}" if len(buffers) > 1 else ""
+            result.append(Arrow(source, target, mark, tooltip, dashed=copied, heavy=critical and is_critical))
     return result

@@ -1,14 +1,17 @@
 """The route diagram as DOT and as Mermaid, for tools that lay it out themselves."""
 
+import itertools
 import re
 import textwrap
 import warnings
+from collections.abc import Sequence
 
-from neatviz.render.canvas.palette import THEMES, Colour, resource_colours, transfer_colour
+from neatviz.render.canvas.palette import THEMES
 from neatviz.render.canvas.text import one_line, printable
-from neatviz.render.diagram.content import Card, arrows, cards, group_names, node_ids, route_title
+from neatviz.render.diagram.content import arrows, cards, lane_names, route_caption
+from neatviz.render.diagram.parts import Card
 from neatviz.render.options import Options
-from neatviz.route.describe import headline, provenance
+from neatviz.render.sheet import shown_caption
 from neatviz.route.route_graph import RouteGraph
 
 # Everything that Mermaid, or the Markdown and HTML inside its labels, might take for syntax.
@@ -23,24 +26,24 @@ _DOT_PIECE = re.compile(r"(?:[^\\]|\\.){1,2000}")  # and reads no quoted string 
 
 
 def _lines(card: Card) -> list[str]:
-    foot = " · ".join(filter(None, [card.size, card.policy]))
-    texts = [card.title, card.op, f"{card.place} · {card.time}", *card.remarks, *card.outputs, foot]
+    head, foot = (
+        " · ".join(filter(None, pair)) for pair in ((card.place, card.time), (card.size, card.policy))
+    )
+    texts = [card.title, card.op, head, *card.remarks, *card.outputs, foot]
     return [line for text in (*texts, *card.notes) for line in printable(text).splitlines()]
 
 
-def _grouped(route: RouteGraph, options: Options) -> dict[str, list[Card]]:
-    groups: dict[str, list[Card]] = {name: [] for name in group_names(route, options.group)}
-    for card in cards(route, options):
-        groups.setdefault(card.group, []).append(card)
-    return {name: members for name, members in groups.items() if members}
+def _nested(shown: Sequence[Card], lanes: Sequence[str]) -> dict[str, dict[str, list[Card]]]:
+    """The cards by lane, and then by named box. Those in neither come under an empty name."""
+    nested: dict[str, dict[str, list[Card]]] = {name: {} for name in lanes}
+    for card in shown:
+        nested.setdefault(card.lane, {}).setdefault(card.group, []).append(card)
+    return {name: boxes for name, boxes in nested.items() if boxes}
 
 
-def _colours(route: RouteGraph, theme: str) -> dict[str, Colour]:
-    colours = resource_colours(route.platform, theme)
-    return {
-        step.id: transfer_colour(theme) if step.is_transfer else colours[step.resource]
-        for step in route.steps
-    }
+def _caption_lines(route: RouteGraph, options: Options) -> list[str]:
+    caption = shown_caption(route_caption(route), options)
+    return [one_line(text) for text in (caption.title, caption.subtitle, *caption.footnotes) if text]
 
 
 def dot_text(route: RouteGraph, options: Options) -> str:
@@ -52,9 +55,9 @@ def dot_text(route: RouteGraph, options: Options) -> str:
         marked: str = graphviz.nohtml(r"\n".join(graphviz.escape(row).replace("&", "&amp;") for row in rows))
         return marked
 
-    theme, ids, colours = THEMES[options.theme], node_ids(route), _colours(route, options.theme)
+    theme, shown, numbers = THEMES[options.theme], cards(route, options), itertools.count()
     font = {"fontname": "Helvetica", "fontsize": "12", "fontcolor": theme.ink}
-    caption = label(one_line(route_title(route)), one_line(headline(route)), one_line(provenance(route)))
+    caption = label(*_caption_lines(route, options))
     direction = "LR" if options.direction == "right" else "TB"
     dot = graphviz.Digraph(
         "route",
@@ -63,33 +66,36 @@ def dot_text(route: RouteGraph, options: Options) -> str:
         edge_attr={"arrowsize": "0.8", **font},
     )
     dot.attr(newrank="true")  # or the flow doubles back to keep each cluster compact
-    for number, (name, members) in enumerate(_grouped(route, options).items()):
-        band = {
-            "label": label(one_line(name)),
-            "style": "rounded,filled",
-            "color": theme.band,
-            "labeljust": "l",
-        }
-        cluster = graphviz.Digraph(f"cluster_{number}", graph_attr=band)
-        for card in members:
-            (cluster if name else dot).node(
-                ids[card.step.id],
-                label(*_lines(card)),
-                style="rounded,filled" + (",dashed" if card.step.is_transfer else ""),
-                color=colours[card.step.id].line,
-                fillcolor=colours[card.step.id].fill,
-                penwidth="2.2" if card.critical else "1",
-            )
-        if name:
-            dot.subgraph(cluster)
+
+    def cluster(name: str, **look: str) -> graphviz.Digraph:
+        attributes = {"label": label(one_line(name)), "labeljust": "l", **look}
+        return graphviz.Digraph(f"cluster_{next(numbers)}", graph_attr=attributes)
+
+    for lane_name, boxes in _nested(shown, lane_names(route, options.group)).items():
+        lane = cluster(lane_name, style="rounded,filled", color=theme.band) if lane_name else dot
+        for box_name, members in boxes.items():
+            box = cluster(box_name, style="rounded", color=theme.soft_ink) if box_name else lane
+            for card in members:
+                box.node(
+                    card.id,
+                    label(*_lines(card)),
+                    style="rounded,filled" + (",dashed" if card.dashed else ""),
+                    color=theme.ink if card.colour.pattern else card.colour.line,
+                    fillcolor=card.colour.fill,
+                    penwidth="2.2" if card.heavy else "1",
+                )
+            if box_name:
+                lane.subgraph(box)
+        if lane_name:
+            dot.subgraph(lane)
     for arrow in arrows(route, options):
         dot.edge(
-            ids[route.steps[arrow.source].id],
-            ids[route.steps[arrow.target].id],
+            shown[arrow.source].id,
+            shown[arrow.target].id,
             arrow.mark or None,
-            color=theme.transfer if arrow.copied else theme.ink if arrow.critical else theme.soft_ink,
-            style="dashed" if arrow.copied else None,
-            penwidth="2.2" if arrow.critical else None,
+            color=theme.transfer if arrow.dashed else theme.ink if arrow.heavy else theme.soft_ink,
+            style="dashed" if arrow.dashed else None,
+            penwidth="2.2" if arrow.heavy else None,
         )
     return _DOT_STRING.sub(lambda string: '"' + '" + "'.join(_DOT_PIECE.findall(string[1])) + '"', dot.source)
 
@@ -107,32 +113,38 @@ def _mermaid_label(*lines: str) -> str:
 
 
 def mermaid_text(route: RouteGraph, options: Options) -> str:
-    theme, ids, colours = THEMES[options.theme], node_ids(route), _colours(route, options.theme)
+    theme, shown, numbers = THEMES[options.theme], cards(route, options), itertools.count()
     lines, styles = [f"flowchart {'LR' if options.direction == 'right' else 'TD'}"], []
-    for number, (name, members) in enumerate(_grouped(route, options).items()):
-        nodes = [f"  {ids[card.step.id]}({_mermaid_label(*_lines(card))})" for card in members]
-        if name:
-            lines += [
-                f"  subgraph group_{number}[{_mermaid_label(one_line(name))}]",
-                *(f"  {node}" for node in nodes),
-                "  end",
-            ]
-            styles.append(f"  style group_{number} fill:{theme.band},stroke:{theme.rule},color:{theme.ink}")
-        else:
-            lines += nodes
-        for card in members:
-            colour = colours[card.step.id]
-            style = f"fill:{colour.fill},stroke:{colour.line},color:{theme.ink}"
-            style += ",stroke-width:3px" * card.critical + ",stroke-dasharray:5 3" * card.step.is_transfer
-            styles.append(f"  style {ids[card.step.id]} {style}")
+
+    def subgraph(name: str, inside: list[str], fill: str, stroke: str) -> list[str]:
+        if not name:
+            return inside
+        own = f"group_{next(numbers)}"
+        styles.append(f"  style {own} fill:{fill},stroke:{stroke},color:{theme.ink}")
+        return [
+            f"  subgraph {own}[{_mermaid_label(one_line(name))}]",
+            *(f"  {line}" for line in inside),
+            "  end",
+        ]
+
+    for lane_name, boxes in _nested(shown, lane_names(route, options.group)).items():
+        inside = []
+        for box_name, members in boxes.items():
+            nodes = [f"  {card.id}({_mermaid_label(*_lines(card))})" for card in members]
+            inside += subgraph(box_name, nodes, theme.paper, theme.soft_ink)
+        lines += subgraph(lane_name, inside, theme.band, theme.rule)
+    for card in shown:
+        stroke = theme.ink if card.colour.pattern else card.colour.line
+        style = f"fill:{card.colour.fill},stroke:{stroke},color:{theme.ink}"
+        style += ",stroke-width:3px" * card.heavy + ",stroke-dasharray:5 3" * card.dashed
+        styles.append(f"  style {card.id} {style}")
     links = arrows(route, options)
     for arrow in links:
-        link = "-.->" if arrow.copied else "==>" if arrow.critical else "-->"
+        link = "-.->" if arrow.dashed else "==>" if arrow.heavy else "-->"
         link += f'|"{arrow.mark}"|' if arrow.mark else ""
-        lines.append(f"  {ids[route.steps[arrow.source].id]} {link} {ids[route.steps[arrow.target].id]}")
-    remarks = (route_title(route), headline(route), provenance(route))
+        lines.append(f"  {shown[arrow.source].id} {link} {shown[arrow.target].id}")
     # A comment that holds %%{ would be read as a directive.
-    comments = [f"  %% {one_line(remark).replace('%{', '% {')}" for remark in remarks]
+    comments = [f"  %% {remark.replace('%{', '% {')}" for remark in _caption_lines(route, options)]
     text = "\n".join([*lines, *styles, *comments]) + "\n"
     _warn_of_mermaid_limits(len(text.encode("utf-16-le")) // 2, len(links))  # JavaScript's length
     return text

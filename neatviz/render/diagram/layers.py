@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import fmean, median_high
 
@@ -46,7 +47,7 @@ class Layers:
 
 
 def assign_layers(count: int, arrows: Sequence[Pair]) -> Layers:
-    """Cards are numbered with producers first. The longest arrows are left out if the wires grow too many."""
+    """The longest arrows are left out if the wires grow too many."""
     layer_of = _ranks(count, arrows)
     owner, wires = list(range(count)), dict[Pair, int]()
     paths = {}
@@ -66,10 +67,13 @@ def _ranks(count: int, arrows: Sequence[Pair]) -> list[int]:
     """As early as possible, except where moving a card towards its readers shortens the arrows."""
     readers: list[list[int]] = [[] for _ in range(count)]
     ranks, inputs = [0] * count, Counter(target for _, target in arrows)
-    for source, target in sorted(arrows):
+    for source, target in arrows:
         readers[source].append(target)
-        ranks[target] = max(ranks[target], ranks[source] + 1)
-    for card in reversed(range(count)):
+    last_first = list(TopologicalSorter(dict(enumerate(readers))).static_order())
+    for card in reversed(last_first):
+        for reader in readers[card]:
+            ranks[reader] = max(ranks[reader], ranks[card] + 1)
+    for card in last_first:
         if len(readers[card]) > inputs[card]:
             ranks[card] = min(ranks[reader] for reader in readers[card]) - 1
     return ranks

@@ -82,7 +82,7 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
         more := st.expander("Note, rates and more", key="stage_more", type="compact", on_change="rerun")
     ).open:
         with more:
-            draw(common["note"], common["every"], common["repeat"], *folded)
+            draw(common["note"], common["group"], common["every"], common["repeat"], *folded)
     if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
         _launch(editor, stage_id, written.get("launch", {}))
 
