@@ -35,6 +35,8 @@ def stream_noun(route: "RouteGraph") -> str:
 
 def headline(route: "RouteGraph") -> str:
     """Latency, throughput and transfers in one line. Other streams would add queueing."""
+    if untimed := set(route.untimed):
+        return f"No latency or rate, with {counted(len(untimed), 'stage')} untimed; {transfers(route)}."
     rate = "no limit on its rate"
     if route.throughput_fps:
         rate = f"up to {format_number(route.throughput_fps)} fps"
@@ -61,7 +63,7 @@ def proof(route: "RouteGraph") -> str:
     return f"The search stopped short: no plan beats {bound}, a gap of {route.gap:.1%}."
 
 
-def provenance(route: "RouteGraph") -> str:
+def provenance(route: "RouteGraph", ranges: bool = True) -> str:
     """Where the route's times come from, and the range that a measurement should lie in."""
     timed = [step for step in route.steps if step.cost.total_ns and not step.is_transfer]
     given = sum(step.cost.given for step in timed)
@@ -75,7 +77,7 @@ def provenance(route: "RouteGraph") -> str:
     assumed = sum(step.cost.total_ns for step in route.steps if step.basis == "assumed")
     share = assumed / (sum(step.cost.total_ns for step in route.steps) or 1)
     resting = f"; {share:.0%} of the time rests on assumed numbers" if share >= _WORTH_SAYING else ""
-    return f"{text} Likely range: {ranges}{resting}." if (ranges := likely_ranges(route)) else text
+    return f"{text} Likely range: {likely}{resting}." if ranges and (likely := likely_ranges(route)) else text
 
 
 def likely_ranges(route: "RouteGraph") -> str:

@@ -81,7 +81,7 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
         _file(editor, stage_id, key)
     if (more := st.expander("More", key="stage_more", type="compact", on_change="rerun")).open:
         with more:
-            draw(*folded, common["note"], common["every"], common["repeat"])
+            draw(*folded, common["note"], common["group"], common["every"], common["repeat"])
             if stage.launch or (platform and any(each.gpu for each in platform.processors.values())):
                 _launch(editor, stage_id, written.get("launch", {}))
 
