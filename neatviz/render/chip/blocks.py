@@ -133,7 +133,7 @@ def memory_height(block: MemoryBlock, width: float) -> float:
     return _HEADER + 16 * lines + rows * (_ROW + 3) + 3
 
 
-def holding_places(block: MemoryBlock, place: Place) -> dict[str, Place]:
+def _holding_places(block: MemoryBlock, place: Place) -> dict[str, Place]:
     """By the step that wrote it."""
     columns = _columns(block, place.width)
     width = min(240, (place.width - _PAD) / columns - _PAD)
@@ -158,7 +158,7 @@ def memory_shapes(
         *(Text(left, place.y + 31 + 16 * row, line, theme.ink) for row, line in enumerate(below)),
         *([Text(right, place.y + 15, beside, theme.ink, anchor="end")] if beside else []),
     ]
-    for holding, own in zip(block.holdings, holding_places(block, place).values(), strict=True):
+    for holding, own in zip(block.holdings, _holding_places(block, place).values(), strict=True):
         size, writer = format_bytes(holding.size_bytes), holding.producer
         stripe = theme.transfer if writer.is_transfer else colours[writer.resource].line
         title = shorten(holding.title, own.width - 22 - text_width(size))

@@ -10,7 +10,7 @@ from neatviz.render.canvas.palette import THEMES, Theme, resource_colours
 from neatviz.render.chip import blocks
 from neatviz.render.chip.content import Chip, describe_chip
 from neatviz.render.chip.copies import Loop, loop_shapes, loops
-from neatviz.render.chip.floor_plan import STACK_GAP, FloorPlan, Place, floor_plan
+from neatviz.render.chip.floor_plan import STACK_GAP, FloorPlan, floor_plan
 from neatviz.render.diagram.content import node_ids
 from neatviz.route.route_graph import RouteGraph, Step
 
@@ -119,31 +119,15 @@ def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Itera
     copied = {step.id: loop.way for loop in layout.loops for step in loop.copy.steps}
 
     def down(step: Step, memory: str) -> list[Point]:
+        bus, door = floor.buses[memory], (floor.buses[memory].riser, floor.memories[memory].y)
         if step.is_transfer:
-            return []
-        place, bus = tiles.get(step.id, floor.processors[step.resource]), floor.buses[memory]
-        return [
-            (place.centre, place.bottom),
-            (place.centre, bus.y),
-            (bus.riser, bus.y),
-            (bus.riser, top(memory)),
-        ]
+            return [door]
+        place = tiles.get(step.id, floor.processors[step.resource])
+        return [(place.centre, place.bottom), (place.centre, bus.y), (bus.riser, bus.y), door]
 
-    def top(memory: str) -> float:
-        return floor.memories[memory].y
-
-    held = {
-        block.name: blocks.holding_places(block, floor.memories[block.name]) for block in layout.chip.memories
-    }
     for reader in route.steps:
-        for writer, memory in {
-            route.buffer[b].producer: route.buffer[b].memory for b in reader.inputs
-        }.items():
-            rest: Place = held[memory].get(writer, floor.memories[memory])
-            way = [
-                *copied.get(writer, down(route.step[writer], memory)),
-                (rest.centre, rest.y + rest.height / 2),
-                *(copied[reader.id][:1] if reader.id in copied else reversed(down(reader, memory))),
-            ]
-            if len(way) > 1:
-                yield Group("edge", [polyline(way, _UNSEEN)], f"{ids[writer]}--{ids[reader.id]}")
+        buffers = (route.buffer[name] for name in reader.inputs)
+        for writer, memory in {buffer.producer: buffer.memory for buffer in buffers}.items():
+            onward = copied[reader.id][:1] if reader.id in copied else down(reader, memory)[::-1]
+            way = [*copied.get(writer, down(route.step[writer], memory)), *onward]
+            yield Group("edge", [polyline(way, _UNSEEN)], f"{ids[writer]}--{ids[reader.id]}")

@@ -43,6 +43,9 @@ def _toggle(session: Session, experiment: Experiment, view: View) -> None:
         if last.name == experiment.name:
             editor.change(before)
             return
-    if (edit := experiment.edit) and editor.attempt(lambda _: edit(before)):
+    edit = experiment.edit
+    if edit is None:
+        return
+    if editor.attempt(lambda _: edit(before)):
         session.trial = Trial(experiment.name, before, editor.work, baseline, room)
         session.cue_play()

@@ -83,10 +83,10 @@ export class Painter {
   }
 
   /** The latest few of `moments` within `window` before `time`, as the share of that window since each. */
-  #recent(moments, time, window) {
+  #recent(moments, time, window, most = MOST_TOKENS) {
     const [first, last] = [moments.count(time - window), moments.count(time)];
     // By a power of two, so that the same frames stay on show from one picture to the next.
-    const stride = 2 ** Math.max(0, Math.ceil(Math.log2((last - first) / MOST_TOKENS)));
+    const stride = 2 ** Math.max(0, Math.ceil(Math.log2((last - first) / most)));
     const shares = [];
     for (let index = Math.ceil(first / stride) * stride; index < last; index += stride)
       shares.push((time - moments.times[index]) / window);
@@ -96,7 +96,8 @@ export class Painter {
   #travellers({ writer, points }, time, speed) {
     const journey = Math.max(writer.wait_ns, speed * BLINK_S.journey);
     if (!journey) return;
-    for (const share of this.#recent(writer.working.departures, time, journey))
+    const most = speed ? Math.min(MOST_TOKENS, Math.ceil(points.length / (3 * TOKEN_PX))) : Infinity;
+    for (const share of this.#recent(writer.working.departures, time, journey, most))
       this.#token(points.at(share), writer.colour);
   }
 
@@ -124,7 +125,7 @@ export class Painter {
       const cells = isWide ? { ...room, width: room.width - 74 } : room;
       const top = this.#cells(cells, waiting / this.#framesInCell(pile, cells, replay), colour);
       const words = waiting.toLocaleString("en");
-      if (isWide) this.#label(`${words} waiting`, room.x + room.width, room.y + room.height - 3, colour, "right");
+      if (isWide) this.#label(isJammed ? `jam of ${words}` : `${words} waiting`, room.x + room.width, room.y + room.height - 3, colour, "right");
       else this.#label(words, room.x + room.width / 2, top - 3, colour);
     }
     if (isJammed && !isWide) this.#label("jammed", around.x + around.width / 2, around.y - 7, colour);

@@ -4,6 +4,7 @@
 // a `g.processor` for each processor, and a `g.queue` that marks the room for its pile.
 
 const PILE = { width: 36, height: 29, gap: 6 };
+const WIRE_CLEARANCE = 9;
 const WIRE_POINTS = 48;
 
 export class Scenery {
@@ -45,7 +46,8 @@ export class Scenery {
     // Measured when first needed, since a large route has hundreds and most are out of sight.
     const at = (share) => DOMPoint.fromPoint(path.getPointAtLength(length * share)).matrixTransform(matrix);
     return {
-      ends: [at(0), at(1)],
+      length,
+      end: at(1),
       at(share) {
         points ??= Array.from({ length: WIRE_POINTS + 1 }, (_, index) => at(index / WIRE_POINTS));
         const index = Math.min(Math.floor(share * WIRE_POINTS), WIRE_POINTS - 1);
@@ -71,10 +73,11 @@ export class Scenery {
 
   #roomBeside(step, box) {
     const { width, height, gap } = PILE;
-    const entry = this.wires.find((wire) => wire.reader === step)?.points.ends[1] ?? { x: box.x, y: box.y + box.height / 2 };
+    const entry = this.wires.find((wire) => wire.reader === step)?.points.end ?? { x: box.x, y: box.y + box.height / 2 };
     const isSideways = entry.y > box.y + 1 && entry.y < box.y + box.height - 1;
     if (!isSideways) return { x: entry.x + gap, y: box.y - height - 2, width, height };
     const x = entry.x < box.x + box.width / 2 ? box.x - width - gap + 2 : box.x + box.width + gap;
-    return { x, y: entry.y - height - 9, width, height };
+    const rise = Math.max(height, entry.y - box.y - WIRE_CLEARANCE);
+    return { x, y: entry.y - WIRE_CLEARANCE - rise, width, height: rise };
   }
 }
