@@ -20,6 +20,7 @@ from neatviz.loading import carried_outlines
 from neatviz.render.canvas.drawing import Drawing, Text, leaves
 from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
 from neatviz.render.canvas.svg import svg_text
+from neatviz.render.chip.figure import chip_drawing
 from neatviz.render.diagram.diff import diff_drawing
 from neatviz.render.diagram.dot_mermaid import dot_text, mermaid_text
 from neatviz.render.diagram.route import route_drawing
@@ -54,6 +55,7 @@ _SUBJECT = (RouteGraph, Timeline)
 # What each view is drawn from, and by. Its formats are in `options.FORMATS`.
 _DRAWINGS: dict[str, tuple[type, Callable[[Any, Options], Drawing]]] = {
     "route": (RouteGraph, route_drawing),
+    "chip": (RouteGraph, chip_drawing),
     "waterfall": (RouteGraph, waterfall_drawing),
     "pipeline": (Timeline, pipeline_drawing),
     "memory": (RouteGraph, memory_drawing),
@@ -84,7 +86,7 @@ def export(
     A name that ends in .py or .gst gets a pyneat program or a launch line, with a warning for each thing in the
     plan that it cannot express.
 
-    `view` is route, waterfall, pipeline, memory or layers; or compare or diff, which set `subject` against
+    `view` is route, chip, waterfall, pipeline, memory or layers; or compare or diff, which set `subject` against
     `baseline`. `direction` is right or down; `group` none, processor or memory; `detail` auto, compact, overview,
     types or buffers; and `theme` light, dark or greyscale. `size` is slide, column (86 mm) or free, unless
     `width_mm` gives the width in print. `hide` names any of title, subtitle, times, footer, legend and notes, in a

@@ -11,6 +11,7 @@ PICTURE_FORMATS = ("svg", "png", "pdf")
 PROGRAM_FORMATS = ("py", "gst")
 FORMATS = {  # of each view
     "route": (*PICTURE_FORMATS, "dot", "mmd", "csv", "html", "trace.json", *PROGRAM_FORMATS),
+    "chip": (*PICTURE_FORMATS, "html"),
     "waterfall": (*PICTURE_FORMATS, "csv", "html", "trace.json"),
     "pipeline": (*PICTURE_FORMATS, "html", "trace.json"),
     "memory": (*PICTURE_FORMATS, "html"),

@@ -21,7 +21,7 @@ _HEADER = 20
 _ROW = 19
 _TILE_GAP = 4
 _RADIUS = 6
-_LOAD_TINT = 0.4
+LOAD_TINT = 0.4
 
 
 def stage_row_id(node_id: str, position: int) -> str:
@@ -57,7 +57,7 @@ def _filled(place: Place, top: float, load: float | None, colour: Colour, theme:
     if load:
         left, right = place.x, place.x + max(3, place.width * min(1, load))
         corners = [(left, top), (left, place.bottom), (right, place.bottom), (right, top)]
-        paint = Paint(mix(colour.line, theme.paper, _LOAD_TINT))
+        paint = Paint(mix(colour.line, theme.paper, LOAD_TINT))
         shapes.append(Stroke(corners[0], tuple(rounded_corners(corners, _RADIUS)), paint, closed=True))
     return shapes
 

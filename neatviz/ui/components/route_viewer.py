@@ -54,6 +54,7 @@ def route_viewer(
     height_px: int | None = None,
     title: tuple[str, str] = ROUTE_TITLE,
     margin_px: int = 0,
+    morphs: bool = False,
     pictures: Mapping[str, str] | None = None,
     pins: Mapping[str, Pinnable] | None = None,
     play: Play | None = None,
@@ -63,7 +64,8 @@ def route_viewer(
 
     `svg` goes into the page as it is, so it must be our own drawing, never a user's file. Each step is a
     `g.node` with an `id`, by which `pictures` and `pins` go too. The diagram is kept fitted until the user
-    pans or zooms, and again once `document_id` changes. `margin_px` is left free on its left.
+    pans or zooms, and again once `document_id` changes. `margin_px` is left free on its left. With `morphs`,
+    the cards of a new drawing slide from where they were.
     `on_select(id)` and `on_message(name, message)` are Streamlit callbacks. The messages are `pin`, with `id` and
     `processor`; `streams`, with `count`; and `replay`, with `wanted`.
     """
@@ -87,6 +89,7 @@ def route_viewer(
             "svg": svg,
             "title": title,
             "margin_px": margin_px,
+            "morphs": morphs,
             "document_id": document_id,
             "selection": {"ids": list(selected)},
             "width": route_width_px(key),

@@ -52,7 +52,7 @@ def _viewer(session: Session, view: View, svg: str) -> None:
     route_viewer(
         svg,
         lambda node: view.select_step(steps.get(node)),
-        document_id=session.editor.work.document_id,
+        document_id=f"{session.editor.work.document_id}:{session.route_view}",
         selected=[nodes[step.id] for step in session.editor.selected_steps(route)],
         title=_TITLES[session.route_view],
         margin_px=0 if is_chip else QUEUE_MARGIN_PX,

@@ -5,8 +5,15 @@ from functools import partial
 
 import streamlit as st
 
+from neatviz.base.errors import NeatvizError
 from neatviz.base.units import format_bytes, format_fps, format_ms
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.diagram.content import node_id
+from neatviz.render.diagram.passes import pass_drawing
+from neatviz.render.options import Options
 from neatviz.route.describe import provenance
+from neatviz.route.route_graph import PassRecord
+from neatviz.ui.components.route_viewer import route_viewer, route_width_px
 from neatviz.ui.jobs.studies import PlanSummary, every_strategy
 from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.state.actions import set_setting
@@ -50,9 +57,34 @@ def _passes_panel(view: View) -> None:
                 on_click=st.session_state.update,
                 args=({"planner_pass": target},),
             )
-    heading(passes[index].summary)
+    _pass_viewer(view, passes[index])
     if passes[index].lines:
         _show_text("\n".join(passes[index].lines))
+
+
+def _pass_viewer(view: View, record: PassRecord) -> None:
+    options = Options(
+        theme=view.theme, width_px=route_width_px("passes") or route_width_px() or 1000, caption=False
+    )
+    try:
+        svg = kept(
+            "pass",
+            (view.plan_key, record.name, options),
+            lambda: svg_text(pass_drawing(view.route, record.name, options)),
+        )
+    except NeatvizError as error:
+        heading(record.summary, error.message)
+        return
+    steps = {node_id(each.id): step.id for step in view.route.steps for each in step.operations}
+    steps |= {node_id(step.id): step.id for step in view.route.steps}
+    route_viewer(
+        svg,
+        lambda node: view.select_step(steps.get(node)),
+        document_id=view.work.document_id,
+        key="passes",
+        title=(record.name, record.summary),
+        morphs=True,
+    )
 
 
 def _text_panel(view: View) -> None:

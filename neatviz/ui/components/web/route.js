@@ -2,6 +2,7 @@
 import { setAttributes, streamlitIsRunning, svg } from "./dom.js";
 import { Frame } from "./frame.js";
 import { ARROWS, enclosing, grown, neighbour } from "./geometry.js";
+import { prepareMorph } from "./morph.js";
 import { dragToPin } from "./pinning.js";
 import { Playback } from "./playback.js";
 import { VIEW_MARGIN_PX } from "./viewport.js";
@@ -23,10 +24,10 @@ class RouteViewer {
   /** Each message has the time, which makes a repeat a change: Python is told of nothing else. */
   #tell = (name, value) => this.#send(name, { ...value, at: Date.now() });
 
-  constructor(isPlayable) {
+  constructor(key, isPlayable) {
     this.playback = isPlayable ? new Playback(this.#tell) : null;
     this.frame = new Frame({
-      kind: "route",
+      kind: key,
       title: ["", ""],
       footer: this.playback?.player.bar.root,
       tallest: "70vh",
@@ -62,7 +63,8 @@ class RouteViewer {
     this.frame.attach(parentElement, data.height);
     this.frame.setTitle(data.title);
     this.playback?.update(data.play);
-    const isNew = data.document_id !== before.document_id || data.title[0] !== before.title?.[0];
+    const isNew = data.document_id !== before.document_id;
+    const morph = data.morphs && data.svg !== before.svg && prepareMorph(this.frame.world);
     if (data.svg !== before.svg) this.#load(data.svg);
     this.#showPictures(data.pictures);
     setAttributes(this.frame.root, { "data-pinnable": Object.keys(data.pins).length > 0 });
@@ -74,6 +76,7 @@ class RouteViewer {
     if (selected.length && (changed || (data.svg !== before.svg && this.view.following))) {
       this.view.reveal(enclosing(selected.map((id) => this.#boxOf(this.#steps.get(id)))));
     }
+    if (morph) morph(this.view.scale);
     this.#reportWidth();
   }
 
@@ -170,6 +173,6 @@ class RouteViewer {
 
 export default function (component) {
   const { key, play } = component.data;
-  if (!viewers.has(key)) viewers.set(key, new RouteViewer(play !== null));
+  if (!viewers.has(key)) viewers.set(key, new RouteViewer(key, play !== null));
   viewers.get(key).update(component);
 }
