@@ -3,21 +3,26 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from neatviz.base.plain_words import ChoiceWords
 from neatviz.base.validation import AnyCase
 from neatviz.graph.graph import Launch
 from neatviz.networks.work import Layer
 
-Codec = Annotated[Literal["h264", "h265", "av1", "mjpeg"], AnyCase]
+Codec = Annotated[
+    Literal["h264", "h265", "av1", "mjpeg"],
+    AnyCase,
+    ChoiceWords(h264="H.264", h265="H.265", av1="AV1", mjpeg="MJPEG"),
+]
 WORK_KINDS = {
-    "application": "the application's own inputs, outputs and taps",
+    "application": "handing data to and from the application",
     "capture": "camera capture",
     "io": "file and network input and output",
     "decode": "video decoding",
     "encode": "video encoding",
-    "view": "relabelling a buffer",
+    "view": "views, which copy nothing",
     "picture": "picture processing",
-    "quantize": "quantising and narrowing casts",
-    "dequantize": "dequantising and widening casts",
+    "quantize": "quantising and casts to smaller types",
+    "dequantize": "dequantising and casts to larger types",
     "tessellate": "tessellating and packing",
     "detessellate": "detessellating",
     "int8_network": "int8 networks",
@@ -25,7 +30,7 @@ WORK_KINDS = {
     "fp16_network": "fp16 networks",
     "network": "float32 networks",
     "boxes": "box decoding",
-    "glue": "light glue code",
+    "glue": "light application code",
     "audio": "audio resampling and codecs",
     "compute": "general arithmetic",
     "matmul": "float32 matrix products",
