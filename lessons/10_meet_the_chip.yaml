@@ -24,13 +24,13 @@ graph:
   platform: modalix
   run: {frames: 12}
   stages:
-    cam:    {op: camera, width: 1920, height: 1080, format: nv12, fps: 30}
-    rgb:    {op: color_convert, inputs: cam}
-    fit:    {op: resize, inputs: rgb, width: 640, height: 640}
-    norm:   {op: normalize, inputs: fit}
-    net:    {op: model, inputs: norm, preset: yolov8n}
-    boxes:  {op: box_decode, inputs: net}
-    result: {op: output, inputs: boxes}
+    cam:    {op: camera, width: 1920, height: 1080, format: nv12, fps: 30, label: camera}
+    rgb:    {op: color_convert, inputs: cam, label: colour}
+    fit:    {op: resize, inputs: rgb, width: 640, height: 640, label: shrink}
+    norm:   {op: normalize, inputs: fit, label: scale}
+    net:    {op: model, inputs: norm, preset: yolov8n, label: network}
+    boxes:  {op: box_decode, inputs: net, label: boxes}
+    result: {op: output, inputs: boxes, label: result}
 
 controls:
   network:

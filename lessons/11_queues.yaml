@@ -50,6 +50,7 @@ variants:
       stages.detect.inputs: newest
 
 pictures:
+  - {show: play}
   - {show: frames, title: Each frame}
   - {show: bars, title: Dropped, figure: dropped}
   - {show: bars, title: Rate, figure: delivered}

@@ -16,7 +16,7 @@ COMPARING_PICTURES = ("bars", "sweep", "roofline", "bytes", "waterfall", "pipeli
 GPU_PICTURES = ("waves", "thread", "occupancy", "turns", "coalescing", "ladder", "branch", "barrier")
 PICTURES = (
     *COMPARING_PICTURES,
-    *("setting", "chip", "route", "platforms", "questions", "offload", "code", "result"),
+    *("setting", "chip", "route", "play", "platforms", "questions", "offload", "code", "result"),
     *GPU_PICTURES,
 )
 

@@ -1,4 +1,4 @@
-"""The HTML, styles and scripts that a lesson's page shares with its handout. All text is escaped here."""
+"""The HTML and styles that a lesson's page shares with its handout. All text is escaped here."""
 
 import re
 from base64 import b64encode
@@ -10,13 +10,14 @@ from neatviz.teaching.pictures.exhibits import Previews
 
 WEB = Path(__file__).with_name("web")
 _AMOUNT = re.compile(r"\b\d[\d,.]*(?:%| (?:[mµ]?s|[kMGT]?B(?:/s)?|G/s|mJ|times|frames)\b)")
-_IMPORT = re.compile(r'^import \{[^}]*\} from "([\w./]+)";\n', re.MULTILINE)
+_BUILT_ON = {"playing": WEB.parents[1] / "render" / "player" / "web" / "player.css"}
 
 
 @cache
-def web_text(path: Path) -> str:
-    """A style sheet, or a script with the scripts that it imports in place of their imports."""
-    return _IMPORT.sub(lambda line: web_text(path.parent / line[1]), path.read_text(encoding="utf-8"))
+def style_sheet(name: str) -> str:
+    """web/NAME.css, after any sheet that it builds on."""
+    paths = filter(None, (_BUILT_ON.get(name), WEB / f"{name}.css"))
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def paragraphs_html(text: str, style: str) -> str:

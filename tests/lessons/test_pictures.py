@@ -44,7 +44,7 @@ def test_words_stay_in_the_frame_and_off_each_other(name):
     lesson = bundled_lesson(name)
     first, *_, last = every_position(lesson)
     for position in (first, start_position(lesson), last):
-        for exhibit in (each for each in lesson.file.pictures if each.show not in ("result", "code")):
+        for exhibit in (each for each in lesson.file.pictures if each.show not in ("result", "code", "play")):
             for variant in lesson.variants_of(exhibit)[: 1 if exhibit.show in COMPARING_PICTURES else None]:
                 try:
                     picture = draw(lesson, exhibit, position, variant, "light")
@@ -98,7 +98,7 @@ def test_any_picture_of_any_graph_is_drawn_or_says_why_not(sample):
     start = SMALL.partition("question:")[0] + f"question: Q\nanswer: A\ngraph:\n{graph}"
     start += "variants: {only: {label: Only}}\ncontrols: {n: {label: N, sets: run.frames, values: [2, 3]}}\n"
     refused = set()
-    for kind in set(PICTURES) - {"result", "bytes"}:
+    for kind in set(PICTURES) - {"result", "bytes", "play"}:
         picture = make_slide(read_lesson(f"{start}pictures: [{kind}]"), {"answer": "1"}, "light").picture
         if isinstance(picture, Picture):
             assert ElementTree.fromstring(svg_text(picture.drawing)).findall(".//{*}text")

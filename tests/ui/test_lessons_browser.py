@@ -31,7 +31,7 @@ def test_each_lesson_hides_its_answer_until_asked_and_fits_a_projector(open_page
         press(page, "lesson_reveal")
         expect(page.locator(".nv-answer p")).to_have_text(telling.answer.splitlines())
         expect(page.locator(".nv-answer")).to_be_in_viewport(ratio=0.99)
-        expect(page.locator("#picture svg")).to_be_in_viewport(ratio=0.99)
+        expect(page.locator("#picture svg, #playing")).to_be_in_viewport(ratio=0.99)
         if number < len(lesson_paths()):
             press(page, "lesson_next")
 
@@ -131,10 +131,12 @@ def test_a_lessons_html_file_works_with_no_server(open_page, tmp_path):
     # The last of 300 frames is due at 299/30 s, and done after 300 turns of 75 ms.
     expect(page.locator(".nv-guess-result")).to_contain_text("Answer: 12,533 ms ✓ Spot on")
     page.get_by_role("slider").first.press("Home")
-    page.get_by_role("slider").last.press("End")
+    page.get_by_role("slider").nth(1).press("End")
     lesson = bundled_lesson("queues")
     telling = tell(lesson, start_position(lesson).moved("work", 20).moved("depth", 8))
     expect(page.locator(".nv-answer p")).to_have_text(telling.answer.splitlines())
+    expect(page.locator("#playing .counts")).to_contain_text("0 dropped")
+    page.get_by_role("button", name="Each frame").click()
     expect(page.locator("#picture")).to_contain_text("up to 20 ms, 0 dropped")
     page.get_by_role("button", name="Why").click()
     expect(page.locator(".nv-explanation p")).to_have_text(telling.explanation.splitlines())

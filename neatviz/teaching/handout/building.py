@@ -11,17 +11,18 @@ from string import Template
 
 from neatviz.base.files import replacing
 from neatviz.render.canvas.palette import THEMES
+from neatviz.render.documents.scripts import joined_script
 from neatviz.render.options import choose
 from neatviz.teaching.beats import beats
 from neatviz.teaching.document import shown_value
 from neatviz.teaching.handout.contents import Contents, script_json
 from neatviz.teaching.handout.stops import Place, grow_stops
 from neatviz.teaching.links import WHY, first_exhibits, lesson_key
-from neatviz.teaching.markup import WEB, web_text
+from neatviz.teaching.markup import WEB, style_sheet
 from neatviz.teaching.planning import Position, tell
 from neatviz.teaching.reading import Lesson
 
-_STYLE_SHEETS = ("words.css", "guess.css", "picture.css", "listing.css", "handout.css")
+_STYLE_SHEETS = ("words", "guess", "picture", "listing", "playing", "handout")
 
 
 @dataclass(frozen=True)
@@ -96,14 +97,14 @@ def make_handout(
         ],
         "positions": [held[place] for place in product(*stops)],
     }
-    html = Template(web_text(WEB / "handout.html")).substitute(
+    html = Template((WEB / "handout.html").read_text(encoding="utf-8")).substitute(
         title=escape(lesson.file.title),
         theme=theme,
         remarks=escape(" ".join(remarks)),
-        styles="".join(web_text(WEB / name) for name in _STYLE_SHEETS),
+        styles="".join(map(style_sheet, _STYLE_SHEETS)),
         outline=script_json(outline),
         stored=f"[{','.join(contents.stored)}]",
-        script=web_text(WEB / "handout.js"),
+        script=joined_script(WEB / "handout.js"),
     )
     return Handout(html, remarks)
 

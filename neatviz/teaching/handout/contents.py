@@ -10,7 +10,7 @@ from neatviz.teaching.document import COMPARING_PICTURES, Exhibit
 from neatviz.teaching.host_code import Listing
 from neatviz.teaching.links import first_exhibits
 from neatviz.teaching.markup import paragraphs_html, previews_html
-from neatviz.teaching.pictures.exhibits import Previews, draw, pickable_steps
+from neatviz.teaching.pictures.exhibits import Playing, Previews, draw, pickable_steps
 from neatviz.teaching.planning import Position, bearing_on, refusals, tell
 from neatviz.teaching.reading import Lesson
 
@@ -88,6 +88,8 @@ class Contents:
             return view | {"html": self._store(previews_html(shown))}
         if isinstance(shown, Listing):
             return view | {"listing": self._store(shown.on_screen())}
+        if isinstance(shown, Playing):
+            return view | {"playing": self._store(shown.on_screen())}
         steps = pickable_steps(self._lesson, exhibit, position, variant) if shown.picks else {}
         return view | {
             "svg": self._store(svg_text(shown.drawing)),

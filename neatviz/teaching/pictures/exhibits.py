@@ -11,9 +11,11 @@ from neatviz.executor.runner import execute
 from neatviz.ops.base import Tensor
 from neatviz.render.canvas.drawing import Drawing
 from neatviz.render.canvas.sketch import Picture
+from neatviz.render.canvas.svg import svg_text
 from neatviz.render.chip.drawing import chip_body
 from neatviz.render.diagram.route import node_ids, route_drawing
 from neatviz.render.options import Options
+from neatviz.render.player.replay import Replay, replay_of_route
 from neatviz.render.previews import Preview, preview
 from neatviz.route.describe import provenance
 from neatviz.route.route_graph import RouteGraph, Step
@@ -46,7 +48,20 @@ class Previews:
     caption: str
 
 
-Shown = Picture | Previews | Listing
+@dataclass(frozen=True)
+class Playing:
+    """A route, and the events of a simulated run to replay over it."""
+
+    route: Picture
+    replay: Replay
+    caption: str
+
+    def on_screen(self) -> dict[str, object]:
+        """What web/playing.js shows."""
+        return {"svg": svg_text(self.route.drawing), "replay": self.replay}
+
+
+Shown = Picture | Previews | Listing | Playing
 
 
 def variants_shown(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str) -> Variants:
@@ -108,6 +123,8 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Sho
             return _diagram(name, route, "The route on the chip", partial(chip_body, route, theme))
         case "questions":
             return questions_picture(name, route, theme)
+        case "play":
+            return _playing(name, route, theme)
         case "code":
             return offload_listing(route)
         case "result":
@@ -119,8 +136,17 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Sho
             if offload := offload_picture(name, route, theme):
                 return offload
             raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
-    options = Options(theme=theme, detail="overview", caption=False)
-    return _diagram(name, route, "The route", lambda px: route_drawing(route, replace(options, width_px=px)))
+    return _route_picture(name, route, Options(theme=theme))
+
+
+def _route_picture(name: str, route: RouteGraph, options: Options) -> Picture:
+    plain = replace(options, detail="overview", caption=False)
+    return _diagram(name, route, "The route", lambda px: route_drawing(route, replace(plain, width_px=px)))
+
+
+def _playing(name: str, route: RouteGraph, theme: str) -> Playing:
+    picture = _route_picture(name, route, Options(theme=theme, critical_path=False, hide=("legend",)))
+    return Playing(picture, replay_of_route(route, theme), "A simulated run. Frames pile up where they wait.")
 
 
 def _on_platforms(route: RouteGraph) -> Variants:

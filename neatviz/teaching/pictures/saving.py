@@ -13,7 +13,7 @@ from neatviz.render.export import picture_bytes
 from neatviz.render.options import PICTURE_FORMATS, choose
 from neatviz.teaching.document import COMPARING_PICTURES, Exhibit, shown_value
 from neatviz.teaching.host_code import Listing
-from neatviz.teaching.pictures.exhibits import Previews, draw
+from neatviz.teaching.pictures.exhibits import Playing, Previews, draw
 from neatviz.teaching.planning import Position
 from neatviz.teaching.reading import Lesson
 
@@ -39,6 +39,8 @@ def save_pictures(
             except NeatvizError as error:
                 left_out.append(f"'{stem}' is left out. {error.message}")
                 continue
+            if isinstance(shown, Playing):  # a slide cannot move
+                shown = shown.route
             if isinstance(shown, Previews):
                 files = dict(_preview_files(shown, stem))
             elif isinstance(shown, Listing):

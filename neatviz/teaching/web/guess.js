@@ -87,7 +87,8 @@ function guessFields({ lesson, form }, reveal) {
 /** `state` has the `lesson`'s key, the `position`'s, `revealed`, and guessing.py's `form` and `solution`. */
 export function showGuess(holder, state, reveal) {
   const { lesson, form, revealed, position } = state;
-  if (!revealed) keepGuess(lesson, { madeAt: position }); // the guess is for the question that was last asked
+  // A guess is for the settings at the reveal, which may come in the same message as a slider's last move.
+  if (!revealed || keptGuess(lesson).isOpen) keepGuess(lesson, { madeAt: position, isOpen: !revealed });
   const drawn = JSON.stringify(revealed ? state : [lesson, form]);
   if (holder.drawn === drawn) return; // a field that stays keeps its cursor
   holder.drawn = drawn;

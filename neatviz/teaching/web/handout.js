@@ -3,6 +3,7 @@ import { listenToClicker } from "./clicker.js";
 import { showGuess } from "./guess.js";
 import { showListing } from "./listing.js";
 import { showPicture } from "./picture.js";
+import { showPlaying } from "./playing.js";
 
 const byId = (id) => document.getElementById(id);
 const outline = JSON.parse(byId("outline").textContent);
@@ -69,6 +70,8 @@ function drawView(view) {
   const picked = drawSteps(view.steps ?? {});
   byId("picture").hidden = !("svg" in view);
   byId("listing").hidden = !("listing" in view);
+  byId("playing").hidden = !("playing" in view);
+  showPlaying(byId("playing"), stored[view.playing]);
   const pick = (step) => change({ step: step === showing.step ? "" : step });
   if ("svg" in view) showPicture(byId("picture"), { ...view, svg: stored[view.svg], picked }, pick);
   if ("listing" in view) showListing(byId("listing"), stored[view.listing], Number(showing.part ?? 1), (part) => change({ part }));

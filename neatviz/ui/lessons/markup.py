@@ -1,6 +1,7 @@
 """The few pieces of HTML that lessons and the GPU panel share. All text is escaped here."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from html import escape
 from pathlib import Path
 
@@ -9,17 +10,22 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from neatviz.render.canvas.sketch import Picture
 from neatviz.render.canvas.svg import svg_text
-from neatviz.teaching.markup import WEB, figure_html, paragraphs_html, web_text
+from neatviz.render.documents.scripts import joined_script
+from neatviz.teaching.markup import figure_html, paragraphs_html, style_sheet
 
 _HERE = Path(__file__).parent
 # Streamlit wraps a component in elements, through which a picture must be able to shrink.
 _FRAME = "div:has(#picture) { display: flex; flex-direction: column; min-height: 0; }"
 
 
+@cache
+def _own_sheet(name: str) -> str:
+    return (_HERE / name).read_text(encoding="utf-8")
+
+
 def add_styles(*names: str) -> None:
     """Those of a lesson's words, and then these."""
-    sheets = (WEB / "words.css", *(_HERE / name for name in names))
-    st.html(f"<style>{''.join(map(web_text, sheets))}</style>")
+    st.html(f"<style>{style_sheet('words')}{''.join(map(_own_sheet, names))}</style>")
 
 
 def component(name: str, html: str = "") -> ComponentRenderer:
@@ -27,8 +33,8 @@ def component(name: str, html: str = "") -> ComponentRenderer:
     return st.components.v2.component(
         f"neatviz_lesson_{name}",
         html=f"{html}\n" if html else None,
-        js=web_text(_HERE / f"{name}.js"),
-        css=web_text(WEB / f"{name}.css") + _FRAME if html else None,
+        js=joined_script(_HERE / f"{name}.js"),
+        css=style_sheet(name) + _FRAME if html else None,
     )
 
 

@@ -9,7 +9,7 @@ from neatviz.render.canvas.svg import svg_text
 from neatviz.teaching.host_code import Listing
 from neatviz.teaching.links import PART, PICTURE, STEP, VARIANT, WHY, part_in
 from neatviz.teaching.markup import previews_html
-from neatviz.teaching.pictures.exhibits import Previews
+from neatviz.teaching.pictures.exhibits import Playing, Previews
 from neatviz.teaching.pictures.offload import beside_picture
 from neatviz.ui.lessons import address, markup
 from neatviz.ui.lessons.real_run import real_result, real_run_controls
@@ -41,6 +41,10 @@ def stage(slide: Slide, theme: str, *, presenting: bool) -> None:
         markup.paragraphs(slide.picture.caption, "caption")
     elif isinstance(slide.picture, Listing):
         _listing(slide.picture)
+    elif isinstance(slide.picture, Playing):
+        player = markup.component("playing", '<div id="playing"></div>')
+        player(key="lesson_playing", data=slide.picture.on_screen())
+        markup.paragraphs(slide.picture.caption, "caption")
     elif real:
         measured = beside_picture(real.columns, real.caption, theme)
         _picture(replace(slide, steps={}, arithmetic=()), measured)
