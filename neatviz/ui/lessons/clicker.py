@@ -26,13 +26,15 @@ class _Clicker:
     # After a server restart, the browser's last message must not pass for new presses.
     session: str = field(default_factory=lambda: uuid.uuid4().hex)
     done: int = 0
+    # Where those presses lead, until the address has it. The next press can stop a run at any call to Streamlit.
+    heading_for: dict[str, str] | None = None
     own_file: LessonFile | None = None  # reading a lecturer's own lesson again would take a worker
 
     def receive(self, state: dict[str, object]) -> None:
         message = _Presses.model_validate(state["presses"]) if state.get("presses") else None
         if message is None or message.session != self.session:
             return
-        query = before = address.latest()
+        query = before = self.heading_for or address.latest()
         for serial, by in message.presses:
             name = (
                 address.OWN if address.TEXT_KEY in query else bundled_name(query.get(address.LESSON_KEY, ""))
@@ -42,8 +44,10 @@ class _Clicker:
                 name, query = advanced(name, file, query, by)
                 query = {address.LESSON_KEY: name} | query
             self.done = max(self.done, serial)
-        if query != before:
+        if query != before or self.heading_for:
+            self.heading_for = query
             address.go_to(query)
+            self.heading_for = None
 
 
 def _clicker() -> _Clicker:
