@@ -20,8 +20,12 @@ def open_page(browser, server):
     """`open_page("?sample=doorbell")` gives a tab in a browser of its own, once the editor has settled."""
     contexts, faults = [], []
 
-    def open_tab(query="", size=(1440, 900), theme="light", wait=True, charts=False):
-        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+    def open_tab(query="", size=(1440, 900), theme="light", wait=True, charts=False, motion=False):
+        context = browser.new_context(
+            viewport={"width": size[0], "height": size[1]},
+            color_scheme=theme,
+            reduced_motion="no-preference" if motion else "reduce",  # a page that plays keeps a core busy
+        )
         context.set_default_timeout(PATIENCE_S * 1000)
         if not charts:  # compiling Plotly is most of the time that a page takes to open
             context.route("**/PlotlyChart.*.js", lambda route: route.fulfill(**NO_CHARTS))

@@ -18,7 +18,7 @@ STACK_GAP = 6
 BUS_PITCH = 11
 _MOST_ORDERED = 6  # kinds of reach for which every order is tried
 _NARROWEST_BUSY, _WIDEST_BUSY = 112, 220
-_NARROWEST_MEMORY = 120
+_NARROWEST_MEMORY, _USUAL_MEMORY = 92, 120
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def floor_plan(processors: Sequence[Need], memories: Sequence[Need], width: floa
     """It is wider than `width` only where the blocks cannot be squeezed into that."""
     stacks = _stacks(processors, width)
     widths = _widths(stacks, width)
-    total = max(_across(widths), _across([_NARROWEST_MEMORY] * len(memories)))
+    narrowest, usual = (_across([each] * len(memories)) for each in (_NARROWEST_MEMORY, _USUAL_MEMORY))
+    total = max(_across(widths), narrowest, min(usual, width))
     floor = top + max(map(_height, stacks))
     places, x = {}, (total - _across(widths)) / 2
     for stack, own in zip(stacks, widths, strict=True):
@@ -167,10 +168,11 @@ def _memory_spans(
         xs = _free_points(name, taps) or taps[name] or [width]
         return sum(xs) / len(xs)
 
-    spare = width - _across([_NARROWEST_MEMORY] * len(memories))
+    least = min(_USUAL_MEMORY, (width + GAP) / len(memories) - GAP)
+    spare = width - _across([least] * len(memories))
     spans, x = {}, 0.0
     for memory in sorted(memories, key=lambda memory: anchor(memory.name)):
-        own = int(_NARROWEST_MEMORY + spare * memory.width / sum(each.width for each in memories))
+        own = int(least + spare * memory.width / sum(each.width for each in memories))
         spans[memory.name] = (x, x + own)
         x += own + GAP
     return spans

@@ -57,6 +57,7 @@ def _passes_panel(view: View) -> None:
                 on_click=st.session_state.update,
                 args=({"planner_pass": target},),
             )
+    heading(passes[index].summary)
     _pass_viewer(view, passes[index])
     if passes[index].lines:
         _show_text("\n".join(passes[index].lines))
@@ -73,7 +74,7 @@ def _pass_viewer(view: View, record: PassRecord) -> None:
             lambda: svg_text(pass_drawing(view.route, record.name, options)),
         )
     except NeatvizError as error:
-        heading(record.summary, error.message)
+        st.caption(plain(error.message))
         return
     steps = {node_id(each.id): step.id for step in view.route.steps for each in step.operations}
     steps |= {node_id(step.id): step.id for step in view.route.steps}
@@ -82,7 +83,7 @@ def _pass_viewer(view: View, record: PassRecord) -> None:
         lambda node: view.select_step(steps.get(node)),
         document_id=view.work.document_id,
         key="passes",
-        title=(record.name, record.summary),
+        title=(record.name, "the route after this pass"),
         morphs=True,
     )
 

@@ -107,7 +107,8 @@ export class Painter {
     for (let index = first; index < Math.min(arrivals.count(time), first + 2 * MOST_TOKENS); index++) {
       const [start, end] = [arrivals.times[index], departures.times[index]];
       if (end - start < speed * BLINK_S.light) continue;
-      const x = box.x + 6 + ((box.width - 12) * (time - start)) / (end - start);
+      const done = (time - start) / (end - start);
+      const x = box.x + 6 + (box.width - 12) * (box.runsLeft ? 1 - done : done);
       this.#token({ x, y: box.y + box.height }, colour);
     }
   }

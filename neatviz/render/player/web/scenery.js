@@ -23,6 +23,11 @@ export class Scenery {
         return points ? [{ writer: steps[position], reader, points }] : [];
       }),
     );
+    for (const { reader, writer, points } of this.wires) {
+      // A row that snakes back is read from the right.
+      const [from, to] = [this.boxes.get(writer), this.boxes.get(reader)];
+      if (from && to && Math.abs(points.end.x - to.x - to.width) < 12) from.runsLeft = to.runsLeft = true;
+    }
     this.piles = this.#piles(steps);
   }
 
