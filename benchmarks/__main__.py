@@ -13,6 +13,7 @@ NAMES = (
     "scaling",
     "memory",
     "repaint",
+    "play",
     "classroom",
     "measuring",
 )

@@ -1,6 +1,7 @@
 """The player as a piece of HTML that needs no server and no network."""
 
 import json
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
@@ -26,15 +27,9 @@ def player_html(
     width_px: int = 1080,
     options: Options | None = None,
 ) -> str:
-    """The route and the chip, with `view` showing first. `options` give the route's detail and lanes."""
+    """The route and the chip, with `view` showing first. `options` say how the route is drawn."""
     route, look, run, wanted = timeline.route, THEMES[theme], timeline.settings, options or Options()
-    drawn = Options(
-        theme=theme,
-        caption=False,
-        width_px=width_px - QUEUE_MARGIN_PX,
-        detail=wanted.detail,
-        group=wanted.group,
-    )
+    drawn = replace(wanted, theme=theme, caption=False, width_px=width_px - QUEUE_MARGIN_PX)
     diagrams = {
         "route": route_svg(route, drawn),
         "chip": svg_text(chip_body(route, theme, width_px, playable=True)),

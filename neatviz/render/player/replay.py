@@ -43,12 +43,14 @@ def replay(timeline: Timeline, theme: str) -> Replay:
 
     ids, colours, look = node_ids(route), resource_colours(route.platform, theme), THEMES[theme]
     stays, times, producers = queue_stays(timeline), _step_times(timeline), producers_of(route)
+    fullest = timeline.capacity.fullest(timeline.settings.streams)
     steps = [
         {
             "id": ids[step.id],
             "colour": look.transfer if step.is_transfer else colours[step.resource].line,
             "processor": step.processor and processor_id(route, step.processor),
             "reads": producers[position],
+            "is_bottleneck": fullest.name in (step.id, step.resource) and bool(step.cost.busy_ns),
             "wait_ns": step.cost.wait_ns,
             "joined": kept([joined for joined, _ in stays.get(step.id, ())]),
             "left": kept([left for _, left in stays.get(step.id, ())]),

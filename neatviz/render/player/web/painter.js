@@ -118,8 +118,9 @@ export class Painter {
     const total = (each) => steps.reduce((sum, step) => sum + each(step), 0);
     const waiting = Math.round(total((step) => step.waiting.level(time, speed * BLINK_S.pile)));
     // Streams fall due together, so one frame of each may wait even where there is room to spare.
-    const isJammed = replay.jams && waiting > replay.streams;
-    const colour = isJammed ? this.#colours.alarm : steps[0].colour;
+    const isBackedUp = replay.jams && waiting > replay.streams;
+    const isJammed = isBackedUp && steps.some((step) => step.is_bottleneck);
+    const colour = isBackedUp ? this.#colours.alarm : steps[0].colour;
     const isWide = room.width > 2 * room.height;
     if (isJammed) this.#ring(around, colour, 3, 1);
     if (waiting) {
@@ -129,7 +130,8 @@ export class Painter {
       if (isWide) this.#label(isJammed ? `jam of ${words}` : `${words} waiting`, room.x + room.width, room.y + room.height - 3, colour, "right");
       else this.#label(words, room.x + room.width / 2, top - 3, colour);
     }
-    if (isJammed && !isWide) this.#label("jammed", around.x + around.width / 2, around.y - 7, colour);
+    if (isBackedUp && !isWide)
+      this.#label(isJammed ? "jammed" : "backed up", around.x + around.width / 2, around.y - 9, colour);
     const dropped = total((step) => step.dropped.count(time));
     if (!dropped) return;
     const from = { x: isWide ? room.x - 6 : room.x + room.width / 2, y: room.y + room.height };
