@@ -66,7 +66,9 @@ def test_another_platform_sets_a_pin_aside_with_a_warning(command):
 
 
 def test_simulate_leads_with_the_verdict(command):
-    assert command("simulate", "eight_cameras").stdout.startswith("Fits, but marginal: 8 streams at 25 fps")
+    assert command("simulate", "eight_cameras").stdout.startswith(
+        "Fits, but marginal: 8 of at most 8 cameras"
+    )
     figures = json.loads(command("simulate", "eight_cameras", "--json", "--set", "run.streams=9").stdout)
     assert (figures["fits"], figures["max_streams"], figures["bottleneck"]) == (False, 8, "Decoder")
     assert figures["frames_in"] == figures["frames_out"] + figures["dropped"] == 1800

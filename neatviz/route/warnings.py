@@ -69,7 +69,10 @@ def _unlike_networks(route: RouteGraph) -> Iterator[str]:
             weights = work.weight_bytes / VALUE_BYTES[work.kind]
             if work.operations / 2e9 > 2 * fitted.gmacs[1] or weights / 1e6 > 2 * fitted.params_m[1]:
                 sizes = "; ".join(step.certainty.unlike)
-                yield f"Stage '{step.owner}': it is unlike the networks that the platform was fitted to ({sizes}), so its time is less sure."
+                yield (
+                    f"Stage '{step.owner}': it is unlike the networks that the platform was fitted to "
+                    f"({sizes}), so its time is less sure."
+                )
 
 
 def _crowded_weights(route: RouteGraph) -> Iterator[str]:

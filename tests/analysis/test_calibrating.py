@@ -132,7 +132,7 @@ def test_a_measured_figure_narrows_the_range_and_is_not_asked_for_again():
     after = neatviz.plan(set_value(cameras, "platform", platform))
     assert after.step["cam:decode"].basis == "measured"
     assert after.throughput_range_fps[0] > before.throughput_range_fps[0]
-    assert "Decoder's rate" in judge(before).line and "Decoder's rate" not in judge(after).line
+    assert "rate of Decoder" in judge(before).line and "rate of Decoder" not in judge(after).line
 
 
 def test_calibrating_again_keeps_earlier_figures_and_edits_in_one_file_that_needs_no_other():
@@ -180,7 +180,7 @@ def test_a_row_that_can_correct_nothing_is_listed_with_the_reason(rows, changes,
 def test_times_that_no_figures_give_and_likely_slips_of_unit_are_remarked_on():
     twins = chain(("a", "input", {"shape": [999]}), ("b", "quantize", {"scale": 1}))
     remarks = " ".join(calibrated("b,1\nc,900", twins | {"c": twins["b"]}).remarks)
-    assert "No figures give all of these times" in remarks and "'c' measures" in remarks
+    assert "No numbers give all of these times" in remarks and "'c' measures" in remarks
 
 
 def test_our_own_tables_read_back():

@@ -30,18 +30,28 @@ def described(**keys):
 @pytest.mark.parametrize(
     ("run", "status", "room_for", "words"),
     [
-        ({"streams": 1}, "fits", 4, "31 ms a frame. Room for 4; P2 runs out first"),
-        ({"streams": 4}, "marginal", 4, "marginal: 4 streams at 10 fps, 106 ms a frame. P2 is 100% full"),
+        (
+            {"streams": 1},
+            "fits",
+            4,
+            "1 of at most 4 streams at 10 fps. P2 runs out first. Worst latency: 31 ms",
+        ),
+        (
+            {"streams": 4},
+            "marginal",
+            4,
+            "4 of at most 4 streams at 10 fps. P2 is 100% full. Worst latency with all 4 running: 106 ms",
+        ),
         ({"streams": 4, "fps": 9}, "fits", 4, "Fits: 4"),
         ({"streams": 4, "fps": 9.04}, "marginal", 4, "90.4% full"),
-        ({"streams": 5}, "does_not_fit", 4, "P2 runs out first: it needs 125%"),
+        ({"streams": 5}, "does_not_fit", 4, "P2 runs out first: it needs 125%. At most 4 fit."),
         ({"streams": 4, "headroom": 0.2}, "does_not_fit", 3, "80% is allowed"),
         ({"streams": 2, "max_latency_ms": 60}, "fits", 2, "60 ms limit is reached first"),
         ({"streams": 3, "max_latency_ms": 60}, "does_not_fit", 2, "81 ms, which is over"),
         ({"fps": 50}, "does_not_fit", 0, "'b' is busy on P2 for 25 ms"),
-        ({"fps": None}, None, None, "up to 40 fps"),
+        ({"fps": None}, None, None, "alone takes 31 ms, and it can reach 40 fps"),
         # Unpaced, a frame waits behind the four in each queue, and the one in each step.
-        ({"fps": None, "max_latency_ms": 40}, "does_not_fit", 0, "one alone takes 31 ms"),
+        ({"fps": None, "max_latency_ms": 40}, "does_not_fit", 0, "one frame alone takes 31 ms"),
         ({"fps": None, "max_latency_ms": 500}, "fits", 2, "500 ms limit is reached first"),
     ],
 )
@@ -60,10 +70,24 @@ def test_the_verdict_at_any_length_of_run(run, status, room_for, words, frames):
 
 def test_eight_1080p_cameras_fill_the_decoder():
     loaded = neatviz.load("eight_cameras")
-    assert "marginal: 8 streams at 25 fps" in judge(neatviz.plan(loaded)).line
+    assert "marginal: 8 of at most 8 cameras at 25 fps" in judge(neatviz.plan(loaded)).line
     assert "Decoder is 90.1% full" in judge(neatviz.plan(loaded)).line  # of 460 million pixels a second
     (point,) = sweep(loaded, ["run.streams"], [32])
     assert point.dropped_share == pytest.approx(1 - 460e6 / (32 * 25 * 1920 * 1080), abs=0.002)
+
+
+def test_the_small_print_takes_only_what_the_answer_is_honest_without():
+    verdict = judge(neatviz.plan(neatviz.load("high_density")))
+    assert "so it may not fit" in verdict.answer
+    for words in ("'results' gets", "jitter buffer", "Most worth measuring"):
+        assert words in verdict.line and words not in verdict.answer
+    stages = {
+        "cam": {"op": "camera"},
+        "newest": {"op": "queue", "inputs": "cam", "policy": "latest"},
+        "slow": task({"MLA": 100}, ["newest"], outputs={"out": 1}),
+        "alerts": {"op": "output", "inputs": "slow"},
+    }
+    assert "are dropped" in judge(plan(stages)).answer
 
 
 def test_weights_count_against_their_memory():
@@ -213,6 +237,6 @@ def test_every_export_of_a_run_describes_that_run(tmp_path):
     for name, view in (("report.html", "route"), ("frames.svg", "pipeline"), ("route.svg", "route")):
         neatviz.export(timeline, tmp_path / name, view=view)
     for name in ("report.html", "frames.svg"):
-        assert "Does not fit: 16 streams" in (tmp_path / name).read_text()
-    assert f"One stream alone: {timeline.route.latency_ms:.3g} ms" in (tmp_path / "route.svg").read_text()
+        assert "Does not fit: 16 cameras" in (tmp_path / name).read_text()
+    assert f"One frame alone: {timeline.route.latency_ms:.3g} ms" in (tmp_path / "route.svg").read_text()
     assert neatviz.load(tmp_path / "route.svg").run.streams == 16

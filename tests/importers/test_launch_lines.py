@@ -308,7 +308,7 @@ def test_elements_in_any_order_plan_or_are_refused():
 
 def test_a_verdict_says_when_it_rests_on_a_guess():
     def verdict(caps):
-        return judge(neatviz.plan(neatviz.loads(f"v4l2src ! {caps} ! fakesink"))).line
+        return judge(neatviz.plan(neatviz.loads(f"v4l2src ! {caps} ! fakesink"))).answer
 
     assert verdict("video/x-raw").endswith("This rests on guesses about 'v4l2src': see the warnings.")
     assert "guess" not in verdict("video/x-raw,format=NV12,width=640,height=480,framerate=30/1")

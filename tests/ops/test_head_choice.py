@@ -77,7 +77,7 @@ def grids(*channels):
         (lambda: [plain_candidates(raw_heads(4, 3, 1), "obb").T[None]], "'task: obb'.*'scores: logits'"),
         (lambda: [np.zeros((1, CELLS, 85))], "'head: yolov8' for a box and 81.*'head: yolov5'.* 80 class"),
         (lambda: [np.full((1, 300, 6), 0.3)], "not end-to-end rows.*'head: rt_detr'"),
-        (lambda: [np.full((1, 300, 84), 50)], "not shares of the picture"),
+        (lambda: [np.full((1, 300, 84), 50)], "not fractions of the picture"),
         (lambda: [np.zeros((1, 200, 4)), np.zeros((1, 200, 9))], "'head: detr'.*'head: detr_focal'"),
         (lambda: grids(75), "'head: yolov5' if it has 20 classes, or 'head: yolov8' if it has 11"),
         (lambda: [np.zeros((1, c, s, s)) for s, c in [(19, 12), (19, 273), (10, 24), (10, 546)]], "SSD"),

@@ -134,10 +134,10 @@ def test_the_verdict_names_a_costly_fallback_and_the_gain():
         imported(BYPASS),
         imported(BYPASS, **{"platform.processors.MLA.operators.Sin": {"dtypes": ["int8"]}}),
     )
-    assert "Sin in 'net' falls back" in judge(route).line
+    assert "Sin in 'net' is not supported" in judge(route).answer
     assert f"would take {ideal.latency_ms:.3g} ms instead of {route.latency_ms:.3g} ms" in judge(route).line
-    assert "back" not in judge(ideal).line
-    assert "back" not in judge(imported(BYPASS, **{"stages.result.time_ms": 100})).line
+    assert "not supported" not in judge(ideal).line
+    assert "not supported" not in judge(imported(BYPASS, **{"stages.result.time_ms": 100})).line
 
 
 @pytest.mark.parametrize("kind", ["float16", "double"])

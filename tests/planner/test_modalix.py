@@ -115,7 +115,7 @@ def test_a_long_chain_reuses_dead_buffers():
     ("pin", "why"), [("M4", "never runs a stage"), ("MLA", "does not do picture processing")]
 )
 def test_a_pin_that_cannot_hold_says_why(pin, why):
-    with pytest.raises(neatviz.NoRouteError, match=f"stage 'rgb'.*cannot hold: it {why}.*A65 or EV74"):
+    with pytest.raises(neatviz.NoRouteError, match=f"stage 'rgb'.*cannot be kept: it {why}.*A65 or EV74"):
         plan(chain(CAMERA[0], ("rgb", "color_convert", {"pin": pin})))
 
 

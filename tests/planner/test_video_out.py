@@ -93,7 +93,7 @@ def test_each_stream_takes_its_share_of_the_cpu():
     )
     assert neatviz.simulate(route).utilization["A65"] == pytest.approx(3.6 / 16, rel=0.15)
     heavy = {"extends": "modalix", "per_stream": {"decode": {"background_ms": {"A65": 50}}}}
-    assert "A65 runs out first" in judge(plan(DETECTING, platform=heavy, run={"streams": 17})).line
+    assert "CPU (A65) runs out first" in judge(plan(DETECTING, platform=heavy, run={"streams": 17})).line
 
 
 def test_the_devkit_decodes_boxes_on_the_a65_and_modalix_says_so():

@@ -47,4 +47,4 @@ def test_a_range_holds_nine_ratios_in_ten_and_leaves_out_the_farthest():
 def test_a_model_outside_the_fitted_range_is_flagged(gmacs, warns):
     described = {"gmacs": gmacs, "params_m": 25, "output_shapes": [[1000]]}
     route = plan(chain(("in", "input", {"shape": [224, 224, 3]}), ("net", "model", described)))
-    assert any("fitted range" in warning for warning in route.warnings) == warns
+    assert any("was fitted to" in warning for warning in route.warnings) == warns

@@ -64,7 +64,7 @@ def test_the_range_of_cameras_is_what_trials_find_at_the_ends_of_the_networks_ra
     assert timeline["room_for_range"] == [low, high] and low < high
     assert timeline["measure_first"] == "stages.net.time_ms"
     line = judge(route).line
-    assert f"about {timeline['room_for']} cameras ({low} to {high})" in line
+    assert f"at most {timeline['room_for']} cameras at 30 fps (the maximum is likely {low} to {high})" in line
     assert line.endswith("Most worth measuring: the time of 'net' on MLA.")
 
 
@@ -80,7 +80,7 @@ def test_each_chip_answers_with_its_streams_its_watts_and_its_assumptions():
     names = ("modalix", "tesla-t4", "rk3588")
     answers = [carrier(try_plan(name, graph(stages, platform=name, run={"streams": 4}))) for name in names]
     assert [each.fits for each in answers] == [True, True, False]
-    assert "int8 on GPU (fitted)" in answers[1].assumes and "without its host" in answers[1].assumes
+    assert "int8 on GPU, fitted" in answers[1].assumes and "without its host" in answers[1].assumes
     assert answers[0].watts < answers[1].watts and answers[2].watts is None
     assert best_carrier(answers).startswith("It fits on modalix, tesla-t4. modalix needs the least power")
 

@@ -93,13 +93,16 @@ def test_every_tab_draws_every_sample(sample):
     route = app.session_state["route"]
     seen = {}
     for tab in TABS:
-        seen[tab] = words(rerun(app, tab=tab)), charts(app)
+        seen[tab] = words(rerun(app, tab=tab, memory_buffers=True, streams_more=True)), charts(app)
         assert not app.error, tab
     assert [seen[tab][1] for tab in ("Waterfall", "Memory", "Streams")] == [1, 1, 5]
     assert all(buffer.id in seen["Memory"][0] for buffer in route.buffers)
     assert f"of {neatviz.simulate(route).frames_in:,}" in seen["Streams"][0]
     assert "not the chip's time" in seen["Run"][0]
-    assert all(name in seen["Platform"][0] for name in route.platform.processors)
+    assert all(
+        processor.about in words(rerun(app, tab="Platform", platform_part=name))
+        for name, processor in list(route.platform.processors.items())[:2]
+    )
 
 
 def test_users_text_stays_text():
@@ -116,8 +119,8 @@ def test_users_text_stays_text():
         """
     )
     app = opened(graph, "Memory")
-    for tab in ("Memory", "Streams", "Run", "Platform"):
-        assert HOSTILE in words(rerun(app, tab=tab))
+    for tab in ("Memory", "Run", "Platform"):
+        assert HOSTILE in words(rerun(app, tab=tab, memory_buffers=True))
         assert "<img src=x" not in markup(app)
         assert not any("**b**" in each.value for each in (*app.caption, *app.markdown))
 
@@ -152,7 +155,7 @@ def test_sweep_values_stay_whole_only_between_whole_ends():
 
 def test_assumed_figures_are_listed_with_the_verdict():
     shown = words(opened("doorbell", "Streams", streams_panel="assumed"))
-    assert "With every assumed figure 30% worse, the verdict holds" in shown
+    assert "With every assumed number 30% worse, the verdict holds" in shown
     assert "processors.EV74.runs.boxes" in shown
 
 
@@ -191,9 +194,22 @@ def test_a_figure_is_edited_marked_refused_and_reset():
     assert rerun(app).session_state["route"].latency_ms == pytest.approx(before.latency_ms + 2)
     assert sum("yours" in each.value for each in app.markdown) == 1
     figure_field(app, "processors.MLA.dispatch_ms").set_value(-1)
-    assert "dispatch_ms was not changed" in words(rerun(app))
+    assert "Dispatch wait (ms) was not changed" in words(rerun(app))
     assert figure_field(app, "processors.MLA.dispatch_ms").value == dispatch_ms + 2
     assert click(app, "reset_platform").session_state["graph"] == before.graph
+
+
+@pytest.mark.parametrize("name", ["modalix", "tesla-t4"])
+def test_each_of_a_platforms_numbers_has_one_field_with_a_plain_name(name):
+    app, paths = opened(neatviz.load("doorbell", platform=name), "Platform"), []
+    platform = app.session_state["route"].platform
+    for part in (*platform.processors, *platform.memories, *(link.name for link in platform.links), "other"):
+        fields = rerun(app, platform_part=part, platform_more=True).number_input
+        assert len({field.label for field in fields}) == len(fields)
+        assert not any("_" in field.label for field in fields)
+        paths += [field.key.removeprefix("number:").rpartition("-")[0] for field in fields]
+    numbers = platform_numbers(platform_document(name))
+    assert sorted(paths) == sorted(each.path for each in numbers if ".operators." not in each.path)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

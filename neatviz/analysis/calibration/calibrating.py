@@ -136,9 +136,9 @@ def _refusal(route: RouteGraph, each: Match) -> str:
     if not each.timing.ms:
         return "Its time is 0, which no platform's numbers can give."
     if step.cost.given:
-        return f"'{step.id}' has a 'time_ms' of its own, which the platform's numbers do not affect. Change that instead."
+        return f"'{step.id}' has a 'time_ms' of its own, which no platform affects. Change that instead."
     if step.is_untimed:
-        return f"The work of '{step.id}' is unknown, so it says nothing about the platform. Give it this time as 'time_ms'."
+        return f"The work of '{step.id}' is unknown, so nothing can be corrected. Give it this time as 'time_ms'."
     if not figures_under(_owner(route, _owner_key(route, step)), Measured(step, each.timing.part, 0)):
         return f"The platform charges nothing for this part of '{step.id}', so there is no number to correct."
     return ""

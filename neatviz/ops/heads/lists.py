@@ -148,7 +148,7 @@ class ChosenRows(Reading):
         if not are_shares(found[4]) or not _are_classes(found[5]):
             raise UnsettledError(
                 "These are not end-to-end rows, whose fifth value is a probability and whose sixth is a class number.",
-                "Set 'head: rt_detr' for a box in fractions of the picture and a score for each class, or 'head: yolov8' "
+                "Set 'head: rt_detr' for a box in fractions of the picture and class scores, or 'head: yolov8' "
                 "or 'head: yolov5' for one in pixels. If they are such rows, int8 has spoilt them: use 'dtype: bf16'.",
                 key="head",
             )

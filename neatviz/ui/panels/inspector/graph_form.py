@@ -32,7 +32,12 @@ def graph_form(editor: Editor, route: RouteGraph | None, colours: Mapping[str, s
         given, unset = getattr(graph.run, field.key), _UNSET.get(field.key, "")
         control(editor, "run", replace(field, file_key=f"run.{field.key}"), given, _set_run, unset=unset)
 
+    def graph_control(key: str) -> None:
+        control(editor, "graph", form_fields(Header)[key], getattr(graph, key), set_setting, unset="")
+
     note(graph.description)
+    with field_grid():
+        graph_control("name")
     note("What it must handle", "heading")
     with field_grid():
         run_control(replace(fields["streams"], title=f"{stream_noun(route) if route else 'stream'}s".title()))
@@ -42,8 +47,8 @@ def graph_form(editor: Editor, route: RouteGraph | None, colours: Mapping[str, s
     with st.expander("More", key="graph_more", type="compact"), field_grid():
         for key in ("overflow", "queue_depth", "frames"):
             run_control(fields[key])
-        for key in ("name", "fuse", *["search_budget"] * (graph.strategy in SEARCHES)):
-            control(editor, "graph", form_fields(Header)[key], getattr(graph, key), set_setting, unset="")
+        for key in ("fuse", *["search_budget"] * (graph.strategy in SEARCHES)):
+            graph_control(key)
     with st.expander("Processors and terms", key="graph_terms", type="compact"):
         st.html(_legend(route.platform if route else None, colours))
 
