@@ -54,7 +54,7 @@ def runner_up(route: RouteGraph, step_id: str) -> Alternative | None:
     if not routes:
         return next(iter(tries), None)
     name, other = min(routes, key=lambda each: _objective(each[1]))
-    return Alternative(name, other, f"On {name}: {change_summary(route, other)}")
+    return Alternative(name, other, f"On {route.platform.label(name)}: {change_summary(route, other)}")
 
 
 def _objective(route: RouteGraph) -> float:

@@ -15,8 +15,8 @@ TensorLayout = Annotated[Literal["as_model", "channels_last", "tiles"], AnyCase]
 class Tiles(Settings):
     """Each tile holds all of its pixels' channels."""
 
-    height: Count = Field(32, title="Tile height (px)")
-    width: Count = Field(32, title="Tile width (px)")
+    height: Count = Field(32, title="Height (px)")
+    width: Count = Field(32, title="Width (px)")
     align_c16: bool = Field(False, description="Each tile's channels are padded to a multiple of 16.")
     cblock: bool = Field(False, description="Each tile is stored in blocks of 16 channels.")
 
@@ -31,8 +31,12 @@ class Contract(Settings):
         "as_model", description="`as_model` is the network's own order of axes."
     )
     output_layout: TensorLayout = "as_model"
-    input_tiles: Tiles = Field(default_factory=Tiles, description="Where `input_layout` is `tiles`.")
-    output_tiles: Tiles = Field(default_factory=Tiles, description="Where `output_layout` is `tiles`.")
+    input_tiles: Tiles = Field(
+        default_factory=Tiles, title="Input tiles", description="Where `input_layout` is `tiles`."
+    )
+    output_tiles: Tiles = Field(
+        default_factory=Tiles, title="Output tiles", description="Where `output_layout` is `tiles`."
+    )
     padding_bytes: Annotated[Count, Field(le=4096)] = Field(
         1,
         title="Channel padding",

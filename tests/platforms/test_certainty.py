@@ -65,7 +65,7 @@ def test_the_range_of_cameras_is_what_trials_find_at_the_ends_of_the_networks_ra
     assert timeline["measure_first"] == "stages.net.time_ms"
     line = judge(route).line
     assert f"at most {timeline['room_for']} cameras at 30 fps (the maximum is likely {low} to {high})" in line
-    assert line.endswith("Most worth measuring: the time of 'net' on MLA.")
+    assert line.endswith("Most worth measuring: the time of 'net' on Neural (MLA).")
 
 
 def test_the_figure_most_worth_measuring_can_be_set():

@@ -26,7 +26,7 @@ def overlap(a, b):
 def test_a_narrow_window_leaves_the_canvas_room(open_page):
     page = open_page(size=(768, 1024))
     stage(page, "fit").click()
-    expect(field(page, "width")).to_be_in_viewport()
+    expect(field(page, "Width (px)")).to_be_in_viewport()
     for width, least_canvas in ((768, 500), (390, 200), (600, 400), (999, 700), (1024, 440), (1440, 850)):
         page.set_viewport_size({"width": width, "height": 900})
         page.wait_for_function(  # Streamlit measures the window a moment later
@@ -61,15 +61,15 @@ def test_keys_lead_from_the_canvas_to_a_stages_fields_and_back(open_page):
     page = open_page()
     area = page.locator(f"{CANVAS} .area")
     area.press("Enter")
-    expect(field(page, "name")).to_be_focused()  # the graph's, as nothing is selected
+    expect(field(page, "Name")).to_be_focused()  # the graph's, as nothing is selected
     press(page, "Escape")
     expect(area).to_be_focused()
 
     stage(page, "cam").click()
-    expect(field(page, "fps")).to_be_visible()
+    expect(field(page, "Frame rate (fps)")).to_be_visible()
     settle(page)
     press(page, "ArrowRight", "F2", "Backspace")  # while the inspector still shows the camera
-    expect(field(page, "label")).to_be_focused()
+    expect(field(page, "Label")).to_be_focused()
     page.keyboard.type("Mine")
     press(page, "Escape")
     expect(stage(page, "rgb")).to_contain_text("Mine")
@@ -78,7 +78,7 @@ def test_keys_lead_from_the_canvas_to_a_stages_fields_and_back(open_page):
     press(page, "m", "Tab", "Tab")
     expect(page.get_by_role("button", name="Edit the label")).to_be_focused()
     press(page, "Enter")
-    expect(field(page, "label")).to_be_focused()
+    expect(field(page, "Label")).to_be_focused()
     expect(page.locator(f"{CANVAS} :popover-open")).to_have_count(0)
 
     press(page, "Escape", "Tab", "Tab", "Tab", "ArrowDown")
@@ -89,12 +89,12 @@ def test_keys_lead_from_the_canvas_to_a_stages_fields_and_back(open_page):
 
 def test_fields_are_named_as_they_are_labelled(open_page):
     page = open_page()
-    for name in ("max_latency_ms", "headroom, %"):
+    for name in ("Latency limit (ms)", "Headroom (%)"):
         expect(field(page, name)).to_have_accessible_name(name)
     page.get_by_role("tab", name="Platform").click()
-    expect(page.get_by_role("spinbutton", name="gb_per_s", exact=True)).to_be_visible()
+    expect(page.get_by_role("spinbutton", name="Memory bandwidth (GB/s)", exact=True)).to_be_visible()
     stage(page, "net").click()
-    expect(page.get_by_role("button", name="Help for time_ms", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Help for Your own time (ms)", exact=True)).to_be_visible()
     expect(page.get_by_label("\\")).to_have_count(0)
 
 

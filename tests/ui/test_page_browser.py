@@ -93,7 +93,7 @@ def test_a_graph_built_by_mouse_plans_like_its_file(open_page):
     expect(page.locator(".nv-verdict")).to_contain_text("Unfinished")
     for index in range(1, len(ops)):
         connect(page, ops[index - 1], ops[index])
-    expect(page.locator(".nv-verdict")).to_have_text(judge(expected).line)
+    expect(page.locator(".nv-verdict")).to_have_text(judge(expected).answer)
     with page.expect_download() as download:
         button(page, "download").click()
     assert neatviz.plan(neatviz.loads(download.value.path().read_text())).to_dict() == expected.to_dict()
@@ -106,16 +106,16 @@ def test_one_selection_serves_canvas_route_waterfall_and_inspector(open_page):
     expect(on_route).to_contain_text("MLA")
     expect(explanation(page, "net")).to_be_visible()
 
-    page.locator(f"{ROUTE} g.node", has_text="fit").click()
+    page.locator(f"{ROUTE} g.node", has_text="Resize").click()
     expect(on_canvas).to_have_count(3)
     expect(explanation(page, "rgb")).to_be_visible()
     button(page, "runner_up").click()
-    expect(page.locator(".nv-answer")).to_contain_text("On A65")
+    expect(page.locator(".nv-answer")).to_contain_text("On CPU (A65)")
 
     click_bar(page, "boxes")
     expect(explanation(page, "boxes")).to_be_visible()
-    expect(on_canvas).to_have_text([re.compile("^boxes")])
-    expect(on_route).to_contain_text("boxes")
+    expect(on_canvas).to_have_text([re.compile("^Boxes")])
+    expect(on_route).to_contain_text("Boxes")
 
 
 def test_edits_survive_undo_a_sample_a_reload_and_a_link(open_page):
@@ -123,8 +123,9 @@ def test_edits_survive_undo_a_sample_a_reload_and_a_link(open_page):
     stage(page, "fit").click()
     enter(field(page, "label"), "**Mine** <b>")
     expect(stage(page, "fit")).to_contain_text("**Mine** <b>")
+    expect(page.get_by_label("Inspect", exact=True).first).to_have_value("fit · **Mine** <b>")
     button(page, "undo").click()
-    expect(field(page, "label")).to_have_value("")
+    expect(field(page, "label")).to_have_value("Resize")
     button(page, "redo").click()
     expect(field(page, "label")).to_have_value("**Mine** <b>")
     settle(page)

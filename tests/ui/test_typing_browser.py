@@ -53,7 +53,7 @@ def test_every_way_out_holds_what_was_just_typed(open_page):
 
     open_tab(page, "Platform")
     first_figure(page).fill("3")
-    assert b"given: your own figure" in downloaded(page, "Download platform file")
+    assert b"given: your own number" in downloaded(page, "Download platform file")
 
     type_at_the_end(page, source(page), "# first")
     assert graph_file(page).endswith("# first")
@@ -82,12 +82,12 @@ def test_a_field_keeps_the_cursor_while_the_edit_before_it_arrives(open_page):
     stage(page, "fit").click()
     field(page, "width").wait_for()
     field(page, "name").fill("shrink")
-    type_at_the_end(page, field(page, "label"), "A label that is long enough to widen")
+    type_at_the_end(page, field(page, "label"), ", with a label long enough to widen")
     page.keyboard.press("Enter")
     page.keyboard.type(" its field, and more", delay=25)
     graph = neatviz.loads(graph_file(page))
     assert (graph.name, graph.run.streams) == ("Typed over a changing name", 2)
-    assert graph.stages["shrink"].label == "A label that is long enough to widen its field, and more"
+    assert graph.stages["shrink"].label == "Resize, with a label long enough to widen its field, and more"
 
 
 def test_typing_in_source_outlasts_a_reload_and_a_restart(browser):

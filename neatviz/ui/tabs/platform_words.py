@@ -26,6 +26,8 @@ def number_words(owner: BaseModel, path: str, platform: Platform) -> NumberWords
         if isinstance(held, BaseModel) and (field := type(held).model_fields.get(key.lower())):
             title, meaning = field_title(key.lower(), field), field.description or meaning
             held = getattr(held, key.lower())
+            if field.title and isinstance(held, BaseModel):  # one of several sections with the same keys
+                cases.append(field.title.lower())
         elif isinstance(held, tuple) and key.isdigit():
             cases += [f"{int(key) + 1} of {len(held)}"] * (len(held) > 1)
         else:
