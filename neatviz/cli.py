@@ -15,6 +15,7 @@ from neatviz.base.files import FolderFiles, inputs_protected, open_file, write_f
 from neatviz.base.limits import MAX_CLIP_FRAMES
 from neatviz.planner.searching import before_each_search
 from neatviz.render.terminal import SearchProgress, frame_progress, guard_streams, plain_warnings, say, warn
+from neatviz.render.views import VIEWS
 
 if TYPE_CHECKING:
     from neatviz.route.route_graph import RouteGraph
@@ -242,9 +243,7 @@ def _download_weights(route: "RouteGraph") -> None:
 def export(
     file: File,
     output: Output,
-    view: Annotated[
-        str, typer.Option(help="route, waterfall, pipeline, memory, layers, compare or diff.")
-    ] = "route",
+    view: Annotated[str, typer.Option(help=f"One of: {', '.join(VIEWS)}.")] = "route",
     baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare or diff.")] = None,
     direction: Annotated[str, typer.Option(help="right or down.")] = "right",
     group: Annotated[str, typer.Option(help="none, processor or memory.")] = "none",

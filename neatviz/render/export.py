@@ -2,11 +2,12 @@
 
 import math
 import os
+import pkgutil
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.analysis.sweep import SweepPoint
@@ -20,30 +21,13 @@ from neatviz.loading import carried_outlines
 from neatviz.render.canvas.drawing import Drawing, Text, leaves
 from neatviz.render.canvas.fonts import choose_fonts, unusual_characters
 from neatviz.render.canvas.svg import svg_text
-from neatviz.render.diagram.diff import diff_drawing
 from neatviz.render.diagram.dot_mermaid import dot_text, mermaid_text
-from neatviz.render.diagram.route import route_drawing
 from neatviz.render.documents.csv import layers_csv, steps_csv
 from neatviz.render.documents.trace import trace_text
-from neatviz.render.figures import (
-    calibration_drawing,
-    comparison_drawing,
-    layers_drawing,
-    memory_drawing,
-    pipeline_drawing,
-    sweep_drawing,
-    waterfall_drawing,
-)
-from neatviz.render.options import (
-    BASELINE_VIEWS,
-    FORMATS,
-    PICTURE_FORMATS,
-    PROGRAM_FORMATS,
-    Options,
-    choose,
-    format_of,
-)
+from neatviz.render.figures import calibration_drawing, sweep_drawing
+from neatviz.render.options import FORMATS, Options, choose, format_of
 from neatviz.render.sheet import SLIDE_PX, SMALLEST_PT, smallest_text_pt
+from neatviz.render.views import PICTURE_FORMATS, PROGRAM_FORMATS, VIEWS
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.timeline import Timeline, simulate
 
@@ -51,16 +35,6 @@ if TYPE_CHECKING:
     from neatviz.analysis.calibration.calibrating import Calibration
 
 _SUBJECT = (RouteGraph, Timeline)
-# What each view is drawn from, and by. Its formats are in `options.FORMATS`.
-_DRAWINGS: dict[str, tuple[type, Callable[[Any, Options], Drawing]]] = {
-    "route": (RouteGraph, route_drawing),
-    "waterfall": (RouteGraph, waterfall_drawing),
-    "pipeline": (Timeline, pipeline_drawing),
-    "memory": (RouteGraph, memory_drawing),
-    "layers": (RouteGraph, layers_drawing),
-    "compare": (Comparison, comparison_drawing),
-    "diff": (Comparison, diff_drawing),
-}
 
 
 def export(
@@ -112,19 +86,20 @@ def export_bytes(
     if format not in FORMATS[view]:
         fix = f"Choose from: {', '.join(FORMATS[view])}; or export the route view."
         raise InputError(f"The {view} view cannot be written as {format}.", fix)
-    if view in BASELINE_VIEWS and baseline is None:
+    compares = VIEWS[view].source == "comparison"
+    if compares and baseline is None:
         raise InputError(
             f"The {view} view needs a baseline.", "Give the plan from before the change as 'baseline'."
         )
     if format in PROGRAM_FORMATS:
         return _program(route, format).encode()
-    comparison = compare(_route_of(baseline), route) if view in BASELINE_VIEWS and baseline else None
+    comparison = compare(_route_of(baseline), route) if compares and baseline else None
     if format not in PICTURE_FORMATS:
         data = _document(subject, format, comparison, options).encode()
         return _with_graph(data, route.graph) if options.embed and format == "html" else data
-    source, draw = _DRAWINGS[view]
-    drawing = draw(_timeline_of(subject) if source is Timeline else comparison or route, options)
-    drawing = replace(drawing, width_mm=options.printed_mm)
+    draw = pkgutil.resolve_name(f"neatviz.render.{VIEWS[view].drawn_by}")
+    source = _timeline_of(subject) if VIEWS[view].source == "timeline" else comparison or route
+    drawing = replace(draw(source, options), width_mm=options.printed_mm)
     _warn_of_small_text(drawing, options)
     data = picture_bytes(drawing, format)
     return _with_graph(data, route.graph) if options.embed and format != "pdf" else data
@@ -185,9 +160,10 @@ def _program(route: RouteGraph, format: str) -> str:
 
 
 def _warn_of_small_text(drawing: Drawing, options: Options) -> None:
-    is_diagram = options.view in ("route", "diff")
+    is_diagram = VIEWS[options.view].has_cards
     remedies = [
-        *["the compact detail"] * (options.detail not in ("compact", "auto" if drawing.width_mm else "")),
+        *["the compact detail"]
+        * (options.detail not in ("compact", "auto" if drawing.width_mm or options.view == "diff" else "")),
         *["no lanes"] * (options.group != "none"),
         *["the direction right"] * (options.direction == "down" and options.view == "route"),
         "shorter labels",

@@ -6,19 +6,9 @@ from numbers import Real
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.render.canvas.palette import THEMES
+from neatviz.render.views import PICTURE_FORMATS, VIEWS
 
-PICTURE_FORMATS = ("svg", "png", "pdf")
-PROGRAM_FORMATS = ("py", "gst")
-FORMATS = {  # of each view
-    "route": (*PICTURE_FORMATS, "dot", "mmd", "csv", "html", "trace.json", *PROGRAM_FORMATS),
-    "waterfall": (*PICTURE_FORMATS, "csv", "html", "trace.json"),
-    "pipeline": (*PICTURE_FORMATS, "html", "trace.json"),
-    "memory": (*PICTURE_FORMATS, "html"),
-    "layers": (*PICTURE_FORMATS, "csv", "html"),
-    "compare": (*PICTURE_FORMATS, "html"),
-    "diff": PICTURE_FORMATS,
-}
-BASELINE_VIEWS = ("compare", "diff")
+FORMATS = {name: (*PICTURE_FORMATS, *view.documents) for name, view in VIEWS.items()}
 HIDEABLE = ("title", "subtitle", "times", "footer", "legend", "notes")
 COLUMN_MM = 86
 WIDTHS_MM = (20, 2000)  # the least and the most

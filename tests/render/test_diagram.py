@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from itertools import combinations, product
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,13 +11,17 @@ import pytest
 import neatviz
 from neatviz.platforms.completing import completed
 from neatviz.platforms.spec import Platform
-from neatviz.render.canvas.drawing import Box, Group
-from neatviz.render.canvas.palette import THEMES, ink_on, resource_colours
+from neatviz.render.canvas.palette import THEMES, Colour, ink_on, resource_colours
 from neatviz.render.diagram import layers
 from neatviz.render.diagram.content import arrows
-from neatviz.render.diagram.route import SLIDE_PX, node_ids, route_drawing, route_svg
+from neatviz.render.diagram.draw import diagram_drawing
+from neatviz.render.diagram.parts import Arrow, Card
+from neatviz.render.diagram.route import node_ids, route_drawing, route_svg
 from neatviz.render.options import Options
+from neatviz.render.sheet import SLIDE_PX
+from tests.render.geometry import card_corners, distance, faults, groups
 from tests.render.routes import LABELS, SAMPLES, awkward, chain, export_bytes, planned, random_route, sample
+from tests.render.ten_stages import KINDS
 
 # Chromium measures the text: whatever leaves the figure or its card, and each pair that overlaps.
 FAULTS = """() => [...document.querySelectorAll("svg")].flatMap((svg) => {
@@ -46,24 +50,11 @@ def card_texts(route, **options):
     }
 
 
-def groups(shapes, kind):
-    for shape in shapes:
-        if isinstance(shape, Group):
-            yield from [shape] if shape.kind == kind else groups(shape.shapes, kind)
-
-
-def points_along(stroke):
-    position = np.array(stroke.start)
-    t = np.linspace(0, 1, 25)[:, None]
-    for segment in stroke.segments:
-        a, b, c = np.array(segment if len(segment) == 3 else [position, *segment, *segment])
-        yield (1 - t) ** 3 * position + 3 * (1 - t) ** 2 * t * a + 3 * (1 - t) * t**2 * b + t**3 * c
-        position = c
-
-
 def test_a_card_shows_processor_members_type_bytes_and_policy():
     texts = card_texts(sample("doorbell"), width_px=1040, caption=False)
-    assert {"EV74", "rgb + fit + norm", "1×3×320×320 int8 tiled", "307 kB", "shared"} <= set(texts["rgb"])
+    assert {"Vision (EV74)", "rgb + fit + norm", "1×3×320×320 int8 tiled", "307 kB", "shared"} <= set(
+        texts["rgb"]
+    )
     assert "×4 streams" in texts["cam"]
     assert "307 kB" not in card_texts(sample("doorbell"), detail="overview")["rgb"]
     assert "in MLASHM/mla_input" in card_texts(sample("doorbell"), detail="buffers")["rgb"]
@@ -100,17 +91,8 @@ def test_cards_never_overlap_and_arrows_go_round_them(seed, monkeypatch):
     for direction, group, width in product(("right", "down"), ("none", "processor", "memory"), (None, 700)):
         options = Options(direction, group, width_px=width)
         drawing = route_drawing(route, options)
-        boxes = [
-            [shape for shape in node.shapes if isinstance(shape, Box) and shape.radius == 6][-1]
-            for node in groups(drawing.shapes, "node")
-        ]
-        corners = np.array([[[box.x, box.y], [box.x + box.width, box.y + box.height]] for box in boxes])
-        for a, b in combinations(corners, 2):
-            assert (np.minimum(a[1], b[1]) <= np.maximum(a[0], b[0])).any(), options
-        edges = list(groups(drawing.shapes, "edge"))
-        assert len(edges) == len(arrows(route, options))
-        points = np.concatenate([part for edge in edges for part in points_along(edge.shapes[0])])[:, None]
-        assert not ((points > corners[:, 0] + 1) & (points < corners[:, 1] - 1)).all(axis=2).any(), options
+        assert faults(drawing) == [], options
+        assert len(list(groups(drawing.shapes, "edge"))) == len(arrows(route, options))
         assert direction == "down" or drawing.width <= (width or drawing.width)
 
 
@@ -131,8 +113,29 @@ def test_a_short_route_fits_the_viewer(name):
     drawing = route_drawing(route, Options(width_px=1040, caption=False))
     has_side_output = sum(step.role == "output" for step in route.steps) > 1
     assert drawing.width <= 1040
-    assert drawing.height <= (310 if has_side_output else 274)
+    assert drawing.height <= (340 if has_side_output else 300)
     assert drawing.background is None
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_pages_route_has_room_for_queues_and_pictures(name):
+    route = sample(name)
+    first = route.steps[0].id
+    drawing = route_drawing(route, Options(width_px=1040, caption=False), pictured={first})
+    assert faults(drawing) == []
+    cards = card_corners(drawing.shapes)
+    for edge in groups(drawing.shapes, "edge"):
+        assert distance(*(cards[end] for end in edge.id.split("--"))) >= 45
+    [node] = [node for node in groups(drawing.shapes, "node") if list(groups(node.shapes, "picture"))]
+    [[room]] = [picture.shapes for picture in groups(node.shapes, "picture")]
+    assert (node.id, room.height) == (node_ids(route)[first], 64)
+
+
+def test_any_cards_draw_in_any_order():
+    cards = [Card(name, name, Colour("#666666", "#eeeeee")) for name in "cab"]
+    drawing = diagram_drawing(cards, [Arrow(1, 2), Arrow(2, 0)], Options(caption=False))
+    lefts = {name: own[0, 0] for name, own in card_corners(drawing.shapes).items()}
+    assert sorted(lefts, key=lefts.get) == ["a", "b", "c"] and faults(drawing) == []
 
 
 def test_a_queue_that_drops_frames_says_so():
@@ -155,12 +158,12 @@ def test_yolo_is_readable_on_a_slide(shared_data, fuse):
     assert shrink_on_a_slide(neatviz.plan(graph)) < 1.3
 
 
-@pytest.mark.filterwarnings("ignore:On a 16")
+@pytest.mark.filterwarnings("ignore:On a 16", "ignore:At 86 mm")
 def test_no_text_is_clipped_or_overlaps_in_chromium(browser):
-    variants = [{"view": view} for view in ("route", "waterfall", "pipeline", "memory", "compare")]
+    variants = [{"view": view} for view in ("route", "waterfall", "pipeline", "memory", "compare", "diff")]
     variants += [{"group": "processor", "detail": "buffers"}, {"direction": "down", "group": "memory"}]
     variants += [{"size": "column"}, {"size": "column", "view": "waterfall"}]
-    routes = {name: sample(name) for name in SAMPLES} | {"awkward": awkward()}
+    routes = {name: sample(name) for name in SAMPLES} | {"awkward": awkward(), "grouped": KINDS["grouped"]()}
     figures = [
         f'<div title="{name} {list(options.values())}">'
         f"{export_bytes(route, 'svg', baseline=sample('doorbell'), embed=False, **options).decode()}</div>"
@@ -168,9 +171,9 @@ def test_no_text_is_clipped_or_overlaps_in_chromium(browser):
     ]
     page = browser.new_page()
     page.set_content("".join(figures))
-    faults = page.evaluate(FAULTS)
+    found = page.evaluate(FAULTS)
     page.close()
-    assert faults == []
+    assert found == []
 
 
 @pytest.mark.parametrize("theme", THEMES)

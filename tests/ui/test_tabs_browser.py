@@ -63,6 +63,28 @@ def test_an_uploaded_model_exports_as_previewed_and_its_figure_reopens(open_page
     expect(stage(page, "image")).to_be_visible()
 
 
+def test_export_starts_from_the_screen_and_copies_a_column_at_once(open_page):
+    page = open_page("?sample=doorbell")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Detail and lanes").click()
+    page.get_by_text("By memory").click()
+    expect(page.locator(ROUTE)).to_contain_text("MLASHM")
+    page.get_by_role("button", name="Export").click()
+    dialog, picture = page.get_by_role("dialog", name="Export"), page.locator(".tab-preview img")
+    assert b'class="cluster"' in base64.b64decode(picture.get_attribute("src").partition(",")[2])
+    dialog.get_by_text("Column", exact=True).click()
+    dialog.get_by_text("Copy image").click()
+    expect(dialog.get_by_text("Copied", exact=True)).to_be_visible()
+    copied = """async () => {
+      const [item] = await navigator.clipboard.read();
+      const { width, height } = await createImageBitmap(await item.getType("image/png"));
+      return height / width;
+    }"""
+    box = picture.bounding_box()
+    assert abs(box["width"] - 86 / 25.4 * 96) < 0.5
+    assert abs(page.evaluate(copied) - box["height"] / box["width"]) < 0.01
+
+
 def test_measured_times_opened_in_the_page_correct_the_plan(open_page, tmp_path):
     (tmp_path / "times.csv").write_text("step;busy_ms\ncam:decode;9,0\n<b>odd</b>;1\n")
     page = open_page("?sample=eight_cameras")

@@ -46,7 +46,7 @@ THEMES = {
     ),
     "greyscale": Theme(
         paper="#ffffff", ink="#111111", soft_ink="#4d4d4d", rule="#d6d6d6", band="#f4f4f4", note="#e9e9e9",
-        processors=("#6e6e6e", "#dcdcdc", "#1e1e1e", "#b0b0b0", "#f2f2f2", "#484848", "#c8c8c8", "#969696"),
+        processors=("#6e6e6e", "#dcdcdc", "#1e1e1e", "#b0b0b0", "#f2f2f2", "#c8c8c8", "#484848", "#969696"),
         transfer="#333333", memory="#777777", tint=0.08, has_patterns=True,
     ),
 }  # fmt: skip

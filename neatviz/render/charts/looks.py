@@ -60,7 +60,9 @@ def depth(kind: str) -> int:
 def legend_looks(chart: Chart, theme: str) -> list[tuple[str, Look]]:
     """The chart's processors, and then its kinds of bar in a neutral colour."""
     look, present = THEMES[theme], {bar.kind for bar in chart.bars}
-    neutral = Colour(look.soft_ink, look.band)
+    neutral = Colour(look.soft_ink, look.band, "plain" * look.has_patterns)
+    if look.has_patterns:  # a grey key for compute would pass for a processor's
+        present.discard("compute")
     return [(name, bar_look("compute", colour, theme)) for name, colour in chart.processors.items()] + [
         (name, bar_look(kind, transfer_colour(theme) if kind == "transfer" else neutral, theme))
         for kind, name in KIND_NAMES.items()

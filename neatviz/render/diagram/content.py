@@ -98,21 +98,14 @@ def cards(route: RouteGraph, options: Options, pictured: Collection[str] = ()) -
     colours, groups = resource_colours(route.platform, options.theme), _groups(route)
     times = _times(route, options)
     is_critical = shows_critical_path(route, options)
-    return [
-        replace(
-            _card(
-                route,
-                step,
-                transfer_colour(options.theme) if step.is_transfer else colours[step.resource],
-                options,
-            ),
-            time=times.get(step.id, ""),
-            group=groups[step.id],
-            heavy=is_critical and step.critical,
-            pictured=step.id in pictured,
-        )
-        for step in route.steps
-    ]
+    is_plan = bool(times) or not options.caption  # in a figure without times, a pin only says where to draw
+    shown = []
+    for step in route.steps:
+        colour = transfer_colour(options.theme) if step.is_transfer else colours[step.resource]
+        card = _card(route, step, colour, options, is_plan)
+        card = replace(card, time=times.get(step.id, ""), heavy=is_critical and step.critical)
+        shown.append(replace(card, group=groups[step.id], pictured=step.id in pictured))
+    return shown
 
 
 def _times(route: RouteGraph, options: Options) -> dict[str, str]:
@@ -125,7 +118,7 @@ def _times(route: RouteGraph, options: Options) -> dict[str, str]:
     return {step.id: step_time(step).removesuffix(needless) for step in shown}
 
 
-def _card(route: RouteGraph, step: Step, colour: Colour, options: Options) -> Card:
+def _card(route: RouteGraph, step: Step, colour: Colour, options: Options, is_plan: bool) -> Card:
     outputs = [route.buffer[name] for name in step.outputs]
     size_bytes, title = sum(buffer.size_bytes for buffer in outputs), step_title(route, step)
     streams = 1 if step.inputs else route.graph.run.streams
@@ -152,7 +145,7 @@ def _card(route: RouteGraph, step: Step, colour: Colour, options: Options) -> Ca
     is_brief = options.detail == "overview" or (not (size_bytes or copied) and bool(outputs))
     card = replace(
         card,
-        place=route.platform.label(step.resource) + ", pinned" * step.pinned,
+        place=route.platform.label(step.resource) + ", pinned" * (step.pinned and is_plan),
         policy="" if is_brief else step.segment_policy,
     )
     if step.is_transfer:
@@ -191,6 +184,8 @@ def _groups(route: RouteGraph) -> dict[str, str]:
 
 def _remarks(step: Step, streams: int, options: Options) -> tuple[str, ...]:
     remarks = [f"×{streams} streams"] if streams > 1 else []
+    if options.detail == "compact":
+        return tuple(remarks)
     if step.queueing and step.queueing.keeps_latest:
         remarks.append("drops stale frames")
     inserted = dict.fromkeys(operation.op.keyword for operation in step.operations if operation.inserted)

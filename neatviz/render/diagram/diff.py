@@ -7,6 +7,7 @@ Each step gets a cell. A step that only one route has leaves its cell empty in t
 straight through it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -14,7 +15,7 @@ from itertools import pairwise
 from neatviz.analysis.compare import Comparison
 from neatviz.base.units import counted
 from neatviz.render.canvas.captions import Caption
-from neatviz.render.canvas.drawing import Drawing, Group, Paint, Shape, Text, polyline
+from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Shape, Stroke, Text, leaves, polyline
 from neatviz.render.canvas.palette import THEMES
 from neatviz.render.canvas.text import text_width, wrap
 from neatviz.render.diagram.content import arrows, cards, has_times, lane_names, step_time, timeless_headline
@@ -39,6 +40,7 @@ _SIGNS = {
     "changed": "±",
     "retimed": "±",
 }
+_CROWDED = 1.4  # a slide that has to shrink by more gets compact cards
 _LINE = 16
 _HEADINGS_PX = 100  # about, for both
 
@@ -65,33 +67,39 @@ def diff_drawing(comparison: Comparison, options: Options) -> Drawing:
         caption = _caption(comparison, sides, changes, options)
         spare = caption_height(caption, options) + _HEADINGS_PX
         layout = lay_out(_shared(sides, trails, routes, options), options, spare / 2)
-        body = _stacked(routes, [layout_drawing(layout, *each) for each in drawn], options)
+        body = _stacked(routes, [_trimmed(layout_drawing(layout, *each)) for each in drawn], options)
         return layout.strain, framed(body, caption, options)
 
+    if options.detail == "auto" and options.size == "slide" and not (options.printed_mm or options.width_px):
+        strain, drawing = attempt(options)
+        return drawing if strain <= _CROWDED else attempt(replace(options, detail="compact"))[1]
     return best_fit(attempt, options)
 
 
 def _changes(own: RouteGraph, other: RouteGraph, missing: str, options: Options) -> dict[str, str]:
     """A word for each of a route's steps that differs in the other. `missing` is for those that it lacks."""
-    homes = {name: step for step in other.steps for name in step.stages}
+    homes = {operation.id: step for step in other.steps for operation in step.operations}
     timed = all(has_times(route, options) for route in (own, other))
+
+    def work(step: Step) -> list[str]:
+        return [operation.id for operation in step.operations]
+
+    def types(route: RouteGraph, step: Step) -> list[str]:
+        return [f"{route.buffer[name].type} {route.buffer[name].size_bytes}" for name in step.outputs]
 
     def word(step: Step) -> str:
         twin = other.step.get(step.id)
-        if twin is None and not any(name in homes for name in step.stages):
-            return missing
-        if twin is None:  # its stages live on, in another step
-            return "fused" if missing == "removed" else "unfused"
+        if twin is None:  # its work may live on, in other steps
+            places = {homes[name].resource for name in work(step) if name in homes}
+            regrouped = "fused" if missing == "removed" else "unfused"
+            return missing if not places else regrouped if step.resource in places else "moved"
         if twin.resource != step.resource:
             return "moved"
-        if (twin.stages, twin.op) != (step.stages, step.op):
+        if (work(twin), twin.op) != (work(step), step.op):
             return "changed"
         if timed and step_time(twin).removesuffix(" given") != step_time(step).removesuffix(" given"):
             return "retimed"
-        types = (
-            [route.buffer[name].type for name in each.outputs] for route, each in ((own, step), (other, twin))
-        )
-        return "changed" if len({str(list(map(str, each))) for each in types}) > 1 else ""
+        return "changed" if types(own, step) != types(other, twin) else ""
 
     return {step.id: change for step in own.steps if (change := word(step))}
 
@@ -149,6 +157,8 @@ def _trails(side: _Side, other: _Side) -> list[list[int]]:
     readers: dict[int, list[int]] = {}
     for arrow in other.arrows:
         readers.setdefault(arrow.source, []).append(arrow.target)
+    for cells in readers.values():  # of parallel ways, a middle one is the straightest
+        cells[:] = cells[len(cells) // 2 :] + cells[: len(cells) // 2]
     user: dict[int, int] = {}  # of each empty cell: only arrows from one source may share it
     trails = []
     for arrow in side.arrows:
@@ -210,6 +220,18 @@ def _caption(
     sources = list(dict.fromkeys(provenance(route, ranges=False) for route in routes if has_times(route)))
     keys = route_keys(routes, shown, links, options)
     return Caption(f"{names}: before and after", summary, keys, sources, timeless_subtitle=summary)
+
+
+def _trimmed(body: Drawing) -> Drawing:
+    """Without the height that only the other route's cards fill."""
+    levels = []
+    for shape, (_, top) in leaves(body.shapes):
+        if isinstance(shape, Box):
+            levels += [top + shape.y, top + shape.y + shape.height]
+        elif isinstance(shape, Stroke):
+            levels += [top + y for segment in shape.segments for _, y in segment]
+    first, last = math.floor(min(levels)) - EDGE, math.ceil(max(levels)) + EDGE
+    return Drawing(body.width, last - first, [Group("trimmed", body.shapes, offset=(0, -first))])
 
 
 def _stacked(routes: Sequence[RouteGraph], bodies: Sequence[Drawing], options: Options) -> Drawing:

@@ -12,9 +12,9 @@ from neatviz.render.canvas.palette import THEMES, Theme
 from neatviz.render.canvas.text import shorten, text_width
 from neatviz.render.diagram.boxes import box_name, box_outline
 from neatviz.render.diagram.cards import card_shapes
-from neatviz.render.diagram.layout import Diagram, Layout, lay_out
+from neatviz.render.diagram.layout import Arrangement, Diagram, lay_out
 from neatviz.render.diagram.parts import Arrow, Card
-from neatviz.render.diagram.wires import ARROWHEAD_PX, Wiring
+from neatviz.render.diagram.wires import ARROWHEAD_PX, WireRouter
 from neatviz.render.options import Options
 
 Way = tuple[Arrow, Sequence[int]]  # an arrow, and the slots that it passes
@@ -45,20 +45,20 @@ def naming_sources(cards: Mapping[int, Card], undrawn: Sequence[Arrow]) -> dict[
     }
 
 
-def whole_drawing(layout: Layout) -> Drawing:
+def whole_drawing(layout: Arrangement) -> Drawing:
     """Of a layout with one card in each cell."""
     diagram = layout.diagram
     ways = [(a, path) for a in diagram.arrows if (path := diagram.layers.paths.get((a.source, a.target)))]
     return layout_drawing(layout, {cell: cards[0] for cell, cards in enumerate(diagram.cells)}, ways)
 
 
-def layout_drawing(layout: Layout, cards: dict[int, Card], ways: Sequence[Way]) -> Drawing:
+def layout_drawing(layout: Arrangement, cards: dict[int, Card], ways: Sequence[Way]) -> Drawing:
     """The cards, which are given by cell. Other cells stay empty."""
     theme, boxes = THEMES[layout.options.theme], layout.boxes(cards)
-    wiring = Wiring(layout.strip, layout.wrapped, bool(boxes))
+    router = WireRouter(layout.strip, layout.wrapped, bool(boxes))
     # Arrows that share a stretch overlap there, so the marked and the heavy ones go on top.
     edges = [
-        _edge(arrow, f"{cards[arrow.source].id}--{cards[arrow.target].id}", path, wiring, layout)
+        _edge(arrow, f"{cards[arrow.source].id}--{cards[arrow.target].id}", path, router, layout)
         for arrow, path in sorted(ways, key=lambda way: (bool(way[0].mark), way[0].heavy))
     ]
     wires = [wire for edge in edges if isinstance(wire := edge.shapes[0], Stroke)]
@@ -88,8 +88,8 @@ def arrow_paint(dashed: bool, heavy: bool, theme: Theme) -> Paint:
     return Paint(None, colour, 2.2 if heavy else 1.1, (5, 3) if dashed else ())
 
 
-def _edge(arrow: Arrow, name: str, path: Sequence[int], wiring: Wiring, layout: Layout) -> Group:
-    theme, wire = THEMES[layout.options.theme], wiring.wire(path)
+def _edge(arrow: Arrow, name: str, path: Sequence[int], router: WireRouter, layout: Arrangement) -> Group:
+    theme, wire = THEMES[layout.options.theme], router.wire(path)
     paint, half = arrow_paint(arrow.dashed, arrow.heavy, theme), 4.5 if arrow.heavy else 3.5
     (x, y), (right, down) = layout.turned(wire.tip), layout.turned(wire.heading)
     head = [

@@ -72,7 +72,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     diagram: Diagram
     options: Options
     setting: Setting
@@ -119,7 +119,7 @@ class Layout:
         return named_boxes(members, self.setting.name_lines * NAME_LINE)
 
 
-def lay_out(diagram: Diagram, options: Options, caption_height: float = 0) -> Layout:
+def lay_out(diagram: Diagram, options: Options, caption_height: float = 0) -> Arrangement:
     """In print, it tries to leave `caption_height` within the height that suits the width."""
     name_lines = int(diagram.has_boxes)
     while True:
@@ -156,7 +156,8 @@ def _strip(diagram: Diagram, options: Options, setting: Setting) -> Strip:
     ]
     sizes = [_turned((max(c.width for c in cell), max(c.height for c in cell)), options) for cell in cells]
     breadths = slot_breadths(layers, [breadth for _, breadth in sizes])
-    clearance = _IN_PRINT if options.printed_mm else _ON_A_SLIDE if options.caption else _ON_THE_PAGE
+    is_played = not options.caption and diagram.copies == 1
+    clearance = _IN_PRINT if options.printed_mm else _ON_THE_PAGE if is_played else _ON_A_SLIDE
     names = setting.name_lines * NAME_LINE
     name_along, name_across = _turned((0, names), options)
     if diagram.has_boxes:
@@ -182,28 +183,24 @@ def _strip(diagram: Diagram, options: Options, setting: Setting) -> Strip:
     )
 
 
-def _wrapper(diagram: Diagram, options: Options, setting: Setting) -> "_Wrapper":
-    return _Wrapper(diagram, options, setting, _strip(diagram, options, setting))
-
-
-@dataclass(frozen=True)
 class _Wrapper:
-    diagram: Diagram
-    options: Options
-    setting: Setting
-    strip: Strip
+    """One strip, to be cut into rows of several lengths."""
 
-    def within(self, length: float) -> Layout:
+    def __init__(self, diagram: Diagram, options: Options, setting: Setting) -> None:
+        self.diagram, self.options, self.setting = diagram, options, setting
+        self.strip = _strip(diagram, options, setting)
+
+    def within(self, length: float) -> Arrangement:
         """No longer than this along the flow, if that can be done."""
         before, after = _insets(self.diagram, self.setting)
         wrapped = wrap_strip(self.strip, length - _turned(before, self.options)[0] - after)
-        return Layout(self.diagram, self.options, self.setting, self.strip, wrapped)
+        return Arrangement(self.diagram, self.options, self.setting, self.strip, wrapped)
 
 
-def _for_a_screen(diagram: Diagram, options: Options, name_lines: int) -> Layout:
-    tries: list[Layout] = []
+def _for_a_screen(diagram: Diagram, options: Options, name_lines: int) -> Arrangement:
+    tries: list[Arrangement] = []
     for card_width in _SLIDE_CARDS:
-        wrapper = _wrapper(diagram, options, Setting(card_width, options.caption and not tries, name_lines))
+        wrapper = _Wrapper(diagram, options, Setting(card_width, options.caption and not tries, name_lines))
         if options.width_px or options.size != "slide":
             width = (options.width_px or math.inf) - 2 * MARGIN * options.caption
             return wrapper.within(width if options.direction == "right" else math.inf)
@@ -213,11 +210,11 @@ def _for_a_screen(diagram: Diagram, options: Options, name_lines: int) -> Layout
     return min(tries, key=lambda layout: layout.strain)
 
 
-def _on_a_slide(wrapper: _Wrapper) -> Layout:
+def _on_a_slide(wrapper: _Wrapper) -> Arrangement:
     """Longer and longer rows are tried. More rows must earn their keep, the more so where lanes repeat in each."""
     options, diagram = wrapper.options, wrapper.diagram
     surround = (2 * MARGIN * options.caption, _SLIDE_CAPTION)
-    tries: list[Layout] = []
+    tries: list[Arrangement] = []
     scale = 1.0
     while not tries or (scale < min(each.strain for each in tries) and tries[-1].wrapped.rows > 1):
         layout = wrapper.within(_turned(SLIDE_PX, options)[0] * scale - _turned(surround, options)[0])
@@ -225,7 +222,7 @@ def _on_a_slide(wrapper: _Wrapper) -> Layout:
         shrink = max(
             (width + surround[0]) / SLIDE_PX[0], (height * diagram.copies + surround[1]) / SLIDE_PX[1]
         )
-        rows = min(layout.wrapped.rows, 3) ** (0.35 if diagram.lanes else 0.1)
+        rows = min(layout.wrapped.rows, 3) ** (0.35 if diagram.lanes or diagram.copies > 1 else 0.1)
         tries.append(replace(layout, strain=shrink * rows))
         scale = max(scale * 1.07, math.sqrt(scale * shrink) * 0.75)
     return min(tries, key=lambda layout: layout.strain)
@@ -233,17 +230,17 @@ def _on_a_slide(wrapper: _Wrapper) -> Layout:
 
 def _for_print(
     diagram: Diagram, options: Options, name_lines: int, caption_height: float
-) -> Iterator[tuple[tuple[float, ...], Layout]]:
+) -> Iterator[tuple[tuple[float, ...], Arrangement]]:
     """Layouts with their costs. The width comes first, then the height, and then tidiness."""
     room, tallest = body_px(options), tallest_px(options)
     wanted = max(tallest / 3, tallest - caption_height) / diagram.copies**0.5
-    is_down = options.direction == "down"
-    for card_width in _PRINT_CARDS[:: 4 if len(diagram.cells) > _MOST_SEARCHED else 1]:
-        wrapper = _wrapper(diagram, options, Setting(card_width, False, name_lines))
+    is_down, is_large = options.direction == "down", len(diagram.cells) > _MOST_SEARCHED
+    for card_width in _PRINT_CARDS[:: 4 if is_large else 1]:
+        wrapper = _Wrapper(diagram, options, Setting(card_width, False, name_lines))
         limit = wanted if is_down else room
         layout = wrapper.within(limit)
         while is_down and layout.size[0] > room and layout.wrapped.rows > 1:  # fewer and longer columns
-            limit *= max(1.08, math.sqrt(layout.size[0] / room))
+            limit *= max(1.08, layout.size[0] / room * (1.3 if is_large else 0.7))
             layout = wrapper.within(limit)
         width, height = layout.size
         too_wide, too_tall = max(1, width / room), max(1, height / wanted)
@@ -251,10 +248,12 @@ def _for_print(
         yield (too_wide, too_tall, bulk + _untidiness(layout)), replace(layout, strain=too_wide**4 * too_tall)
 
 
-def _untidiness(layout: Layout) -> float:
+def _untidiness(layout: Arrangement) -> float:
     """In pixels of height that would be worth spending to be rid of it: broken lines, and long arrows."""
     frames = layout.wrapped.frames
     set_cards = [layout.set(cell[0]) for cell in layout.diagram.cells]
     hops = ((frames[source], frames[target]) for source, target in layout.strip.layers.hops)
     slack = sum(max(0, abs(b.entry - a.exit) - 50) for a, b in hops if a.row == b.row)
-    return slack / 2 + sum(4 * len(each.titles) + 10 * (each.time != each.card.time) for each in set_cards)
+    return slack / 2 + sum(
+        4 * len(each.titles + each.remarks) + 10 * (each.time != each.card.time) for each in set_cards
+    )

@@ -203,7 +203,7 @@ def wrap_strip(strip: Strip, limit: float) -> Wrapped:
         edge += breadth + _LANE_PAD * bool(strip.lane_of)
         if row is not rows[-1]:
             is_marked = not strip.marked.isdisjoint(strip.members[row.stop])
-            edge += strip.clearance.gutter + (18 if strip.stretch else 26) * is_marked
+            edge += max(strip.clearance.gutter, _MARKED_GAP * is_marked)
         heading *= 1 if len(row) == 1 and not turn_out else -1  # a lone card passes the flow straight down
     return Wrapped(low + length + high, edge, frames, lanes, tracks, len(rows))
 

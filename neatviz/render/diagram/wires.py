@@ -26,7 +26,7 @@ class Wire:
 
 
 @dataclass(frozen=True)
-class Wiring:
+class WireRouter:
     strip: Strip
     wrapped: Wrapped
     clears_names: bool  # wires meet the top of a card near its right corner, since names begin at the left
@@ -92,7 +92,8 @@ class Wiring:
         low = max(upper.along, lower.along)
         high = min(upper.along + upper.length, lower.along + lower.length)
         if high - low < _ASIDE:  # a lone card that ends a row stays at its start
-            level = (upper.across + upper.breadth + lower.across) / 2
+            top = min(frame.across for frame in self.wrapped.frames.values() if frame.row == lower.row)
+            level = top - self.strip.clearance.gutter * 0.7
             a, b = (frame.along + frame.length / 2 for frame in (upper, lower))
             return [(a, upper.across + upper.breadth), (a, level), (b, level), (b, lower.across)]
         along = high - _ASIDE if self.clears_names and self.strip.stretch else (low + high) / 2
@@ -126,7 +127,8 @@ class Wiring:
             """From its end furthest from the turn to its nearest."""
             return sorted((sign * frames[slot].entry, sign * frames[slot].exit))
 
-        along = max(span(slot)[0] + (2 if is_card(slot) else 1) * _CORNER for slot in (out[-1], back[-1]))
+        inset = (4 if self.clears_names else 2) * _CORNER  # clear of a wire that drops into the same card
+        along = max(span(slot)[0] + (inset if is_card(slot) else _CORNER) for slot in (out[-1], back[-1]))
         unused, skipped = (next(n for n, s in enumerate(run) if span(s)[0] <= along) for run in (out, back))
 
         def joint(slot: int, side: int) -> list[Point]:

@@ -10,7 +10,8 @@ from neatviz.render.canvas.captions import Caption, captioned
 from neatviz.render.canvas.palette import THEMES
 from neatviz.render.canvas.sketch import WIDTH
 from neatviz.render.export import picture_bytes
-from neatviz.render.options import PICTURE_FORMATS, choose
+from neatviz.render.options import choose
+from neatviz.render.views import PICTURE_FORMATS
 from neatviz.teaching.document import COMPARING_PICTURES, Exhibit, shown_value
 from neatviz.teaching.pictures.exhibits import Previews, draw
 from neatviz.teaching.planning import Position

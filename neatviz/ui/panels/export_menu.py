@@ -1,51 +1,35 @@
 """The Export button and its dialog, which previews the very bytes that it downloads."""
 
 import mimetypes
-from typing import Any
 
 import streamlit as st
 
-from neatviz.render.options import FORMATS, PICTURE_FORMATS, PROGRAM_FORMATS, Options
+from neatviz.render.options import Options
+from neatviz.render.views import PICTURE_FORMATS, PROGRAM_FORMATS, VIEWS
+from neatviz.ui.components.copy_image import copy_image_button
 from neatviz.ui.jobs.exporting import Export, make_export
 from neatviz.ui.jobs.waiting import Bars, forget
+from neatviz.ui.panels.export_choices import export_choices, start_from
 from neatviz.ui.tabs.compare import baseline
 from neatviz.ui.tabs.gallery import image_tag
-from neatviz.ui.tabs.parts import choice, file_stem, outcome, show_html
+from neatviz.ui.tabs.parts import file_stem, outcome, show_html
 from neatviz.ui.text import plain
 from neatviz.ui.view import STALE, View
 from neatviz.ui.widgets import note
 
 _OPEN, _JOB = "export_open", "Drawing"
-_VIEWS = {
-    "route": "Route diagram",
-    "waterfall": "Waterfall of one frame",
-    "pipeline": "Pipeline of many frames",
-    "memory": "Memory",
-    "layers": "Layers of the models",
-    "compare": "Before and after",
-    "program": "Program that runs it",
-}
-_FORMAT_NAMES = {
-    "dot": "DOT, for Graphviz",
-    "mmd": "Mermaid",
-    "csv": "CSV table",
-    "html": "HTML report",
-    "trace.json": "Trace, for Perfetto",
-    "py": "Python, for pyneat",
-    "gst": "GStreamer launch line",
-}
-# The formats on offer. A program is a format of the route, but nobody would look for it under a diagram.
-_OFFERED = {view: tuple(each for each in own if each not in PROGRAM_FORMATS) for view, own in FORMATS.items()}
-_OFFERED["program"] = PROGRAM_FORMATS
 _LANGUAGES = {"py": "python", "gst": "bash"}
 _PREVIEW_CHARACTERS = 20_000
+_CHOICES_WIDTH = 270
 _PREVIEW_HEIGHT = 520
 _MOST_WARNINGS = 5
 
 
-def export_menu(view: View) -> None:
+def export_menu(view: View, on_screen: Options | None = None) -> None:
+    """The dialog opens with the view, the detail and the lanes that are `on_screen`."""
     if st.button("Export", key="export", icon=":material/ios_share:"):
         st.session_state[_OPEN] = True
+        start_from(on_screen or Options())
     if st.session_state.get(_OPEN):
         _dialog(view)
 
@@ -67,13 +51,15 @@ def _dialog(view: View) -> None:
     if view.is_searching:
         note("The graph has changed, and the search for its plan is still running. The figure follows it.")
         return
-    left, right = st.columns([1, 3.4], gap="medium")
+    with st.container(horizontal=True, wrap=False, gap="medium"):
+        left, right = st.container(width=_CHOICES_WIDTH), st.container(width="stretch")
     with left:
-        format, options = _options()
+        format, options, buttons = export_choices()
     with right:
         _plan_warnings(view)
-        held = baseline() if options.view == "compare" else None
-        if options.view == "compare" and held is None:
+        compares = VIEWS[options.view].source == "comparison"
+        held = baseline() if compares else None
+        if compares and held is None:
             st.info("Keep a plan as the baseline in the Compare tab first, and then change something.")
             return
         key = (view.plan_key, view.route.graph, format, options, held and held[0])
@@ -85,17 +71,20 @@ def _dialog(view: View) -> None:
         what = "program" if format in PROGRAM_FORMATS else options.view
         name = f"{file_stem(view.route.graph.name)}_{what}.{format}"
         mime = mimetypes.guess_type(name)[0] if format in (*PICTURE_FORMATS, "html") else None
-        _preview(export, format, mime or "text/plain")
-    left.download_button(
-        f"Download {plain('.' + format)}",
-        export.data,
-        name,
-        mime or "application/octet-stream",
-        key="export_download",
-        type="primary",
-        on_click="ignore",
-        width="stretch",
-    )
+        _preview(export, format, mime or "text/plain", options.printed_mm)
+    with buttons, st.container(horizontal=True, gap="xsmall"):
+        st.download_button(
+            f"Download {plain('.' + format)}",
+            export.data,
+            name,
+            mime or "application/octet-stream",
+            key="export_download",
+            type="primary",
+            on_click="ignore",
+            width="stretch",
+        )
+        if format in PICTURE_FORMATS:
+            copy_image_button(".tab-preview img", "export_copy")
 
 
 def _plan_warnings(view: View) -> None:
@@ -111,54 +100,21 @@ def _plan_warnings(view: View) -> None:
         note(f"The first {_MOST_WARNINGS} of the plan's {len(warnings):,} warnings.")
 
 
-def _options() -> tuple[str, Options]:
-    """The format, and only those options that bear on it."""
-
-    def pick(label: str, key: str, **names: str) -> str:
-        return choice(label, names, f"export_{key}", labelled=True)
-
-    def tick(label: str, key: str, help: str | None = None) -> bool:
-        return st.checkbox(label, True, key=f"export_{key}", help=help, persist_state="session")
-
-    view = st.selectbox(
-        "What", list(_OFFERED), format_func=_VIEWS.__getitem__, key="export_view", persist_state="session"
+def _picture(export: Export, mime: str, width_mm: float | None) -> None:
+    data, mime = (export.stand_in, "image/png") if export.stand_in else (export.data, mime)
+    look = (
+        f'class="tab-preview tab-true-size" style="--width: {width_mm:g}mm"'
+        if width_mm
+        else 'class="tab-preview"'
     )
-    format = st.selectbox(
-        "Format",
-        _OFFERED[view],
-        format_func=lambda format: _FORMAT_NAMES.get(format, format.upper()),
-        key="export_format",
-        persist_state="session",
-    )
-    if format in PROGRAM_FORMATS:
-        return format, Options()
-    options: dict[str, Any] = {"view": view}
-    if format in ("csv", "trace.json"):
-        return format, Options(**options)
-    if view == "route":
-        options["direction"] = pick("Direction", "direction", right="Left to right", down="Top down")
-        options["group"] = pick("Group by", "group", none="None", processor="Processor", memory="Memory")
-        st.session_state.setdefault("export_detail", "types")
-        options["detail"] = pick("Detail", "detail", overview="Overview", types="Types", buffers="Buffers")
-    options["theme"] = pick("Theme", "theme", light="Light", dark="Dark", greyscale="Greyscale")
-    if format in PICTURE_FORMATS:
-        options["size"] = pick("Fit to", "size", slide="Slide", column="Column", free="Free")
-    options["critical_path"] = tick("Mark the critical path", "critical_path")
-    if format in ("svg", "png", "html"):
-        options["embed"] = tick(
-            "Carry the graph inside",
-            "embed",
-            "Opening the figure brings the graph back, with the layers of its models but not their weights.",
-        )
-    return format, Options(**options)
+    show_html(f'<div {look} tabindex="0">{image_tag(data, mime, "The exported figure")}</div>')
+    size = f"True size: {width_mm:g} mm wide." if width_mm else "Scaled to fit."
+    st.caption(size + " Shown as a picture; in the PDF its text stays text." * bool(export.stand_in))
 
 
-def _preview(export: Export, format: str, mime: str) -> None:
+def _preview(export: Export, format: str, mime: str, width_mm: float | None) -> None:
     if format in PICTURE_FORMATS:
-        data, mime = (export.stand_in, "image/png") if export.stand_in else (export.data, mime)
-        show_html(f'<div class="tab-preview">{image_tag(data, mime, "The exported figure")}</div>')
-        if export.stand_in:
-            st.caption("The same figure, shown as a picture. In the PDF its text stays text.")
+        _picture(export, mime, width_mm)
     elif format == "html":
         st.iframe(export.data.decode(), height=_PREVIEW_HEIGHT)
     else:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from neatviz.graph.graph import STRATEGIES
+from neatviz.render.options import Options
 from neatviz.ui.panels.export_menu import export_menu
 from neatviz.ui.panels.gallery import gallery
 from neatviz.ui.panels.sharing import download_button, share_menu
@@ -38,7 +39,9 @@ def header(session: Session, view: View | None) -> None:
         download_button(editor.work, "download")
         share_menu(editor.work)
         if view:
-            export_menu(view)
+            export_menu(
+                view, Options(theme=view.theme, detail=session.route_detail, group=session.route_group)
+            )
         else:
             st.button("Export", icon=":material/ios_share:", disabled=True)
         st.button("Lessons", icon=":material/school:", key="lessons", on_click=_go_to_lessons)

@@ -56,7 +56,6 @@ def _route_options(session: Session) -> None:
 
     def choose(option: str, choice: str) -> None:
         setattr(session, f"route_{option}", choice)
-        st.session_state[f"export_{option}"] = choice  # the Export dialog starts from what is on the screen
 
     for label, option, choices in (("Detail", "detail", _DETAILS), ("Lanes", "group", _GROUPS)):
         value = getattr(session, f"route_{option}")

@@ -5,19 +5,25 @@ import streamlit as st
 from neatviz.analysis.carriers import Carrier, best_carrier
 from neatviz.analysis.compare import Comparison, compare
 from neatviz.base.units import counted, format_bytes, format_fps, format_ms, format_number
+from neatviz.render.canvas.svg import svg_text
 from neatviz.render.charts.plotly import interactive
+from neatviz.render.diagram.diff import diff_drawing
+from neatviz.render.options import Options
 from neatviz.route.route_graph import RouteGraph
+from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.jobs.studies import every_platform
 from neatviz.ui.jobs.waiting import warm_up
 from neatviz.ui.session import COMPARE_KEY
 from neatviz.ui.tabs.calibration import calibration_panel
-from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_stats, show_table
+from neatviz.ui.tabs.gallery import image_tag
+from neatviz.ui.tabs.parts import chart, choice, kept, outcome, row, show_html, show_stats, show_table
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 from neatviz.ui.widgets import note
 
 _BASELINE = "compare_baseline"
 _MOST_CHANGES = 500
+_USUAL_WIDTH_PX, _LEAST_WIDTH_PX = 1000, 700
 
 
 def baseline() -> tuple[str, RouteGraph] | None:
@@ -65,7 +71,7 @@ def _baseline_panel(view: View) -> None:
     if (held := baseline()) is None:
         st.info(
             "Keep this plan, then pin a stage, change a size or switch platform. "
-            "This tab shows what moved, which transfers came or went, and both waterfalls on one axis."
+            "This tab shows both routes with the changes marked, and both waterfalls on one axis."
         )
         return
     key, before = held
@@ -76,6 +82,7 @@ def _baseline_panel(view: View) -> None:
         return
     comparison = compare(before, view.route)
     _headline(comparison)
+    _routes(comparison, key, view)
     figure = kept(
         "comparison",
         (key, view.plan_key, view.theme),
@@ -90,6 +97,18 @@ def _baseline_panel(view: View) -> None:
         st.caption(
             f"The first {_MOST_CHANGES} of {len(changes):,} changes." if changes else "No step changed."
         )
+
+
+def _routes(comparison: Comparison, baseline_key: str, view: View) -> None:
+    width_px = max(route_width_px() or _USUAL_WIDTH_PX, _LEAST_WIDTH_PX)
+    options = Options(
+        detail="compact", theme=view.theme, width_px=width_px, caption=False, hide=("subtitle",)
+    )
+    svg = kept(
+        "diff", (baseline_key, view.plan_key, options), lambda: svg_text(diff_drawing(comparison, options))
+    )
+    picture = image_tag(svg.encode(), "image/svg+xml", "Both routes, with the changes that are listed below")
+    show_html(f'<div class="tab-diff" tabindex="0">{picture}</div>')
 
 
 def _headline(comparison: Comparison) -> None:

@@ -12,6 +12,15 @@ from neatviz.render.charts.looks import Look
 
 Spec = dict[str, Any]
 CLEAR = "rgba(0,0,0,0)"
+_PATTERN_SHAPES = {
+    "dots": ".",
+    "bars": "|",
+    "slopes": "\\",
+    "grid": "+",
+    "rules": "-",
+    "lattice": "x",
+    "dashes": "-",
+}
 
 
 def plain(text: str, width: float = 480) -> str:
@@ -47,10 +56,10 @@ def row_axis(theme: str, names: Sequence[str]) -> Spec:
 
 def marker(look: Look) -> Spec:
     spec: Spec = {"color": look.fill, "line": {"color": look.outline, "width": 0.7}}
-    if look.hatch:
+    if shape := "/" if look.hatch else _PATTERN_SHAPES.get(look.pattern):
         spec["pattern"] = {
-            "shape": "/",
-            "fgcolor": look.hatch,
+            "shape": shape,
+            "fgcolor": look.hatch or look.ink,
             "bgcolor": look.fill,
             "size": 6,
             "fgopacity": 1,
