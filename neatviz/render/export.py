@@ -58,7 +58,7 @@ def export(
     A name that ends in .py or .gst gets a pyneat program or a launch line, with a warning for each thing in the
     plan that it cannot express.
 
-    `view` is route, waterfall, pipeline, memory or layers; or compare or diff, which set `subject` against
+    `view` is route, chip, waterfall, pipeline, memory or layers; or compare or diff, which set `subject` against
     `baseline`. `direction` is right or down; `group` none, processor or memory; `detail` auto, compact, overview,
     types or buffers; and `theme` light, dark or greyscale. `size` is slide, column (86 mm) or free, unless
     `width_mm` gives the width in print. `hide` names any of title, subtitle, times, footer, legend and notes, in a

@@ -24,6 +24,7 @@ VIEWS = {
         ("dot", "mmd", "csv", "html", "trace.json", *PROGRAM_FORMATS),
         has_cards=True,
     ),
+    "chip": FigureView("The plan on the chip", "chip.figure.chip_drawing", ("html",)),
     "waterfall": FigureView(
         "Waterfall of one frame", "figures.waterfall_drawing", ("csv", "html", "trace.json")
     ),

@@ -1,6 +1,6 @@
 # Rates in `runs` are billions of operations a second, for one lane. scripts/calibrate writes the fitted numbers.
 name: rk3588
-about: Rockchip RK3588, a board computer's chip with Arm cores, a 2D engine and three small NPU cores.
+about: Rockchip RK3588, a single-board computer's chip with Arm cores, a 2D engine and three small NPU cores.
 
 processors:
   CPU:
@@ -116,10 +116,10 @@ sources:
   processors.NPU.runs.*: *networks
   processors.NPU.fitted.*: *networks
   processors.RGA.gb_per_s: "assumed: 2 pixels a cycle at 300 MHz, and copies take 1.5 times the ideal (airockchip/librga)."
-  processors.??coder.watts: "assumed: no public figure was found."
-  processors.??coder.dispatch_ms: "assumed: no public figure was found."
+  processors.??coder.watts: "assumed: no public number was found."
+  processors.??coder.dispatch_ms: "assumed: no public number was found."
   processors.Decoder.*: "published: rated for H.264 at 8K30, H.265 at 8K60 and AV1 at 4K60."
   processors.Encoder.*: "published: 1080p at 480 fps (Jellyfin's guide to Rockchip)."
   memories.DRAM.capacity_bytes: "assumed: a usual board."
   memories.DRAM.gb_per_s: "published: the peak of its LPDDR4X."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

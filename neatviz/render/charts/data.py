@@ -111,7 +111,7 @@ def _resource_rows(route: RouteGraph, runs: Sequence[StepRun]) -> dict[tuple[str
     for dispatcher in filter(None, (_dispatcher(route, run.step) for run in runs)):
         lanes.setdefault(dispatcher, set()).add(0)
     return {
-        (name, lane): Row(name if len(lanes[name]) == 1 else f"{name} · {lane + 1}", height=1.4)
+        (name, lane): Row(route.platform.label(name) + f" · {lane + 1}" * (len(lanes[name]) > 1), height=1.4)
         for name in (*route.platform.processors, *(link.name for link in route.platform.links))
         for lane in sorted(lanes.get(name, ()))
     }
@@ -142,7 +142,7 @@ def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, 
             "transfer" if step.is_transfer else "compute",
             transfer_colour(theme) if step.is_transfer else colours[step.resource],
             step.id,
-            (title, f"{step.op} on {step.resource}{which}"),
+            (title, f"{step.op} on {route.platform.label(step.resource)}{which}"),
             inside=(frame,) if pipelined else () if by == "step" else (title, step.id),
             instant=not pipelined and not step.cost.total_ns,
         )
@@ -227,7 +227,7 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
     numbers = "stream:frame" if settings.streams > 1 else "frame"
     drops, end_ns = [], chart.end_ms * NS_PER_MS
     for trace in timeline.traces:
-        own = dropped_frames(route, trace)
+        own = dropped_frames(trace)
         for frame, time_ns in own[own[:, 1] <= end_ns][:_MAX_DROPS].tolist():
             hover = f"stream {trace.stream + 1}, frame {frame}: dropped at {_ms(time_ns)}"
             drops.append(Drop(len(chart.rows), time_ns / NS_PER_MS, hover))

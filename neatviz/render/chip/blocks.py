@@ -21,7 +21,7 @@ _HEADER = 20
 _ROW = 19
 _TILE_GAP = 4
 _RADIUS = 6
-_LOAD_TINT = 0.4
+LOAD_TINT = 0.4
 
 
 def stage_row_id(node_id: str, position: int) -> str:
@@ -32,7 +32,9 @@ def processor_need(block: ProcessorBlock, placed: bool) -> Need:
     """On the bare chip, every processor matters as much as a busy one."""
     rows = [text_width(label) for tile in block.tiles for label in tile.rows.values()]
     rows += [text_width(tile.title[:200], bold=True) + 10 + text_width(tile.time) for tile in block.tiles]
-    width = max(text_width(block.label, bold=True), text_width(block.status), *(row + 12 for row in rows))
+    width = max(
+        text_width(block.label, bold=True), text_width(block.status[:12]), *(row + 12 for row in rows)
+    )
     lines = bool(block.status or not placed) + bool(block.more)
     height = _HEADER + lines * _ROW + sum(_tile_height(tile) + _TILE_GAP for tile in block.tiles)
     height += _TILE_GAP * bool(block.tiles and not block.status) + 2 * bool(block.tiles)
@@ -55,7 +57,7 @@ def _filled(place: Place, top: float, load: float | None, colour: Colour, theme:
     if load:
         left, right = place.x, place.x + max(3, place.width * min(1, load))
         corners = [(left, top), (left, place.bottom), (right, place.bottom), (right, top)]
-        paint = Paint(mix(colour.line, theme.paper, _LOAD_TINT))
+        paint = Paint(mix(colour.line, theme.paper, LOAD_TINT))
         shapes.append(Stroke(corners[0], tuple(rounded_corners(corners, _RADIUS)), paint, closed=True))
     return shapes
 
@@ -131,7 +133,7 @@ def memory_height(block: MemoryBlock, width: float) -> float:
     return _HEADER + 16 * lines + rows * (_ROW + 3) + 3
 
 
-def holding_places(block: MemoryBlock, place: Place) -> dict[str, Place]:
+def _holding_places(block: MemoryBlock, place: Place) -> dict[str, Place]:
     """By the step that wrote it."""
     columns = _columns(block, place.width)
     width = min(240, (place.width - _PAD) / columns - _PAD)
@@ -156,7 +158,7 @@ def memory_shapes(
         *(Text(left, place.y + 31 + 16 * row, line, theme.ink) for row, line in enumerate(below)),
         *([Text(right, place.y + 15, beside, theme.ink, anchor="end")] if beside else []),
     ]
-    for holding, own in zip(block.holdings, holding_places(block, place).values(), strict=True):
+    for holding, own in zip(block.holdings, _holding_places(block, place).values(), strict=True):
         size, writer = format_bytes(holding.size_bytes), holding.producer
         stripe = theme.transfer if writer.is_transfer else colours[writer.resource].line
         title = shorten(holding.title, own.width - 22 - text_width(size))

@@ -14,7 +14,7 @@ from neatviz.render.canvas.captions import Caption, Key
 from neatviz.render.canvas.palette import Colour, resource_colours, transfer_colour
 from neatviz.render.diagram.parts import Arrow, Card
 from neatviz.render.options import Options
-from neatviz.route.describe import copies_made, headline, provenance, rates
+from neatviz.route.describe import headline, provenance, rates, transfers
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
 _MOST_MEMBERS = 6
@@ -74,7 +74,7 @@ def shows_critical_path(route: RouteGraph, options: Options) -> bool:
 def timeless_headline(route: RouteGraph) -> str:
     working = [step.resource for step in route.steps if not step.is_transfer]
     return (
-        f"{counted(len(working), 'step')} on {counted(len(set(working)), 'processor')}; {copies_made(route)}."
+        f"{counted(len(working), 'step')} on {counted(len(set(working)), 'processor')}; {transfers(route)}."
     )
 
 

@@ -40,7 +40,13 @@ def header(session: Session, view: View | None) -> None:
         share_menu(editor.work)
         if view:
             export_menu(
-                view, Options(theme=view.theme, detail=session.route_detail, group=session.route_group)
+                view,
+                Options(
+                    view=session.route_view,
+                    theme=view.theme,
+                    detail=session.route_detail,
+                    group=session.route_group,
+                ),
             )
         else:
             st.button("Export", icon=":material/ios_share:", disabled=True)
