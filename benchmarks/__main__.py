@@ -9,6 +9,7 @@ NAMES = (
     "resnet",
     "startup",
     "planner",
+    "search",
     "simulator",
     "scaling",
     "memory",

@@ -1,12 +1,11 @@
-"""The searches against one plain CP-SAT model of the same graph, with one worker each. Wall time."""
+"""The searches against one plain CP-SAT model of the same graph, with one worker each. CPU time."""
 
 import time
 
-from ortools.sat.python import cp_model
-
 import neatviz
+from benchmarks.plain_model import solve_plainly
 from benchmarks.timing import report
-from tests.graphs import MB, chips, fork_join, graph, random_tasks
+from tests.graphs import chips, fork_join, graph, random_tasks
 
 PLAIN_LIMIT_S = 120
 
@@ -18,51 +17,10 @@ def platform():
     return four
 
 
-def plain_model(stages):
-    """The textbook model, in milliseconds: the best latency, whether it was proved, and the seconds taken."""
-    began, model = time.perf_counter(), cp_model.CpModel()
-    memory = {name: processor["memories"][0] for name, processor in platform()["processors"].items()}
-    size = {name: stage["outputs"]["out"] // MB for name, stage in stages.items()}
-    horizon = sum(max(stage["time_ms"].values()) + 2 * size[name] for name, stage in stages.items())
-    latency, runs, ends, copies = model.new_int_var(0, horizon, ""), {}, {}, {}
-    lanes = {name: [] for name in (*memory, "bus")}
-    for name, stage in stages.items():
-        start, ends[name] = model.new_int_var(0, horizon, ""), model.new_int_var(0, horizon, "")
-        runs[name] = {p: model.new_bool_var("") for p in stage["time_ms"]}
-        model.add_exactly_one(runs[name].values())
-        model.add(latency >= ends[name])
-        for source in stage["inputs"]:
-            model.add(start >= ends[source])
-        for p, on in runs[name].items():
-            lanes[p].append(model.new_optional_interval_var(start, stage["time_ms"][p], ends[name], on, ""))
-            for source, there in (
-                (s, on) for s in stage["inputs"] for q, on in runs[s].items() if memory[q] != memory[p]
-            ):
-                if (source, memory[p]) not in copies:
-                    sent, needed = copies[source, memory[p]] = (
-                        model.new_int_var(0, horizon, ""),
-                        model.new_bool_var(""),
-                    )
-                    lanes["bus"].append(
-                        model.new_optional_fixed_size_interval_var(sent, size[source], needed, "")
-                    )
-                    model.add(sent >= ends[source])
-                sent, needed = copies[source, memory[p]]
-                model.add_bool_or([~on, ~there, needed])
-                model.add(start >= sent + size[source]).only_enforce_if(on, there)
-    for intervals in lanes.values():
-        model.add_no_overlap(intervals)
-    model.minimize(latency)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 1, PLAIN_LIMIT_S
-    proved = solver.solve(model) == cp_model.OPTIMAL
-    return solver.objective_value, proved, time.perf_counter() - began
-
-
 def timed_plan(stages, strategy="latency"):
     loaded = graph(stages, platform=platform(), strategy=strategy)
-    began = time.perf_counter()
-    return neatviz.plan(loaded), time.perf_counter() - began
+    began = time.process_time()
+    return neatviz.plan(loaded), time.process_time() - began
 
 
 def main():
@@ -80,7 +38,7 @@ def main():
                 )
     for seed in range(3):
         route, ours_s = timed_plan(fork_join(seed, 200))
-        latency_ms, proved, plain_s = plain_model(fork_join(seed, 200))
+        latency_ms, proved, plain_s = solve_plainly(fork_join(seed, 200), platform(), PLAIN_LIMIT_S)
         assert route.optimal and (
             route.latency_ms == latency_ms if proved else route.latency_ms <= latency_ms
         )

@@ -66,6 +66,17 @@ def random_tasks(seed, count, processors=3):
     return stages
 
 
+def dense_tasks(seed, count, reach=None, most_mb=9, processors=4):
+    """Every task can run anywhere, and reads two or three of the `reach` tasks before it."""
+    rng, stages = random.Random(seed), {}
+    for index in range(count):
+        earlier = range(max(0, index - (reach or count)), index)
+        inputs = [f"t{each}" for each in rng.sample(earlier, min(len(earlier), rng.randint(2, 3)))]
+        times = {f"P{p}": rng.randint(2, 30) for p in range(1, processors + 1)}
+        stages[f"t{index}"] = task(times, inputs, rng.randint(1, most_mb))
+    return stages
+
+
 def fork_join(seed, count, processors=4):
     """A pipeline that again and again forks into two or three short branches and joins."""
     rng = random.Random(seed)

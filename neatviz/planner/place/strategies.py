@@ -47,7 +47,8 @@ def decide(problem: Problem, strategy: str, budget: float) -> Decision:
 
 def _search_latency(problem: Problem, budget: float) -> Decision:
     announce_search()
-    from neatviz.planner.place.exact.latency import search_latency, solve_whole
+    from neatviz.planner.place.exact.latency import search_latency
+    from neatviz.planner.place.exact.piece import solve_whole
 
     return _search(
         problem,
@@ -84,7 +85,9 @@ def _search(
     outcome = relaxed(min(plans, key=score, default=None))
     plans += schedules_of(problem, outcome.placement)
     best, bound_ns = min(plans, key=score, default=None), outcome.bound_ns
-    if not outcome.impossible and (best is None or (score(best) > bound_ns and _has_limits(problem))):
+    if not outcome.impossible and (
+        best is None or (score(best) > bound_ns and _has_limits(problem, strategy))
+    ):
         outcome = full(best)
         plans += schedules_of(problem, outcome.placement)
         best, bound_ns = min(plans, key=score, default=None), max(bound_ns, outcome.bound_ns)
@@ -93,9 +96,10 @@ def _search(
     return Decision(best, score(best) <= bound_ns, min(bound_ns, score(best)))
 
 
-def _has_limits(problem: Problem) -> bool:
+def _has_limits(problem: Problem, strategy: str) -> bool:
+    """A memory's bandwidth limits throughput, and never stretches a lone frame."""
     total_bytes = sum(value.size_bytes for value in problem.values.values())
     return any(
-        memory.gb_per_s or not problem.wiring.holds(name, total_bytes)
+        (memory.gb_per_s and strategy == "throughput") or not problem.wiring.holds(name, total_bytes)
         for name, memory in problem.platform.memories.items()
     )

@@ -11,15 +11,10 @@ import math
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
-from ortools.sat.python import cp_model
-
-from neatviz.planner.place.exact.model import PlacementModel
-from neatviz.planner.place.exact.solver import FOUND, is_tractable, solve
-from neatviz.planner.place.exact.times import add_times
-from neatviz.planner.place.heft import place_by_heft
+from neatviz.planner.place.exact.piece import lower_bound_ns, solve_piece
 from neatviz.planner.place.outcome import Outcome
 from neatviz.planner.place.problem import Placement, Problem
-from neatviz.planner.place.schedule import Schedule, try_schedule
+from neatviz.planner.place.schedule import try_schedule
 from neatviz.platforms.arithmetic import Cost
 
 _SMALLEST_PIECE = 6  # below this, starting the solver costs more than solving
@@ -46,7 +41,7 @@ def search_latency(problem: Problem, budget: float) -> Outcome:
         widest_gap = 0
         for name, ending in _endings(piece, last, last == cuts[-1]).items():
             # A hard piece may take a quarter of what is left, so that the later ones still get some.
-            outcome = _solve_piece(ending, (budget - spent) / min(solves_left, 4))
+            outcome = solve_piece(ending, (budget - spent) / min(solves_left, 4))
             spent, solves_left = spent + outcome.spent, solves_left - 1
             if plan := try_schedule(ending, outcome.placement, limit_memory=False):
                 before = prefixes.get(plan.placement.processors[first])
@@ -113,56 +108,3 @@ def _joined(prefix: _Prefix | None) -> Placement:
         {key: memory for part in parts for key, memory in part.reads.items()},
         {copy: link for part in parts for copy, link in part.links.items()},
     )
-
-
-def lower_bound_ns(problem: Problem) -> int | None:
-    """The longest path if nothing ever queued, or all the work spread over every lane. None is no route."""
-    ends: dict[int, dict[str, int]] = {}
-    for index, job in problem.jobs.items():
-        ends[index] = {}
-        for name, cost in job.costs.items():
-            arrivals = [
-                _soonest(problem, value, name, ends[problem.values[value].producer]) for value in job.inputs
-            ]
-            if None not in arrivals:
-                ends[index][name] = max(filter(None, arrivals), default=0) + cost.total_ns
-        if not ends[index]:
-            return None
-    lanes = [problem.platform.lanes(name) for name in {name for own in ends.values() for name in own}]
-    work_ns = sum(min(cost.busy_ns for cost in job.costs.values()) for job in problem.jobs.values())
-    spread_ns = 0 if None in lanes else work_ns // sum(filter(None, lanes))
-    return max(spread_ns, *(min(own.values()) for own in ends.values()))
-
-
-def _soonest(problem: Problem, value: int, reader: str, ends: dict[str, int]) -> int | None:
-    times = ((end, problem.least_transfer_ns(value, writer, reader)) for writer, end in ends.items())
-    return min((end + transfer for end, transfer in times if transfer is not None), default=None)
-
-
-def _solve_piece(piece: Problem, budget: float) -> Outcome:
-    bound_ns = lower_bound_ns(piece)
-    if bound_ns is None:
-        return Outcome(None, impossible=True)
-    seed = try_schedule(piece, place_by_heft(piece), limit_memory=False)
-    if seed and seed.latency_ns == bound_ns:
-        return Outcome(seed.placement, bound_ns)
-    outcome = solve_whole(piece, seed, budget, limit_memory=False)
-    return replace(outcome, bound_ns=max(bound_ns, outcome.bound_ns))
-
-
-def solve_whole(problem: Problem, seed: Schedule | None, budget: float, *, limit_memory: bool) -> Outcome:
-    """Look for a schedule that beats the seed. To prove that there is none proves the seed."""
-    fallback = seed.placement if seed else None
-    if budget <= 0 or not is_tractable(problem, timed=True):
-        return Outcome(fallback)
-    placed = PlacementModel(problem, limit_memory)
-    latency, unit = add_times(placed, max(0, seed.latency_ns - 1) if seed else None)
-    placed.model.minimize(latency)
-    if seed:
-        placed.hint(seed)
-    solver, status = solve(placed.model, budget, may_crawl=placed.may_crawl)
-    spent = solver.deterministic_time
-    if status == cp_model.INFEASIBLE:
-        return Outcome(fallback, seed.latency_ns if seed else 0, spent, impossible=seed is None)
-    bound_ns = round(solver.best_objective_bound) * unit
-    return Outcome(placed.placement(solver) if status in FOUND else fallback, bound_ns, spent)

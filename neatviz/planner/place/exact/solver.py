@@ -14,13 +14,21 @@ _SECONDS_PER_BUDGET = 5
 
 
 def solve(
-    model: cp_model.CpModel, budget: float, *, may_crawl: bool = False
+    model: cp_model.CpModel, budget: float, *, may_crawl: bool = False, brief_conflicts: int | None = None
 ) -> tuple[cp_model.CpSolver, cp_model.CpSolverStatus]:
-    """A model that `may_crawl` does work that the solver's own time misses, so it also gets a limit by the clock."""
+    """A model that `may_crawl` does work that the solver's own time misses, so it also gets a limit by the clock.
+
+    With `brief_conflicts` it stops after so many dead ends, and skips the work that pays only in a long search.
+    """
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     solver.parameters.max_deterministic_time = budget
     solver.parameters.catch_sigint_signal = False
+    if brief_conflicts:
+        solver.parameters.max_number_of_conflicts = brief_conflicts
+        solver.parameters.linearization_level = solver.parameters.symmetry_level = 0
+        solver.parameters.cp_model_probing_level = 0
+        solver.parameters.max_presolve_iterations = 1
     if may_crawl:
         solver.parameters.max_time_in_seconds = 1 + _SECONDS_PER_BUDGET * budget
     # Python hears Ctrl-C only between its own statements, so the solver works in a thread while this one waits.
