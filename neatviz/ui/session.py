@@ -14,7 +14,7 @@ from neatviz.ui.components.source_box import Receipt
 from neatviz.ui.components.storage import keep_in_browser, saved_in_browser
 from neatviz.ui.state.autosave import Autosave, large_files, read_autosave, write_autosave
 from neatviz.ui.state.editor import Editor
-from neatviz.ui.state.experiments import Trial
+from neatviz.ui.state.experiments import Attempt
 from neatviz.ui.state.large_files import absent_files, real_files, with_real_files
 from neatviz.ui.state.links import LINK_KEY, MODELS_KEY, unpack_models
 from neatviz.ui.state.opening import (
@@ -64,7 +64,7 @@ class Session:
     route_view: str = "route"  # or chip
     replaying: bool = False  # each new plan gets a replay
     play_cue: int = 0
-    trial: Trial | None = None
+    attempt: Attempt | None = None
 
     def cue_play(self) -> None:
         """Have the player show the next plan."""

@@ -34,7 +34,7 @@ def random_chip(seed):
         pin = rng.choice(sorted(processors))
         stages[f"t{n}"] = {"op": "task", "inputs": inputs, "time_ms": 1, "pin": pin, "outputs": {"out": 1000}}
     links = [{"between": memories, "gb_per_s": 1}] if memories[1:] else []
-    platform = {"processors": processors, "memories": dict.fromkeys(memories, {}), "links": links}
+    platform = {"processors": processors, "memories": {name: {} for name in memories}, "links": links}
     return planned({"platform": platform, "stages": stages})
 
 

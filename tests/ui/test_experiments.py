@@ -5,7 +5,7 @@ import pytest
 import neatviz
 from neatviz.analysis.verdict import judge
 from neatviz.platforms.switching import switch_platform
-from neatviz.ui.state.experiments import Trial, experiments, finding
+from neatviz.ui.state.experiments import Attempt, experiments, finding
 from neatviz.ui.state.pinning import handles
 from neatviz.ui.state.workspace import Workspace
 from tests.render.routes import SAMPLES, sample
@@ -37,7 +37,7 @@ def test_the_opening_sample_offers_all_three_and_the_finding_has_the_plans_numbe
     route = neatviz.plan(switch_platform(neatviz.load("doorbell"), platform))
     after, work = outcomes(route), Workspace(route.graph)
     assert list(after) == ["cameras", "fusion", "resizing"]
-    line = finding(Trial("fusion", work, work, route, 62), after["fusion"], 7)
+    line = finding(Attempt("fusion", work, work, route, 62), after["fusion"], 7)
     assert f"{after['fusion'].latency_ms:.3g} ms" in line and "cameras that fit 62 → 7" in line
 
 

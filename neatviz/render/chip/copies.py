@@ -16,7 +16,7 @@ _HEAD = 8
 
 
 @dataclass(frozen=True)
-class Loop:
+class CopyArrow:
     copy: Copy
     way: Sequence[Point]  # from the source's lower edge to the target's
     branches: Sequence[Point]  # where an idle link joins its other memories
@@ -27,19 +27,21 @@ class Loop:
         return self.way[1][1] + len(self.lines) * _LINE + 2
 
 
-def loops(copies: Sequence[Copy], memories: Mapping[str, Place]) -> list[Loop]:
+def copy_arrows(copies: Sequence[Copy], memories: Mapping[str, Place]) -> list[CopyArrow]:
     ends = [_ends(copy, memories) for copy in copies]
     order = sorted(range(len(copies)), key=lambda at: abs(_run(ends[at], memories)))
     legs = {name: _legs(name, [(at, ends[at]) for at in order], memories) for name in memories}
-    drawn: list[Loop] = []
+    drawn: list[CopyArrow] = []
     for at in order:
         xs = [legs[name][at] for name in ends[at]]
         left, right, top = min(xs), max(xs), memories[ends[at][0]].bottom
-        crossed = (loop for loop in drawn if left < max(x for x, _ in loop.way) and min(loop.way)[0] < right)
-        y = max((loop.bottom - 6 for loop in crossed), default=top) + _DROP
+        crossed = (
+            arrow for arrow in drawn if left < max(x for x, _ in arrow.way) and min(arrow.way)[0] < right
+        )
+        y = max((arrow.bottom - 6 for arrow in crossed), default=top) + _DROP
         way = [(xs[0], top), (xs[0], y), (xs[-1], y), (xs[-1], top)]
         lines = wrap(copies[at].label, right - left - 8, most=3)
-        drawn.append(Loop(copies[at], way, [(x, top) for x in xs[1:-1]], lines))
+        drawn.append(CopyArrow(copies[at], way, [(x, top) for x in xs[1:-1]], lines))
     return drawn
 
 
@@ -54,12 +56,12 @@ def _run(ends: Sequence[str], memories: Mapping[str, Place]) -> float:
 
 
 def _legs(
-    name: str, loops: Sequence[tuple[int, Sequence[str]]], memories: Mapping[str, Place]
+    name: str, arrows: Sequence[tuple[int, Sequence[str]]], memories: Mapping[str, Place]
 ) -> dict[int, float]:
-    """Where each loop meets a memory. Shorter loops lie nearer to their other end, so that they nest."""
+    """Where each arrow meets a memory. Shorter arrows lie nearer to their other end, so that they nest."""
     place = memories[name]
     own = [
-        (at, max(ends, key=lambda end: abs(memories[end].x - place.x))) for at, ends in loops if name in ends
+        (at, max(ends, key=lambda end: abs(memories[end].x - place.x))) for at, ends in arrows if name in ends
     ]
     leftward = [at for at, other in own if memories[other].x < place.x]
     order = [*leftward, *(at for at, _ in reversed(own) if at not in leftward)]
@@ -67,18 +69,18 @@ def _legs(
     return {at: place.centre + (position - (len(order) - 1) / 2) * pitch for position, at in enumerate(order)}
 
 
-def loop_shapes(loop: Loop, theme: Theme) -> Iterator[Shape]:
+def arrow_shapes(arrow: CopyArrow, theme: Theme) -> Iterator[Shape]:
     """A copy is dashed, as on the route. A link that nothing uses is a thin grey line."""
-    is_used, (start, corner, _, end) = bool(loop.copy.steps), loop.way
+    is_used, (start, corner, _, end) = bool(arrow.copy.steps), arrow.way
     colour = theme.transfer if is_used else theme.memory
     paint = Paint(None, colour, 2, (5, 3)) if is_used else Paint(None, colour, 1)
-    yield Stroke(start, tuple(rounded_corners([*loop.way[:-1], (end[0], end[1] + _HEAD / 2)], 7)), paint)
-    for x, y in loop.branches:
+    yield Stroke(start, tuple(rounded_corners([*arrow.way[:-1], (end[0], end[1] + _HEAD / 2)], 7)), paint)
+    for x, y in arrow.branches:
         yield polyline([(x, y), (x, corner[1])], paint)
-    for x, y in [end, *loop.branches, *([] if is_used or loop.copy.link.one_way else [start])]:
+    for x, y in [end, *arrow.branches, *([] if is_used or arrow.copy.link.one_way else [start])]:
         yield polyline(
             [(x, y + 1), (x - 4, y + 1 + _HEAD), (x + 4, y + 1 + _HEAD)], Paint(colour), closed=True
         )
-    for row, line in enumerate(loop.lines, 1):
+    for row, line in enumerate(arrow.lines, 1):
         ink = theme.ink if is_used else theme.soft_ink
         yield Text((start[0] + end[0]) / 2, corner[1] + row * _LINE - 1, line.strip(), ink, anchor="middle")

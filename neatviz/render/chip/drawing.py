@@ -9,7 +9,7 @@ from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Sha
 from neatviz.render.canvas.palette import THEMES, Theme, resource_colours
 from neatviz.render.chip import blocks
 from neatviz.render.chip.content import Chip, describe_chip
-from neatviz.render.chip.copies import Loop, loop_shapes, loops
+from neatviz.render.chip.copies import CopyArrow, arrow_shapes, copy_arrows
 from neatviz.render.chip.floor_plan import STACK_GAP, FloorPlan, floor_plan
 from neatviz.render.diagram.content import node_ids
 from neatviz.route.route_graph import RouteGraph, Step
@@ -23,7 +23,7 @@ _UNSEEN = Paint()
 class _Layout:
     chip: Chip
     floor: FloorPlan
-    loops: Sequence[Loop]
+    arrows: Sequence[CopyArrow]
 
 
 def processor_id(route: RouteGraph, name: str) -> str:
@@ -53,9 +53,9 @@ def chip_body(
     for memory in chip.memories:
         body = blocks.memory_shapes(memory, floor.memories[memory.name], colours, look)
         shapes.append(Group("memory", body, tooltip=memory.about))
-    shapes += [_loop_group(loop, ids, look) for loop in layout.loops]
+    shapes += [_arrow_group(arrow, ids, look) for arrow in layout.arrows]
     bottom = max(
-        [*(place.bottom for place in floor.memories.values()), *(loop.bottom for loop in layout.loops)]
+        [*(place.bottom for place in floor.memories.values()), *(arrow.bottom for arrow in layout.arrows)]
     )
     if chip.more_copies:
         bottom += 18
@@ -71,7 +71,7 @@ def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _Layout:
     floor = floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
     height = max(blocks.memory_height(block, floor.memories[block.name].width) for block in chip.memories)
     memories = {name: replace(place, height=height) for name, place in floor.memories.items()}
-    return _Layout(chip, replace(floor, memories=memories), loops(chip.copies, memories))
+    return _Layout(chip, replace(floor, memories=memories), copy_arrows(chip.copies, memories))
 
 
 def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
@@ -91,12 +91,12 @@ def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
             yield from (Box(x - 3.5, bus.y - 3.5, 7, 7, Paint(theme.memory), 3.5) for x in bus.taps)
 
 
-def _loop_group(loop: Loop, ids: Mapping[str, str], theme: Theme) -> Group:
+def _arrow_group(arrow: CopyArrow, ids: Mapping[str, str], theme: Theme) -> Group:
     """An arrow stands for its largest copy."""
-    shapes = list(loop_shapes(loop, theme))
-    if not loop.copy.steps:
-        return Group("link", shapes, tooltip=loop.copy.link.about)
-    largest = max(loop.copy.steps, key=lambda step: step.copied_bytes)
+    shapes = list(arrow_shapes(arrow, theme))
+    if not arrow.copy.steps:
+        return Group("link", shapes, tooltip=arrow.copy.link.about)
+    largest = max(arrow.copy.steps, key=lambda step: step.copied_bytes)
     return Group("node", shapes, ids[largest.id], f"{largest.id}\n{largest.reason}")
 
 
@@ -116,7 +116,7 @@ def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Itera
         for block in layout.chip.processors
         for tile, place in blocks.tile_places(block, floor.processors[block.name])
     }
-    copied = {step.id: loop.way for loop in layout.loops for step in loop.copy.steps}
+    copied = {step.id: arrow.way for arrow in layout.arrows for step in arrow.copy.steps}
 
     def down(step: Step, memory: str) -> list[Point]:
         bus, door = floor.buses[memory], (floor.buses[memory].riser, floor.memories[memory].y)

@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from neatviz.ui.session import Session
-from neatviz.ui.state.experiments import Experiment, Trial, experiments, finding
+from neatviz.ui.state.experiments import Attempt, Experiment, experiments, finding
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 
@@ -14,29 +14,29 @@ PURPOSE = "See how a video or AI pipeline runs on a chip with several kinds of p
 
 def experiments_strip(session: Session, view: View | None) -> None:
     """One experiment shows at a time, each against the same baseline. Its button takes it back."""
-    trial = session.trial if session.trial and session.trial.after is session.editor.work else None
-    found = finding(trial, view.route, view.room_for) if trial and view and not view.is_stale else None
+    attempt = session.attempt if session.attempt and session.attempt.after is session.editor.work else None
+    found = finding(attempt, view.route, view.room_for) if attempt and view and not view.is_stale else None
     with st.container(key="experiments", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html(f'<p class="nv-purpose" data-finding="{bool(found)}">{escape(found or PURPOSE)}</p>')
         if view is None:
             return
-        route, room = (trial.baseline, trial.room_before) if trial else (view.route, view.room_for)
+        route, room = (attempt.baseline, attempt.room_before) if attempt else (view.route, view.room_for)
         for experiment in experiments(route, room):
-            is_on = trial is not None and trial.name == experiment.name
+            is_on = attempt is not None and attempt.name == experiment.name
             st.button(
                 experiment.label,
                 key=f"try_{experiment.name}",
                 icon=":material/undo:" if is_on else ":material/science:",
                 type="primary" if is_on else "secondary",
                 help="Click again to put it back." if is_on else plain(experiment.help),
-                disabled=experiment.edit is None or (view.is_stale and not trial),
+                disabled=experiment.edit is None or (view.is_stale and not attempt),
                 on_click=_toggle,
                 args=(session, experiment, view),
             )
 
 
 def _toggle(session: Session, experiment: Experiment, view: View) -> None:
-    editor, last = session.editor, session.trial
+    editor, last = session.editor, session.attempt
     before, baseline, room = editor.work, view.route, view.room_for
     if last and last.after is editor.work:
         before, baseline, room = last.before, last.baseline, last.room_before
@@ -47,5 +47,5 @@ def _toggle(session: Session, experiment: Experiment, view: View) -> None:
     if edit is None:
         return
     if editor.attempt(lambda _: edit(before)):
-        session.trial = Trial(experiment.name, before, editor.work, baseline, room)
+        session.attempt = Attempt(experiment.name, before, editor.work, baseline, room)
         session.cue_play()

@@ -23,7 +23,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
     """An experiment that has been made. It counts as showing until the next edit."""
 
     name: str
@@ -91,16 +91,16 @@ def _resizing_on_the_cpu(route: RouteGraph) -> Experiment:
     return made(f"Pins {', '.join(stages[:4])} to {platform.label(cpu)}.", pin)
 
 
-def finding(trial: Trial, route: RouteGraph, room: int | None) -> str:
+def finding(attempt: Attempt, route: RouteGraph, room: int | None) -> str:
     """What the experiment changed, in a line."""
-    before, noun = trial.baseline, stream_noun(route)
+    before, noun = attempt.baseline, stream_noun(route)
     if route.graph.run.streams != before.graph.run.streams:
         return (
             f"{counted(route.graph.run.streams, noun)} is one more than fits. Watch where the frames pile up."
         )
     changes = [("one frame alone", format_ms(before.latency_ms), format_ms(route.latency_ms))]
-    if room is not None and trial.room_before is not None:
-        changes.append((f"{noun}s that fit", f"{trial.room_before:,}", f"{room:,}"))
+    if room is not None and attempt.room_before is not None:
+        changes.append((f"{noun}s that fit", f"{attempt.room_before:,}", f"{room:,}"))
     else:
         changes.append(("top rate", format_fps(before.throughput_fps), format_fps(route.throughput_fps)))
     changes.append(("copied", format_bytes(before.transfer_bytes), format_bytes(route.transfer_bytes)))
