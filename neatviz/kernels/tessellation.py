@@ -11,9 +11,9 @@ one kind form one strided view, and move in one copy.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +70,49 @@ def tessellated_size(
 ) -> int:
     """The bytes that a tensor takes once it is tiled. `tile` covers its last three axes."""
     return _lay_out(tuple(shape), itemsize, tuple(tile), align_c16, cblock).size_bytes
+
+
+@dataclass(frozen=True)
+class TileGroup:
+    """All tiles of one size. Each tuple goes by channel, depth, row and column."""
+
+    first: tuple[int, int, int, int]  # the index of the first value of the first tile
+    extent: tuple[int, int, int, int]  # of one tile, in values
+    counts: tuple[int, int, int, int]  # of tiles
+    strides_bytes: tuple[int, int, int, int]  # from a tile to the next
+    offset_bytes: int  # of the first tile
+    tile_bytes: int  # one unbroken range, padding included
+    padding_bytes: int
+
+
+def tile_groups(
+    shape: Sequence[int], itemsize: int, tile: Sequence[int], align_c16: bool, cblock: bool
+) -> list[TileGroup]:
+    """Where every tile lies. There may be millions, but never more than 8 groups."""
+    layout = _lay_out(tuple(shape), itemsize, tuple(tile), align_c16, cblock)
+    depth, groups = layout.shape[0], []
+    for channel, slab_at, slab_bytes in _starts(layout.channels, layout.slab_bytes):
+        for row, row_at, row_bytes in _starts(layout.rows, partial(layout.row_bytes, channel)):
+            for column, at, tile_bytes in _starts(layout.columns, partial(layout.tile_bytes, channel, row)):
+                group = TileGroup(
+                    first=(channel.start, 0, row.start, column.start),
+                    extent=(channel.size, 1, row.size, column.size),
+                    counts=(channel.tiles, depth, row.tiles, column.tiles),
+                    strides_bytes=(slab_bytes, slab_bytes // depth, row_bytes, tile_bytes),
+                    offset_bytes=slab_at + row_at + at,
+                    tile_bytes=tile_bytes,
+                    padding_bytes=tile_bytes - channel.size * row.size * column.size * itemsize,
+                )
+                groups.append(group)
+    return groups
+
+
+def _starts(runs: list[_Run], bytes_of: Callable[[_Run], int]) -> Iterator[tuple[_Run, int, int]]:
+    """Each run, the byte at which it starts, and the bytes from one of its tiles to the next."""
+    start = 0
+    for run in runs:
+        yield run, start, bytes_of(run)
+        start += run.tiles * bytes_of(run)
 
 
 def tessellate(array: Array, tile: Sequence[int], align_c16: bool, cblock: bool) -> Array:

@@ -32,6 +32,14 @@ def _cut_shape(tiling: Tiling) -> tuple[int, ...]:
     return (shape[0], *shape[2:], shape[1]) if tiling.channels_first else shape
 
 
+def tile_groups_of(given: TensorType) -> list[tessellation.TileGroup]:
+    tiling = given.tiling
+    assert tiling
+    return tessellation.tile_groups(
+        _cut_shape(tiling), ITEM_BYTES[given.dtype], tiling.tile, tiling.align_c16, tiling.cblock
+    )
+
+
 def tile_array(array: Array, tiling: Tiling) -> Array:
     array = np.moveaxis(array, 1, -1) if tiling.channels_first else array
     return tessellation.tessellate(array, tiling.tile, tiling.align_c16, tiling.cblock).view(array.dtype)

@@ -2,19 +2,20 @@
 
 import io
 import math
+from base64 import b64encode
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from neatviz.base.units import counted
-from neatviz.graph.tensor import ITEM_BYTES, YUV_FORMATS, BoxColumns, Framing, TensorType, class_name
+from neatviz.graph.tensor import YUV_FORMATS, BoxColumns, Framing, TensorType, class_name
 from neatviz.kernels import audio, colour
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.overlay import CLASS_COLOURS
 from neatviz.kernels.turned import outlines
 from neatviz.ops.base import Tensor
-from neatviz.ops.boundary import as_bytes, logical_array
+from neatviz.ops.boundary import logical_array
 from neatviz.ops.overlay import draw_detections, identity
 
 if TYPE_CHECKING:
@@ -32,6 +33,15 @@ class EncodedImage:
     mime: str
     width: int
     height: int
+
+    @property
+    def uri(self) -> str:
+        return f"data:{self.mime};base64,{b64encode(self.data).decode()}"
+
+    def opened(self) -> "Image":
+        from PIL import Image
+
+        return Image.open(io.BytesIO(self.data))
 
 
 @dataclass(frozen=True)
@@ -82,21 +92,25 @@ def preview(tensor: Tensor, side: int, *, with_sound: bool = False, masks: Array
 
 
 def stored_preview(tensor: Tensor, side: int) -> Preview | None:
-    """The bytes as they lie in memory, where that differs from how the values read."""
-    given = tensor.type
-    if given.tiling:
-        data = as_bytes(tensor.array)
-        _, tile_width, tile_channels = given.tiling.tile
-        row_bytes = tile_width * tile_channels * ITEM_BYTES[given.dtype]
-        width = min(data.size, round(math.sqrt(data.size * 1.5)))
-        width -= width % row_bytes if row_bytes < width else 0  # so that the tiles' rows line up
-        rows = data[: data.size // width * width].reshape(-1, width)
-        tile = "×".join(map(str, given.tiling.tile))
-        grey = rows ^ 0x80 if given.dtype == "int8" else rows
-        return Preview(f"The bytes in memory order: tiles of {tile}, one after another.", _encode(grey, side))
-    if given.format in YUV_FORMATS and tensor.array.dtype == np.uint8:
+    """A YUV picture's planes, as they lie in memory."""
+    if tensor.type.is_picture and tensor.type.format in YUV_FORMATS and tensor.array.dtype == np.uint8:
         return Preview("The bytes in memory: brightness above, colour below.", _encode(tensor.array, side))
     return None
+
+
+def planes_preview(planes: Array, given: TensorType, side: int) -> Preview:
+    """Values by channel, plane, row and column, with rows down and columns across, so that a grid fits over them."""
+    channels, depth, height, width = planes.shape
+    is_photo = given.is_picture and given.format not in YUV_FORMATS
+    if is_photo and depth == 1 and channels <= 4 and given.picture_size == (width, height):
+        pixels = np.moveaxis(planes[:, 0], 0, -1)
+        return _photo(pixels, replace(given, shape=pixels.shape, channels_first=False), side)
+    if planes.size == width:
+        return Preview(f"Its values in order, {_span(planes)}.", _trace(planes.ravel(), side))
+    plane = planes[:, 0].max(axis=0)
+    what = "The largest channel at each place" if channels > 1 else "A cell for each value"
+    where = f", in the first of {depth:,} planes" if depth > 1 else ""
+    return Preview(f"{what}{where}; dark to light is {_span(plane)}.", _heat_map(plane, side))
 
 
 def _classes(values: Array, given: TensorType) -> Preview:
@@ -151,7 +165,7 @@ def _layer(
         captions=False,
         upright_boxes=False,
     )
-    return _saved(Image.fromarray(drawn), "PNG")
+    return encoded(Image.fromarray(drawn), "PNG")
 
 
 def _masks(values: Array, side: int) -> Preview:
@@ -252,7 +266,7 @@ def _trace(values: Array, side: int) -> EncodedImage:
     low[1:], high[1:] = np.maximum(low[1:], high[:-1]), np.minimum(high[1:], low[:-1])  # joins the columns
     rows = np.arange(height)[:, None]
     inked = (rows >= high - 1) & (rows <= low)
-    return _saved(Image.fromarray(inked[..., None] * np.array(_INK, np.uint8)), "PNG")
+    return encoded(Image.fromarray(inked[..., None] * np.array(_INK, np.uint8)), "PNG")
 
 
 def _encode(pixels: Array, side: int, aspect: float | None = None) -> EncodedImage:
@@ -263,11 +277,11 @@ def _encode(pixels: Array, side: int, aspect: float | None = None) -> EncodedIma
     aspect = aspect or image.width / image.height
     size = max(1, round(side * min(1, aspect))), max(1, round(side / max(1, aspect)))
     if max(image.size) * 2 <= side:
-        return _saved(image.resize(size, Image.Resampling.NEAREST), "PNG")
-    return _saved(image.resize(size, Image.Resampling.BILINEAR), "JPEG")
+        return encoded(image.resize(size, Image.Resampling.NEAREST), "PNG")
+    return encoded(image.resize(size, Image.Resampling.BILINEAR), "JPEG")
 
 
-def _saved(image: "Image", format: str) -> EncodedImage:
+def encoded(image: "Image", format: str) -> EncodedImage:
     data = io.BytesIO()
     image.save(data, format, quality=88)
     return EncodedImage(data.getvalue(), f"image/{format.lower()}", *image.size)

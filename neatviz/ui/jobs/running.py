@@ -21,13 +21,15 @@ from neatviz.ops.stack import Stack
 from neatviz.ops.work import network_kind
 from neatviz.render.previews import EncodedImage, Preview, Score, preview, stored_preview
 from neatviz.render.recording.screen import source_frame
+from neatviz.render.thumbnails import step_thumbnails
+from neatviz.render.tiles import TileMap, gridded_preview, tile_map
 from neatviz.route.route_graph import RouteGraph
 from neatviz.ui.jobs.process import report_progress
 
 MAX_DOWNLOAD_BYTES = 256_000_000
 _SMALL_DOWNLOAD_BYTES = 8_000_000  # sent with the report; a larger one is made on request
-_MOST_RESULTS, _MOST_CARDS, _MOST_CROPS = 8, 60, 24
-_RESULT_SIDE, _CARD_SIDE = 1000, 400
+_MOST_RESULTS, _MOST_CARDS, _MOST_CROPS, _MOST_TILE_MAPS = 8, 60, 24, 40
+_RESULT_SIDE, _TILE_MAP_SIDE, _CARD_SIDE = 1000, 720, 400
 _RUN_SHARE = 0.6  # of the progress bar
 
 Ranges = dict[str, list[list[float]]]  # a model's input_range and output_ranges
@@ -61,6 +63,8 @@ class RunReport:
     results: tuple[Result, ...]
     cards: tuple[BufferCard, ...]
     buffers_left_out: int
+    tile_maps: Mapping[str, TileMap]  # by buffer
+    thumbnails: Mapping[str, str]  # by step
     measured_ms: Mapping[str, float]
     transfer_bytes: int
     notes: tuple[str, ...]
@@ -81,11 +85,14 @@ def run_frame(route: RouteGraph, inputs: Mapping[str, bytes]) -> RunReport:
             report_progress(_RUN_SHARE + (1 - _RUN_SHARE) * index / len(shown))
         final = [(name, buffer) for name, buffer in final_buffers(route).items() if buffer in results.buffers]
         headlines = tuple(_result(route, results, *each) for each in final[:_MOST_RESULTS])
+        tile_maps, thumbnails = _tile_maps(route, results), step_thumbnails(route, results)
     output_bytes = sum(array.nbytes for array in results.outputs.values())
     return RunReport(
         headlines,
         tuple(cards),
         len(results.buffers) - len(shown),
+        tile_maps,
+        thumbnails,
         results.measured_ms,
         results.transfer_bytes,
         results.notes,
@@ -112,6 +119,11 @@ def fetch_weights(name: str) -> str:
     return name
 
 
+def _tile_maps(route: RouteGraph, results: Results) -> dict[str, TileMap]:
+    tiled = [(name, each) for name, each in results.buffers.items() if each.type.tiling and each.array.size]
+    return {name: tile_map(route, name, tensor, _TILE_MAP_SIDE) for name, tensor in tiled[:_MOST_TILE_MAPS]}
+
+
 def _cards(route: RouteGraph, name: str, tensor: Tensor) -> Iterator[BufferCard]:
     which = ""
     if isinstance(tensor, Stack):
@@ -119,7 +131,8 @@ def _cards(route: RouteGraph, name: str, tensor: Tensor) -> Iterator[BufferCard]
             yield BufferCard(name, Preview("This frame has no boxes to crop.", text="No crops"))
             return
         tensor, which = tensor.item(0), f"The first of {counted(len(tensor.array), 'crop')}. "
-    shown, step = preview(tensor, _CARD_SIDE), route.step[route.buffer[name].producer]
+    shown = gridded_preview(tensor, _CARD_SIDE) if tensor.type.tiling else preview(tensor, _CARD_SIDE)
+    step = route.step[route.buffer[name].producer]
     yield BufferCard(name, replace(shown, caption=which + shown.caption))
     first_made_here = name == step.outputs[0] and not step.is_transfer
     if first_made_here and (stored := stored_preview(tensor, _CARD_SIDE)):

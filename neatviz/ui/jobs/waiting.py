@@ -26,8 +26,10 @@ __all__ = [
     "Cancelled",
     "JobError",
     "Pending",
+    "finished",
     "forget",
     "is_stopped",
+    "keep_waiting",
     "report_progress",
     "run_job",
     "together",
@@ -105,8 +107,27 @@ def forget(label: str) -> None:
 
 def is_stopped(label: str, key: object) -> bool:
     """Whether the job with this label and key was cancelled, or has failed."""
+    job = _job(label, key)
+    return bool(job and job.error)
+
+
+def _job(label: str, key: object) -> WorkerJob | None:
     request = _session_jobs().requests.get(label)
-    return bool(request and request.identity[1] == key and request.job.error)
+    return request.job if request and request.identity[1] == key else None
+
+
+def finished(label: str, key: object) -> Any:
+    """The result of the job with this label and key, or None. It neither starts one nor waits."""
+    job = _job(label, key)
+    return job.result if job and job.ended.is_set() and not job.error else None
+
+
+def keep_waiting(label: str, key: object) -> None:
+    """Inside `together`, run the page again when this job ends, though what started it has left the page."""
+    job, bars = _job(label, key), _bars.get()
+    if job and not job.ended.is_set() and bars is not None and label not in bars:
+        with st.container(key="job_left_behind"):
+            bars[label] = job, st.empty()
 
 
 @contextmanager

@@ -21,12 +21,14 @@ from neatviz.ui.jobs.waiting import forget
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs.gallery import result_width, show_cards, show_result
 from neatviz.ui.tabs.parts import file_stem, heading, outcome, row, show_html, show_stats, show_table
-from neatviz.ui.tabs.run_inputs import source_files
+from neatviz.ui.tabs.run_inputs import run_key, source_files
+from neatviz.ui.tabs.run_thumbnails import RUNNING
+from neatviz.ui.tabs.run_tiles import show_tiles
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
 
 _DOWNLOAD_LIMIT_S = 600
-_RUNNING, _SAVING, _DOWNLOADING = "Running the frame", "Saving the outputs", "Downloading the weights"
+_SAVING, _DOWNLOADING = "Saving the outputs", "Downloading the weights"
 _PLAYING = "Running each frame"
 _LEAST_FILM_WIDTH, _FILM_WORDS_WIDTH = 240, 420
 
@@ -35,22 +37,26 @@ def run_tab(view: View) -> None:
     uploads = source_files(view)
     _offer_weights(view)
     inputs = {stage: upload.data for stage, upload in uploads.items()}
-    key = (view.plan_key, {stage: upload.id for stage, upload in uploads.items()})
-    if (report := outcome(_RUNNING, run_frame, view.route, inputs, key=key)) is None:
+    key = run_key(view)
+    if (report := outcome(RUNNING, run_frame, view.route, inputs, key=key)) is None:
         return
     _offer_film(view, report, inputs, key)
     for result in report.results:
         show_result(result, view.route)
     _remarks(report)
-    _numbers(view, report)
     with row():
-        st.button("Run again", key="run_again", on_click=forget, args=(_RUNNING,))
+        st.button("Run again", key="run_again", on_click=forget, args=(RUNNING,))
         _offer_outputs(view, report, inputs, key)
         _offer_ranges(view, report.ranges)
-    if report.cards:
-        heading("Each step's output", "Times are measured in numpy on this computer, and are not the chip's.")
-        show_cards(report, view.route, view.selected_step)
-    _boundary_errors(report)
+    show_tiles(view, report.tile_maps)
+    with st.expander("Every buffer, and what was measured", key="run_details"):
+        _numbers(view, report)
+        if report.cards:
+            heading(
+                "Each step's output", "Times are measured in numpy on this computer, and are not the chip's."
+            )
+            show_cards(report, view.route, view.selected_step)
+        _boundary_errors(report)
 
 
 def _offer_film(view: View, report: RunReport, inputs: Mapping[str, bytes], key: object) -> None:

@@ -40,7 +40,19 @@ def source_files(view: View) -> dict[str, SourceFile]:
     for index, name in enumerate(names):
         with columns[index % 2]:
             _chooser(name, ids[name], sources[name], held)
+    return given_files(view)
+
+
+def given_files(view: View) -> dict[str, SourceFile]:
+    """What `source_files` holds, without drawing anything."""
+    held: dict[str, SourceFile] = st.session_state.get("run_uploads", {})
+    ids = {name: view.stage_id(name) for name in source_stages(view.route)} if held else {}
     return {name: held[stage_id] for name, stage_id in ids.items() if stage_id in held}
+
+
+def run_key(view: View) -> object:
+    """Equal for runs of one plan on the same files."""
+    return view.plan_key, {stage: file.id for stage, file in given_files(view).items()}
 
 
 def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile]) -> None:
