@@ -13,23 +13,21 @@ from neatviz.base.errors import NeatvizError
 from neatviz.graph.graph import Graph
 from neatviz.render.canvas.palette import resource_colours
 from neatviz.ui.components.accessibility import mend_accessibility
-from neatviz.ui.components.canvas import canvas
 from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.jobs import waiting
 from neatviz.ui.panels.alerts import alerts
 from neatviz.ui.panels.export_menu import leave_jobs_behind_export
+from neatviz.ui.panels.graph_panel import graph_panel
 from neatviz.ui.panels.header import header
 from neatviz.ui.panels.inspector.panel import inspector
 from neatviz.ui.panels.route_panel import route_panel
 from neatviz.ui.panels.verdict_bar import verdict_bar
 from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
-from neatviz.ui.state.actions import apply_gesture
 from neatviz.ui.state.planning import Plan, Status, plan_and_judge
-from neatviz.ui.state.scene import build_scene
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs import TABS
-from neatviz.ui.tabs.source import source_tab
+from neatviz.ui.tabs.run_thumbnails import finished_run, follow_run
 from neatviz.ui.view import STALE, View
 from neatviz.ui.widgets import deliver_edits, note
 
@@ -41,6 +39,8 @@ _WHILE_RESTORING = """<style>
     .st-key-body, .st-key-verdict { animation: nv-wait 4s step-end; }
     @keyframes nv-wait { from { opacity: 0; } }
 </style>"""
+# Beside text that cannot be read, the verdict is that of the last good plan, and fades with the route.
+_FADED_VERDICT = ".st-key-verdict { filter: saturate(0); opacity: 0.55; }"
 
 
 def main(file: str | None = None) -> None:
@@ -56,7 +56,7 @@ def main(file: str | None = None) -> None:
 
         lesson_page(partial(_open_from_lesson, session))
         return
-    st.html(_style_sheet())
+    st.html(_style_sheet(session.shows_source, session.shows_draft))
     with waiting.together() as bars:
         _editor_page(session, storage_problem)
         if _SEARCHING not in bars:
@@ -72,11 +72,11 @@ def _exempt_libraries_from_collection() -> None:
 
 
 @cache
-def _style_sheet() -> str:
-    sheets = (
-        Path(__file__).parent / name for name in ("page.css", "panels/inspector/inspector.css", "narrow.css")
-    )
-    return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
+def _style_sheet(shows_source: bool, shows_draft: bool) -> str:
+    names = ["page.css", "panels/inspector/inspector.css", "narrow.css", *["source_open.css"] * shows_source]
+    sheets = (Path(__file__).parent / name for name in names)
+    rules = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    return f"<style>{rules}{_FADED_VERDICT * shows_draft}</style>"
 
 
 def _open_from_lesson(session: Session, graph: Graph) -> None:
@@ -85,7 +85,7 @@ def _open_from_lesson(session: Session, graph: Graph) -> None:
 
 
 def _editor_page(session: Session, storage_problem: str | None) -> None:
-    editor, work = session.editor, session.editor.work
+    work = session.editor.work
     status = session.plans.status(work.graph)
     plan = session.plans.shown(work, status)
     if status.plan:
@@ -93,6 +93,7 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     view = _view(session, plan, status) if plan else None
     colours = resource_colours(view.route.platform, view.theme) if view else {}
     lines = {name: colour.line for name, colour in colours.items()}
+    pictured = finished_run(view) if view else None
 
     with st.container(key="top"):
         header(session, view)
@@ -106,14 +107,15 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             _search(session, status, work.graph)
     with st.container(key="body", horizontal=True, wrap=False, gap="xsmall"):
         with st.container(key="views", gap="xsmall"):
-            scene = build_scene(editor, status, plan.route if plan else None, lines)
-            canvas(scene, partial(apply_gesture, editor))
+            graph_panel(session, status, plan.route if plan else None, lines)
             route_panel(session, view)
             tabs_slot = st.container(key="tabs", gap=None)
         with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
             inspector(session, status, view, lines)
     with tabs_slot:  # last, since a tab is the slowest to draw
-        _tabs(session, status, view)
+        _tabs(view)
+    if view:
+        follow_run(view, pictured)
 
 
 def _view(session: Session, plan: Plan, status: Status) -> View:
@@ -135,7 +137,7 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
         selected,
         edit,
         select_step,
-        is_stale=status.plan is None,
+        is_stale=status.plan is None or session.shows_draft,
         is_searching=status.awaits_search and not waiting.is_stopped(_SEARCHING, status.key),
         planned=session.planned,
     )
@@ -155,19 +157,17 @@ def _search(session: Session, status: Status, graph: Graph) -> None:
     st.rerun()
 
 
-def _tabs(session: Session, status: Status, view: View | None) -> None:
+def _tabs(view: View | None) -> None:
     panels: dict[str, Callable[[View], None]] = dict(TABS)
     if st.session_state.get(TAB_KEY) == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
         panels["GPU"] = _gpu_tab
-    names = [*panels, "Source"]
+    names = list(panels)
     scroll_to_clicked_tabs()
     for name, tab in zip(names, _tab_row(names), strict=True):
         if not tab.open:
             continue
         with tab:
-            if name not in panels:
-                source_tab(session, status)
-            elif view is None:
+            if view is None:
                 note("This fills in once the graph has a plan.")
             else:
                 _panel(name, panels[name], view)

@@ -29,6 +29,7 @@ from neatviz.ui.state.planning import Plans
 from neatviz.ui.state.workspace import Workspace, with_typing
 
 TAB_KEY, COMPARE_KEY = "tab", "compare_panel"
+SOURCE_KEY = "source"  # in the address while Source is open, so that a reload or a restart leaves it open
 TIMES_KEY = "measured_files"  # times from a real system, by file name
 
 
@@ -50,6 +51,7 @@ class Session:
     plans: Plans = field(default_factory=Plans)
     planned: Workspace | None = None  # the last work that had a plan
     restored: bool = False
+    shows_source: bool = False  # in place of the canvas
     source_receipt: Receipt = field(default_factory=Receipt)
     kept_files: KeptFiles = field(default_factory=KeptFiles)
     link_models: str | None = None  # the start of a link's models, until the browser tells the rest
@@ -61,14 +63,18 @@ class Session:
     route_detail: str = "types"
     route_group: str = "none"
 
+    @property
+    def shows_draft(self) -> bool:
+        """Whether the page shows text that cannot be read, in place of the graph that is planned."""
+        return self.shows_source and self.editor.work.draft is not None
+
 
 def current_session(file: str | None) -> Session:
     if "session" not in st.session_state:
         st.session_state["session"] = _new_session(file)
     session: Session = st.session_state["session"]
     if not session.restored and (saved := saved_in_browser()) is not None:
-        if saved.typed:  # first, since Streamlit may stop the run here
-            st.session_state[TAB_KEY] = "Source"
+        session.shows_source |= saved.typed is not None
         session.restored = True
         _finish_link(session, saved.fragment)
         try:
@@ -97,6 +103,7 @@ def _new_session(file: str | None) -> Session:
         alert = str(error)
     work = opening_work(asked, launched)
     session = Session(Editor(work), launched, work if asked else None, alert=alert)
+    session.shows_source = SOURCE_KEY in st.query_params
     session.link_models = st.query_params.get(MODELS_KEY) if asked else None
     with suppress(InputError):  # they go on after a '#'
         _add_link_models(session, "")

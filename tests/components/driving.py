@@ -1,6 +1,7 @@
 """Starts a Streamlit script, and works the canvas and the route viewer as a user would."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -61,11 +62,50 @@ class Server:
 def settle(page):
     """Wait until Python has acknowledged every edit and finished its run, and the result is drawn."""
     idle = '[data-test-script-state="notRunning"]:not(:has([data-settled="false"]))'
-    page.locator(f'{idle} {CANVAS}[data-settled="true"]').wait_for(timeout=PATIENCE_S * 1000)
+    page.locator(f'{idle} {CANVAS}[data-settled="true"]').wait_for(
+        state="attached", timeout=PATIENCE_S * 1000
+    )
 
 
 def button(page, key):
     return page.locator(f".st-key-{key} button:visible").first
+
+
+def switch_to(page, name):
+    """Canvas or Source."""
+    page.locator(".st-key-graph_switch").get_by_text(name, exact=True).first.click()
+
+
+def source(page):
+    """Open Source, and give its editor."""
+    editor = page.locator(".cm-content")
+    if not editor.is_visible():
+        switch_to(page, "Source")
+    expect(editor).to_contain_text(re.compile(r"\S"))
+    return editor
+
+
+def text_of(editor):
+    """All of it. CodeMirror puts only the lines in view on the page, and messages between them."""
+    return editor.evaluate("content => content.cmTile.root.view.state.doc.toString()")
+
+
+def expect_text(editor, wanted):
+    """Wait for the editor to hold this text, or one in which this pattern is found."""
+    pattern = re.compile(rf"\A{re.escape(wanted)}\Z") if isinstance(wanted, str) else wanted
+    deadline = time.monotonic() + PATIENCE_S
+    while not pattern.search(text := text_of(editor)):
+        assert time.monotonic() < deadline, f"{wanted!r} is not {text!r}"
+        editor.page.wait_for_timeout(50)
+
+
+def paste_over(editor, text):
+    """Replace the whole text, by way of the clipboard."""
+    editor.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    editor.click()
+    editor.evaluate("(_, text) => navigator.clipboard.writeText(text)", text)
+    editor.press("Control+a")
+    editor.press("Control+v")
 
 
 def stage(page, name):

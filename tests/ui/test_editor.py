@@ -326,3 +326,29 @@ def test_a_launched_file_brings_the_files_that_it_names_and_not_their_neighbours
         with_source(work, work.text.replace("named", "neighbour")),
     ):
         assert "was not found" in Plans().status(other.graph).error.message
+
+
+def type_with_pauses(editor, texts, spell):
+    base = editor.work.source_text
+    for text in texts:
+        editor.take_typing(base, text, spell)
+        base = text
+
+
+def test_a_spell_of_typing_is_one_undo_step_however_often_it_pauses():
+    editor = Editor(start := sample())
+    type_with_pauses(editor, [start.text + more for more in ("# a", "# a\nb: [", "# a\n# b")], "first")
+    type_with_pauses(editor, [start.text + "# c"], "second")
+    assert [work.text.removeprefix(start.text) for work in (*editor.past, editor.work)] == [
+        "",
+        "# a\n# b",
+        "# c",
+    ]
+
+
+def test_a_line_written_with_pauses_puts_aside_only_the_work_that_it_replaces():
+    editor = Editor(start := with_source(sample(), sample().text.replace("modalix", "h100")))
+    line = "camera -> color_convert -> resize -> output"
+    type_with_pauses(editor, [line[:end] for end in range(len(line) + 1)], "one")
+    assert [stage.op for stage in editor.graph.stages.values()] == line.split(" -> ")
+    assert editor.graph.platform == "h100" and editor.earlier == [start] and list(editor.past) == [start]

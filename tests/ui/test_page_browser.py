@@ -18,8 +18,13 @@ from tests.components.driving import (
     click_op,
     connect,
     drag_op_in,
+    expect_text,
+    paste_over,
     settle,
+    source,
     stage,
+    switch_to,
+    text_of,
 )
 
 DETECTOR = """
@@ -39,13 +44,6 @@ def choose_from_gallery(page, key):
     button(page, key).click()
     expect(page.locator(".st-key-gallery_cards")).to_be_hidden()
     settle(page)
-
-
-def source(page):
-    page.get_by_role("tab", name="Source").click()
-    text = page.locator(".st-key-source textarea").first
-    expect(text).to_have_value(re.compile("stages"))  # it is empty for a moment
-    return text
 
 
 def field(page, key):
@@ -135,7 +133,7 @@ def test_edits_survive_undo_a_sample_a_reload_and_a_link(open_page):
     link = page.locator(".st-key-share_panel code").inner_text()
     friend = open_page(link[link.index("?") :])
     expect(stage(friend, "fit")).to_contain_text("Mine")
-    expect(source(friend)).to_have_value(re.compile("# These three"))
+    expect_text(source(friend), re.compile("# These three"))
 
     page.goto(link[: link.index("?")] + "?sample=intercom")
     settle(page)
@@ -152,9 +150,10 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         page.goto(f"{server.url}/?sample=doorbell")
         settle(page)
         text = source(page)
-        typed = text.input_value().replace("{op: output, inputs: boxes}", "{op: output, inputs: boxes")
-        enter(text, typed, "Control+Enter")
-        expect(page.locator(".st-key-source_faults")).to_contain_text(re.compile(r"Line 1\d"))
+        typed = text_of(text).replace("{op: output, inputs: boxes}", "{op: output, inputs: boxes")
+        paste_over(text, typed)
+        expect(page.locator(".fault-number")).to_have_text("14")
+        switch_to(page, "Canvas")
         stage(page, "boxes").click()
         click_op(page, "tap")
         settle(page)
@@ -164,7 +163,8 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         expect(button(page, "undo")).to_be_disabled()  # a new session
         settle(page)
         expect(stage(page, "tap")).to_be_visible()
-        expect(source(page)).to_have_value(typed)
+        expect_text(source(page), typed)
+        expect(page.locator(".source footer")).to_contain_text("lacks the edits")
 
 
 def test_fifty_quick_edits_all_arrive(open_page):
@@ -176,7 +176,7 @@ def test_fifty_quick_edits_all_arrive(open_page):
     for _ in range(50):  # as fast as the mouse goes, with no wait for Python's answers
         page.mouse.click(*point)
     settle(page)
-    text = source(page).input_value()
+    text = text_of(source(page))
     assert "# the porch" in text
     stages = neatviz.loads(text).stages
     assert [each.inputs for each in stages.values()][1:] == [(name,) for name in stages][:-1]

@@ -4,21 +4,16 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.components.driving import ROUTE, button, settle, stage, stage_names
+from tests.components.driving import ROUTE, button, expect_text, settle, source, stage, stage_names, switch_to
 from tests.released.reading import V1, kept
 
 LINKS = kept("links.json")
 
 
-def source(page):
-    page.get_by_role("tab", name="Source").click()
-    return page.locator(".st-key-source textarea").first
-
-
 def test_links_open_what_they_opened(open_page, server):
     page = open_page(LINKS["graph"])
     expect(page.locator(f"{ROUTE} g.node", has_text="boxes")).to_contain_text("A65")
-    expect(source(page)).to_have_value((V1 / "graphs/porch.yaml").read_text(encoding="utf-8"))
+    expect_text(source(page), (V1 / "graphs/porch.yaml").read_text(encoding="utf-8"))
 
     page.goto(f"{server.url}/{LINKS['sample']}")
     expect(stage(page, "mic")).to_be_visible()
@@ -41,7 +36,8 @@ def test_an_autosave_gives_back_the_graph_its_model_a_draft_a_platform_and_earli
     settle(page)
     assert set(stage_names(page)) == {"x", "net", "result"}
     expect(page.locator(ROUTE)).to_contain_text("MLA")  # so the model's file came back too
-    expect(source(page)).to_have_value(re.compile(r"^# My own model\n.*unfinished: \[$", re.DOTALL))
+    expect_text(source(page), re.compile(r"^# My own model\n.*unfinished: \[$", re.DOTALL))
+    switch_to(page, "Canvas")
 
     page.get_by_role("combobox", name="Platform").click()
     expect(page.get_by_role("option", name="changed")).to_be_visible()

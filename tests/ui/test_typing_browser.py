@@ -6,8 +6,19 @@ from playwright.sync_api import expect
 
 import neatviz
 from neatviz.ui.state.links import unpack_link
-from tests.components.driving import ROOT, Server, button, settle, stage
-from tests.ui.test_page_browser import enter, field, source
+from tests.components.driving import (
+    ROOT,
+    Server,
+    button,
+    expect_text,
+    paste_over,
+    settle,
+    source,
+    stage,
+    switch_to,
+    text_of,
+)
+from tests.ui.test_page_browser import enter, field
 from tests.ui.test_tabs import png
 from tests.ui.test_tabs_browser import downloaded, open_file
 
@@ -73,12 +84,13 @@ def test_a_field_keeps_the_cursor_while_the_edit_before_it_arrives(open_page):
     type_at_the_end(page, text, "# typed while the field's edit arrives")
     expect(text).to_be_focused()
     page.keyboard.press("Control+Enter")
-    expect(text).to_have_value(re.compile(r"streams: 9[\s\S]*# typed while the field's edit arrives"))
+    expect_text(text, re.compile(r"streams: 9[\s\S]*# typed while the field's edit arrives"))
 
-    text.fill(text.input_value().replace("streams: 9", "streams: 2").replace("name: ", "name: New "))
+    paste_over(text, text_of(text).replace("streams: 9", "streams: 2").replace("name: ", "name: New "))
     field(page, "name").click()
     page.keyboard.press("Control+a")
     page.keyboard.type("Typed over a changing name", delay=25)
+    switch_to(page, "Canvas")
     stage(page, "fit").click()
     field(page, "width").wait_for()
     field(page, "name").fill("shrink")
@@ -95,16 +107,17 @@ def test_typing_in_source_outlasts_a_reload_and_a_restart(browser):
         page = context.new_page()
         page.goto(f"{server.url}/?sample=doorbell")
         settle(page)
-        before = source(page).input_value()
+        before = text_of(source(page))
         type_at_the_end(page, source(page), "# one")
         page.reload()
-        text = page.locator(".st-key-source textarea")
-        expect(text).to_have_value(before + "# one")
+        text = page.locator(".cm-content")
+        expect_text(text, before + "# one")
 
         type_at_the_end(page, text, "\ntwo: [")
         server.stop()
         server.start()
-        expect(page.locator(".st-key-source_faults")).to_contain_text("Line")
+        expect(button(page, "download")).to_be_enabled()
+        expect(page.locator(".fault-message")).to_contain_text("YAML")
         expect(text).to_be_focused()
         page.keyboard.type("three")
         assert graph_file(page) == before + "# one\ntwo: [three"

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from neatviz.ui.session import TAB_KEY, Session, files_on_their_way
+from neatviz.ui.session import Session, files_on_their_way
 from neatviz.ui.state.autosave import large_files
 from neatviz.ui.state.large_files import incomplete_models, inherited_data, listed
 from neatviz.ui.state.own_files import digest
@@ -28,9 +28,9 @@ def alerts(session: Session, storage_problem: str | None) -> None:
     unread = [remark for remark in remarks if remark not in session.dismissed]
     for number, remark in enumerate(unread[:_MOST_REMARKS]):
         _dismissible(remark, "warning", f"warning_{number}", partial(session.dismissed.add, remark))
-    if editor.work.draft is not None and st.session_state.get(TAB_KEY) != "Source":
+    if editor.work.draft is not None and not session.shows_source:
         note(
-            "The Source tab holds text with an error. It is kept, and Download gives it, but it is not what is "
+            "Source holds text with an error. It is kept, and Download gives it, but it is not what is "
             "drawn here. Mending it replaces any edits that you make meanwhile.",
             "warning",
         )

@@ -104,7 +104,7 @@ def _plan_warnings(view: View) -> None:
     if view.is_stale:
         note(STALE, "warning")
     if view.work.draft is not None:
-        note("The text in the Source tab has an error, and is not included.", "warning")
+        note("The text in Source has an error, and is not included.", "warning")
     for warning in warnings[:_MOST_WARNINGS]:
         note(warning, "warning")
     if len(warnings) > _MOST_WARNINGS:

@@ -34,9 +34,7 @@ def share_menu(work: Workspace) -> None:
     with menu, st.container(key="share_panel", width=420):
         _link(work)
         if work.draft is not None:
-            note(
-                "The text in the Source tab has an error. The file holds it, but a link does not.", "warning"
-            )
+            note("The text in Source has an error. The file holds it, but a link does not.", "warning")
         download_button(work, "share_download", "Download the graph file")
 
 

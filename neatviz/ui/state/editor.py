@@ -9,7 +9,7 @@ from neatviz.graph.graph import Graph
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.ui.state.fitting import fit_new_stages
 from neatviz.ui.state.own_files import own_files, with_files
-from neatviz.ui.state.workspace import Workspace, with_renames_followed
+from neatviz.ui.state.workspace import Workspace, with_renames_followed, with_source, with_typing
 
 MAX_UNDO_STEPS = 200
 MAX_EARLIER = 10
@@ -24,6 +24,8 @@ class Editor:
     chosen_stages: tuple[str, ...] = ()
     chosen_step: str | None = None  # only where the selection was made by its step
     notice: str | None = None  # why the last edit was refused
+    _spell: str | None = None  # the last spell of typing that changed the work
+    _typed_work: Workspace | None = None  # and what it changed it to
 
     @property
     def graph(self) -> Graph:
@@ -60,6 +62,26 @@ class Editor:
     def take(self, work: Workspace) -> None:
         """An edit of the present document, or else another one."""
         (self.change if work.document_id == self.work.document_id else self.open)(work)
+
+    @property
+    def is_as_typed(self) -> bool:
+        """Whether the last change was typing in Source."""
+        return self._typed_work is self.work
+
+    def take_typing(self, base: str, typed: str, spell: str) -> None:
+        """Apply what was typed over `base`. All of one `spell` is one undo step, however often it pauses."""
+        work = with_typing(self.work, base, typed)
+        goes_on = self.is_as_typed and spell == self._spell
+        if goes_on and work.document_id != self.work.document_id:
+            # A launch line replaces the work as it was before the spell, not what was left of it at a pause.
+            self.work, goes_on = self.past.pop(), False
+            work = with_source(self.work, typed)
+        before = self.work
+        self.take(work)
+        if self.work is not before:
+            self._spell, self._typed_work = spell, self.work
+            if goes_on:
+                self.past.pop()
 
     def put_aside(self, work: Workspace) -> None:
         kept = [work] if work.is_worth_keeping else []

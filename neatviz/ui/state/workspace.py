@@ -43,7 +43,7 @@ class Workspace:
 
     @property
     def source_text(self) -> str:
-        """What the Source tab shows."""
+        """What Source shows."""
         return self.text if self.draft is None else self.draft
 
     @property
@@ -142,7 +142,8 @@ def with_typing(work: Workspace, base: str, typed: str) -> Workspace:
     """The work after `base`, which Source showed a moment ago, was typed over."""
     current = work.source_text.replace("\r\n", "\n")  # as a browser holds it
     # A launch line takes the place of the whole text, so there is nothing to merge it with.
-    return with_source(work, typed if is_pipeline(typed) else merge_texts(base, typed, current))
+    is_whole = is_pipeline(typed) or is_pipeline(base)
+    return with_source(work, typed if is_whole else merge_texts(base, typed, current))
 
 
 def with_source(work: Workspace, text: str) -> Workspace:

@@ -19,7 +19,7 @@ function makeCanvas() {
   const frame = new Frame({
     kind: "canvas",
     title: ["Graph", "the stages that you draw"],
-    tallest: "56vh",
+    tallest: "max(272px, min(56vh, 100vh - 448px))", // the route is to stay on the first screen
     label: "Graph editor. Press the question mark for its keys.",
     sidebar: palette.element,
     tools: [
