@@ -100,7 +100,7 @@ memories:
 host_memory: pinned   # or pageable, which the driver must copy in pieces
 links:
   - name: PCIe in
-    about: The copy engine that fills the card. It works while the GPU computes.
+    about: The engine that copies to the card. It works while the GPU computes.
     between: [HOST, DEVICE]
     one_way: true
     gb_per_s: 57
@@ -108,7 +108,7 @@ links:
     latency_ms: 0.008
     nj_per_byte: 0.3
   - name: PCIe out
-    about: The copy engine that empties the card. It works while the GPU computes.
+    about: The engine that copies from the card. It works while the GPU computes.
     between: [DEVICE, HOST]
     one_way: true
     gb_per_s: 57
@@ -138,7 +138,7 @@ sources:
   idle_watts: "published: 68 to 73 W in nvidia-smi's printouts. That is the card alone: the host's idle power is left out."
   processors.GPU.runs.*network: "assumed: two fifths of the tensor cores' peak, as on the T4, and three fifths of the float32 peak."
   processors.GPU.layers.*: "assumed: as on the T4, in proportion to the bandwidth."
-  processors.Decoder.watts: "assumed: no public figure was found."
+  processors.Decoder.watts: "assumed: no public number was found."
   processors.Decoder.*: "published: each engine decodes 1080p at 771 fps in H.264 and 1,316 in H.265 (NVIDIA's NVDEC note, for Turing)."
   processors.GPU.runs.matmul: "published: 66.9 TFLOPS in float32 over 132 units (NVIDIA's specification)."
   processors.GPU.runs.half_matmul: "published: 989 dense TFLOPS on tensor cores over 132 units (NVIDIA's specification)."
@@ -156,4 +156,4 @@ sources:
   processors.GPU.runs.*: "assumed: a share of the float32 peak, since such kernels seldom fuse a multiply with an add."
   processors.GPU.*setup_ms: "assumed: making a context; allocating, and compiling a kernel when the program starts."
   processors.CPU.*: "assumed: typical of a host of the card's time."
-  "*": "assumed: no public figure was found."
+  "*": "assumed: no public number was found."

@@ -11,7 +11,7 @@ from neatviz.ui.state.source_marks import faults, stage_lines
 _KEPT = "Your text is kept. The route is that of the last text that could be read."
 _DIVERGED = (
     "This text lacks the edits that you have since made on the canvas or in the inspector. "
-    "Mending it replaces them, and Undo then brings them back. To keep them, discard this text."
+    "Fixing it replaces them, and Undo then brings them back. To keep them, discard this text."
 )
 
 
