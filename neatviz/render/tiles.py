@@ -19,8 +19,10 @@ from neatviz.render.previews import EncodedImage, Preview, encoded, planes_previ
 from neatviz.route.route_graph import RouteGraph
 
 _LEAST_CELL_PX = 4  # lines that are closer would hide the picture
-_GRID_INK = (255, 255, 255, 170)
-_GRID_SHADOW = (0, 0, 0, 110)
+_ROOMY_CELL_PX = 8
+# Each is a shift in pixels and a colour. Of a dark and a light line, one shows on any picture.
+_STROKES = ((1, (0, 0, 0, 90)), (0, (255, 255, 255, 170)))
+_FAINT_STROKES = ((0, (0, 0, 0, 45)),)
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,8 @@ def _with_grid(picture: EncodedImage, given: TensorType) -> EncodedImage:
     if not (across or down):
         return picture
     pen = ImageDraw.Draw(image, "RGBA")
-    for shift, ink in ((1, _GRID_SHADOW), (0, _GRID_INK)):  # one of the two shows on any picture
+    is_dense = max(len(across) / image.width, len(down) / image.height) * _ROOMY_CELL_PX > 1
+    for shift, ink in _FAINT_STROKES if is_dense else _STROKES:
         for x in across:
             pen.line([(x + shift, 0), (x + shift, image.height)], ink)
         for y in down:
