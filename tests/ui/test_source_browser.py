@@ -27,7 +27,7 @@ def test_pasted_text_is_planned_beside_it_and_a_fault_is_marked_on_its_line(open
     page.on("request", lambda request: fetched.append(request.url))
     editor = source(page)
     paste_over(editor, DETECTOR)
-    expect(page.locator(".nv-verdict")).to_have_text(judge(neatviz.plan(neatviz.loads(DETECTOR))).line)
+    expect(page.locator(".nv-verdict")).to_have_text(judge(neatviz.plan(neatviz.loads(DETECTOR))).answer)
     settle(page)
     left, right = page.locator(".source").bounding_box(), page.locator(ROUTE).bounding_box()
     assert left["x"] + left["width"] <= right["x"] and left["y"] == right["y"]
