@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from neatviz.analysis.fallbacks import fallback_line
@@ -13,6 +14,7 @@ from neatviz.simulator.capacity import Capacity, Limit, Status
 from neatviz.simulator.doubt import measure_first, room_range
 from neatviz.simulator.outputs import OutputReport, report_outputs
 from neatviz.simulator.steady import steady_state
+from neatviz.simulator.trials import LongTrialError, quick_trials_only
 
 STATUS_WORDS: dict[Status | None, str] = {
     "fits": "fits",
@@ -31,6 +33,7 @@ class Verdict:
     room_for: int | None
     answer: str  # with whatever it would mislead without
     details: tuple[str, ...] = ()  # sentences that few need, which the page keeps in its small print
+    is_whole: bool = True  # false while a long simulation has yet to fill in the rest
 
     @property
     def line(self) -> str:
@@ -40,6 +43,21 @@ class Verdict:
 def judge(route: RouteGraph) -> Verdict:
     """By the graph's `run` settings."""
     return word_verdict(Capacity(route, route.graph.run))
+
+
+def judge_quickly(route: RouteGraph) -> Verdict:
+    """As much of `judge`'s verdict as needs no long simulation."""
+    capacity = Capacity(route, route.graph.run)
+    with quick_trials_only(), suppress(LongTrialError):
+        return word_verdict(capacity)
+    with quick_trials_only(), suppress(LongTrialError):
+        if capacity.fits is not None:
+            lead = {"fits": "Fits", "marginal": "Fits, but marginal"}.get(
+                capacity.status or "", "Does not fit"
+            )
+            answer = f"{lead}: {_asked(capacity)}. Simulating to find the most that fit…"
+            return Verdict(capacity.status, capacity.fits, None, answer, is_whole=False)
+    return Verdict(None, None, None, f"Simulating: {_asked(capacity)}…", is_whole=False)
 
 
 def word_verdict(capacity: Capacity) -> Verdict:

@@ -5,7 +5,9 @@ stream's first frame is due and no step skips it. It has settled once its second
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -24,8 +26,24 @@ from neatviz.simulator.traces import Run, StreamTrace, fits_the_clock, frame_cou
 _FIRST_SIZE = 3_000
 _USUAL_SIZE = 30_000  # passed only for long cycles of `every`, or many streams
 _LARGEST_SIZE = 300_000
+_QUICK_SIZE = 4_000  # some 30 ms
 _FEWEST_FRAMES = 12
 SLACK = 1e-6  # times are rounded to nanoseconds, which must not turn an exact fit into a miss
+_most_size: ContextVar[float] = ContextVar("most_size", default=math.inf)
+
+
+class LongTrialError(Exception):
+    """Within `quick_trials_only`, an answer needs a longer run."""
+
+
+@contextmanager
+def quick_trials_only() -> Iterator[None]:
+    """For a caller that has something to draw first, and can ask again afterwards."""
+    token = _most_size.set(_QUICK_SIZE)
+    try:
+        yield
+    finally:
+        _most_size.reset(token)
 
 
 @dataclass(frozen=True)
@@ -64,11 +82,11 @@ def _cycle(flows: Sequence[Flow]) -> int:
 def run_for(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings, frames: int) -> Run:
     """Unpaced sources go on for as long as the paced ones do, as far as the run's size allows."""
     counts, fastest = frame_counts(flows, frames), max(flow.fps or 0 for flow in flows)
-    if not fastest:
-        return run_frames(route, settings, counts)
-    for flow in (flow for flow in flows if not flow.fps):
+    for flow in (flow for flow in flows if fastest and not flow.fps):
         counts[flow] = max(frames, _USUAL_SIZE // (settings.streams * len(flow.steps)))
-    return run_frames(route, settings, counts, frames * NS_PER_S / fastest)
+    if settings.streams * sum(count * len(flow.steps) for flow, count in counts.items()) > _most_size.get():
+        raise LongTrialError
+    return run_frames(route, settings, counts, frames * NS_PER_S / fastest if fastest else math.inf)
 
 
 def try_streams(route: RouteGraph, flows: Sequence[Flow], settings: RunSettings) -> Trial | None:

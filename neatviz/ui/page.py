@@ -119,6 +119,8 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
         _tabs(view)
     if view:
         follow_run(view, pictured)
+    if session.plans.finish_verdict(status):  # only now, with everything else on its way to the browser
+        st.rerun()
 
 
 def _view(session: Session, plan: Plan, status: Status) -> View:

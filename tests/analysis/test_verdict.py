@@ -1,13 +1,14 @@
 """The verdict, on graphs whose answers can be worked out by hand, and against long simulations."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 import neatviz
 from neatviz.analysis.advice import advised_line, offers, remedies
 from neatviz.analysis.sweep import sweep, sweep_warnings
-from neatviz.analysis.verdict import judge
+from neatviz.analysis.verdict import judge, judge_quickly
 from neatviz.graph.edits import set_value
 from tests.graphs import MB, chain, chips, fork_join, graph, plan, task
 
@@ -240,3 +241,22 @@ def test_every_export_of_a_run_describes_that_run(tmp_path):
         assert "Does not fit: 16 cameras" in (tmp_path / name).read_text()
     assert f"One frame alone: {timeline.route.latency_ms:.3g} ms" in (tmp_path / "route.svg").read_text()
     assert neatviz.load(tmp_path / "route.svg").run.streams == 16
+
+
+@pytest.mark.parametrize(
+    ("streams", "fps", "is_whole", "start"),
+    [
+        (4, 30, True, "Fits: 4 of at most 62"),
+        (4, 3, False, "Fits: 4 cameras at 3 fps. Simulating"),
+        (900, 3, False, "Does not fit: 900 cameras at 3 fps. Simulating"),
+        (900, 1, False, "Simulating: 900 cameras"),
+    ],
+)
+def test_a_quick_verdict_leaves_out_what_needs_a_long_run_and_never_contradicts_the_whole(
+    streams, fps, is_whole, start
+):
+    graph = neatviz.load("doorbell")
+    route = neatviz.plan(replace(graph, run=graph.run.model_copy(update={"streams": streams, "fps": fps})))
+    quick, whole = judge_quickly(route), judge(route)
+    assert quick.is_whole == is_whole == (quick == whole) and quick.answer.startswith(start)
+    assert quick.status in (None, whole.status) and quick.room_for in (None, whole.room_for)

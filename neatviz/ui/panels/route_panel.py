@@ -15,6 +15,7 @@ from neatviz.ui.panels.play import play_state, set_streams
 from neatviz.ui.session import Session
 from neatviz.ui.state.pinning import Handle, handles
 from neatviz.ui.tabs.parts import kept
+from neatviz.ui.tabs.run_thumbnails import thumbnails
 from neatviz.ui.view import View
 from neatviz.ui.widgets import bound, note
 
@@ -32,12 +33,13 @@ def route_panel(session: Session, view: View | None) -> None:
                 "The route appears here: each step that really runs, its processor, and its buffers.", "empty"
             )
             return
+        pictures = thumbnails(view)
         try:
-            svg = _drawing(session, view)
+            svg = _drawing(session, view, frozenset(pictures))
         except NeatvizError as error:
             note(error.message, "empty")
             return
-        _viewer(session, view, svg)
+        _viewer(session, view, svg, pictures)
         with st.container(key="route_corner", horizontal=True, wrap=False, width="content"):
             _view_switch(session)
             if session.route_view == "route":
@@ -45,7 +47,7 @@ def route_panel(session: Session, view: View | None) -> None:
             note("Stale: this is the last good plan" if view.is_stale else None, "stale")
 
 
-def _viewer(session: Session, view: View, svg: str) -> None:
+def _viewer(session: Session, view: View, svg: str, pictures: dict[str, str]) -> None:
     route, nodes, is_chip = view.route, node_ids(view.route), session.route_view == "chip"
     steps = {node: step for step, node in nodes.items()}
     draggable = kept("handles", view.plan_key, lambda: handles(route)) if is_chip else {}
@@ -56,6 +58,7 @@ def _viewer(session: Session, view: View, svg: str) -> None:
         selected=[nodes[step.id] for step in session.editor.selected_steps(route)],
         title=_TITLES[session.route_view],
         margin_px=0 if is_chip else QUEUE_MARGIN_PX,
+        pictures={} if is_chip else {nodes[step]: picture for step, picture in pictures.items()},
         pins={
             name: Pinnable(each.label, {processor_id(route, at): why for at, why in each.refusals.items()})
             for name, each in draggable.items()
@@ -108,7 +111,7 @@ def _route_options(session: Session) -> None:
         )
 
 
-def _drawing(session: Session, view: View) -> str:
+def _drawing(session: Session, view: View, pictured: frozenset[str]) -> str:
     """Selecting or moving a stage leaves the diagram as it was, so the last one is kept."""
     width_px = route_width_px() or _USUAL_WIDTH_PX
     options = Options(
@@ -122,6 +125,6 @@ def _drawing(session: Session, view: View) -> str:
     def draw() -> str:
         if session.route_view == "chip":
             return svg_text(chip_body(view.route, view.theme, width_px, playable=True))
-        return route_svg(view.route, options)
+        return route_svg(view.route, options, pictured)
 
-    return kept("route_drawing", (view.plan_key, session.route_view, options), draw)
+    return kept("route_drawing", (view.plan_key, session.route_view, options, pictured), draw)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 
-from neatviz.analysis.verdict import Verdict, judge
+from neatviz.analysis.verdict import Verdict, judge, judge_quickly
 from neatviz.base.errors import NeatvizError
 from neatviz.graph.document import to_document
 from neatviz.graph.graph import Graph
@@ -69,6 +69,13 @@ class Plans:
         self._recent = dict([*others[1 - _PLANS_KEPT :], (status.key, status)])
         return status
 
+    def finish_verdict(self, status: Status) -> bool:
+        """Run the long simulations that its verdict still lacks, and say whether there were any."""
+        if status.plan is None or status.plan.verdict.is_whole:
+            return False
+        self.keep(replace(status, plan=replace(status.plan, verdict=judge(status.plan.route))))
+        return True
+
     def shown(self, work: Workspace, status: Status) -> Plan | None:
         """The graph's own plan, or else the last good one of the same document."""
         if status.plan:
@@ -94,7 +101,8 @@ def _first_look(key: str, graph: Graph) -> Status:
         return Status(key, typing, error=next(iter(typing.errors.values()), None))
     try:
         with before_each_search(_refuse_search):
-            return Status(key, typing, Plan(key, *plan_and_judge(graph)))
+            route = plan(graph)
+        return Status(key, typing, Plan(key, route, judge_quickly(route)))
     except _NeedsSearchError:
         return Status(key, typing)
     except NeatvizError as error:
