@@ -39,7 +39,8 @@ def step_title(route: RouteGraph, step: Step) -> str:
     """The step in the user's words: its stages' labels or names. A long fusion is summed up by op."""
     stages = {name: route.graph.stages[name] for name in step.stages}
     if not stages:  # an inserted step takes its owner's label
-        return (route.graph.stages[step.owner].label or step.owner) + step.id.removeprefix(step.owner)
+        label = route.graph.stages[step.owner].label
+        return f"{label}: {step.id.removeprefix(f'{step.owner}:')}" if label else step.id
     if len(stages) <= _MOST_MEMBERS:
         return " + ".join(stage.label or name for name, stage in stages.items())
     counts = Counter(stage.op for stage in stages.values())

@@ -79,6 +79,8 @@ def _strategy_hint(session: Session, plan: Plan | None) -> None:
     # The route's width comes first: sent together with the pause, it would only run this fragment.
     if plan is None or route_width_px() is None:
         return
+    if plan.verdict.status == "fits" and not (session.editor.past or session.addressed or session.launched):
+        return  # a newcomer's first screen has the experiments to try
     if session.hints[0] != plan.key:
         if not after_pause(plan.key, key="hint_pause"):
             return

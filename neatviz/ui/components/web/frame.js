@@ -88,7 +88,7 @@ export class Frame {
   }
 
   setTitle([name, meaning]) {
-    this.title.replaceChildren(html("b", {}, name), meaning);
+    this.title.replaceChildren(html("b", {}, name), html("span", {}, meaning));
   }
 
   focus() {
