@@ -42,6 +42,8 @@ _WHILE_RESTORING = """<style>
 </style>"""
 # Beside text that cannot be read, the verdict is that of the last good plan, and fades with the route.
 _FADED_VERDICT = ".st-key-verdict { filter: saturate(0); opacity: 0.55; }"
+# In a narrow window the inspector lies under whichever panel the selection was made in.
+_INSPECTOR_UNDER_CANVAS = '.st-key-body { --nv-narrow-rows: "canvas" "inspector" 340px "route" "tabs"; }'
 
 
 def main(file: str | None = None) -> None:
@@ -58,6 +60,8 @@ def main(file: str | None = None) -> None:
         lesson_page(partial(_open_from_lesson, session))
         return
     st.html(_style_sheet(session.shows_source, session.shows_draft))
+    is_on_canvas = bool(session.editor.selection) and not session.editor.chosen_step
+    st.html(f"<style>{_INSPECTOR_UNDER_CANVAS * is_on_canvas}</style>")
     with waiting.together() as bars:
         _editor_page(session, storage_problem)
         if _SEARCHING not in bars:
