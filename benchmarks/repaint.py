@@ -1,7 +1,8 @@
-"""From an edit on the canvas until the route and the waterfall are both repainted, plan and verdict included.
+"""From an edit on the canvas until the route and the waterfall are both repainted.
 
 The peer is a page that only redraws a diagram and a chart of the same size. Each edit adds a stage, so no plan
-is ever found in a cache. Needs Chromium on PATH, or $NEATVIZ_CHROMIUM.
+is ever found in a cache. The verdict comes before the route, unless it needs a long simulation; the time until it is
+whole is printed too. Needs Chromium on PATH, or $NEATVIZ_CHROMIUM.
 """
 
 import statistics
@@ -14,7 +15,7 @@ from neatviz.ui.state.links import LINK_KEY, pack_link
 from tests.components.driving import CANVAS, ROOT, ROUTE, Server, chromium_path, settle, stage
 
 # Stages, frames a second, and the target. At 1 fps, the verdict has to simulate some 250 streams.
-CASES = ((15, 30, 2), (200, 30, 3), (15, 1, 2))
+CASES = ((15, 30, 1.8), (200, 30, 2.5), (15, 1, 2))
 ROUNDS = 11
 
 # Timed in the page: from the click to the frame after both drawings hold the new step.
@@ -29,7 +30,9 @@ _TIME_CLICK = """async (button, [route, name]) => {
     button.click();
     while (!(inChart() && inRoute()) && performance.now() - start < 60000) await frame();
     await frame();
-    return (performance.now() - start) / 1000;
+    const repainted = performance.now();
+    while (document.querySelector(".nv-verdict")?.textContent.includes("Simulating")) await frame();
+    return [repainted, performance.now()].map((end) => (end - start) / 1000);
 }"""
 
 
@@ -61,7 +64,7 @@ def _medians(browser: Browser, our_url: str, peer_url: str, stages: int, fps: in
     stage(ours, "t1").click()
     settle(ours)
     buttons = ours.locator(f'{CANVAS} [data-op="tap"]'), peer.get_by_role("button", name="Add")
-    times: list[list[float]] = [[], []]
+    times: list[list[list[float]]] = [[], []]
     for round_number in range(1, ROUNDS + 2):
         name = f"tap_{round_number}" if round_number > 1 else "tap"
         for button, record in zip(buttons, times, strict=True):
@@ -69,7 +72,8 @@ def _medians(browser: Browser, our_url: str, peer_url: str, stages: int, fps: in
             button.page.locator('[data-test-script-state="notRunning"]').wait_for()
     ours.close()
     peer.close()
-    return [statistics.median(record[1:]) for record in times]  # the first round warms both
+    # The first round warms both.
+    return [statistics.median(each) for record in times for each in zip(*record[1:], strict=True)]
 
 
 def main() -> None:
@@ -80,10 +84,11 @@ def main() -> None:
     ):
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=["--disable-gpu"])
         for stages, fps, target in CASES:
-            ours_s, peer_s = _medians(browser, ours.url, peer.url, stages, fps)
+            ours_s, verdict_s, peer_s, _ = _medians(browser, ours.url, peer.url, stages, fps)
             report(
                 f"Edit to repaint, {stages} stages at {fps} fps", "redrawing alone", ours_s, peer_s, target
             )
+            print(f"  the whole verdict after {verdict_s * 1e3:.0f} ms")
         browser.close()
 
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from neatviz.base.errors import NeatvizError
@@ -23,8 +24,9 @@ from neatviz.ui.panels.graph_panel import graph_panel
 from neatviz.ui.panels.header import header
 from neatviz.ui.panels.inspector.panel import inspector
 from neatviz.ui.panels.route_panel import route_panel
+from neatviz.ui.panels.sharing import download_button
 from neatviz.ui.panels.verdict_bar import verdict_bar
-from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
+from neatviz.ui.session import TAB_KEY, Session, autosave, catch_up, current_session
 from neatviz.ui.state.planning import Plan, Status, plan_and_judge
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs import TABS
@@ -51,19 +53,22 @@ def main(file: str | None = None) -> None:
     st.set_page_config(page_title="neatviz", page_icon=Path(__file__).with_name("icon.svg"), layout="wide")
     session = current_session(file)
     deliver_edits()
-    storage_problem = autosave(session)
+    catch_up(session)
+    saving_slot = st.container(key="saving")
     mend_accessibility()
     keep_page_fresh()
     if "lesson" in st.query_params:
         from neatviz.ui.lessons.page import lesson_page
 
+        with saving_slot:
+            autosave(session)
         lesson_page(partial(_open_from_lesson, session))
         return
     st.html(_style_sheet(session.shows_source, session.shows_draft))
     is_on_canvas = bool(session.editor.selection) and not session.editor.chosen_step
     st.html(f"<style>{_INSPECTOR_UNDER_CANVAS * is_on_canvas}</style>")
     with waiting.together() as bars:
-        _editor_page(session, storage_problem)
+        _editor_page(session, saving_slot)
         if _SEARCHING not in bars:
             leave_jobs_behind_export(bars)
     _exempt_libraries_from_collection()
@@ -90,7 +95,8 @@ def _open_from_lesson(session: Session, graph: Graph) -> None:
     st.query_params.clear()
 
 
-def _editor_page(session: Session, storage_problem: str | None) -> None:
+def _editor_page(session: Session, saving_slot: DeltaGenerator) -> None:
+    """Parts are drawn in the order in which the user waits for them, and not from the top."""
     work = session.editor.work
     status = session.plans.status(work.graph)
     plan = session.plans.shown(work, status)
@@ -102,11 +108,10 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     pictured = finished_run(view) if view else None
 
     with st.container(key="top"):
-        header(session, view)
+        download_slot = header(session, view)
         experiments_strip(session, view)
         verdict_bar(session, status, plan)
-        with st.container(key="alerts", gap="xsmall"):
-            alerts(session, storage_problem)
+        alerts_slot = st.container(key="alerts", gap="xsmall")
     if not session.restored:
         st.html(_WHILE_RESTORING)
     with st.container(key="search"):
@@ -117,10 +122,22 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             graph_panel(session, status, plan.route if plan else None, lines)
             route_panel(session, view)
             tabs_slot = st.container(key="tabs", gap=None)
-        with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
-            inspector(session, status, view, lines)
-    with tabs_slot:  # last, since a tab is the slowest to draw
-        _tabs(view)
+        inspector_slot = st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall")
+    # After an edit the waterfall is the news, and after a click the inspector. Other tabs are slow to draw.
+    is_news = status.key != session.drawn_plan and st.session_state.get(TAB_KEY) == next(iter(TABS))
+    if is_news:
+        _tabs(tabs_slot, view)
+    with inspector_slot:
+        inspector(session, status, view, lines)
+    with download_slot:
+        download_button(work, "download")
+    with saving_slot:
+        storage_problem = autosave(session)
+    with alerts_slot:
+        alerts(session, storage_problem)
+    if not is_news:
+        _tabs(tabs_slot, view)
+    session.drawn_plan = status.key
     if view:
         follow_run(view, pictured)
     if session.plans.finish_verdict(status):  # only now, with everything else on its way to the browser
@@ -167,13 +184,15 @@ def _search(session: Session, status: Status, graph: Graph) -> None:
     st.rerun()
 
 
-def _tabs(view: View | None) -> None:
+def _tabs(slot: DeltaGenerator, view: View | None) -> None:
     panels: dict[str, Callable[[View], None]] = dict(TABS)
     if st.session_state.get(TAB_KEY) == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
         panels["GPU"] = _gpu_tab
     names = list(panels)
-    scroll_to_clicked_tabs()
-    for name, tab in zip(names, _tab_row(names), strict=True):
+    with slot:
+        scroll_to_clicked_tabs()
+        tabs = _tab_row(names)
+    for name, tab in zip(names, tabs, strict=True):
         if not tab.open:
             continue
         with tab:

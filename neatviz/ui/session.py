@@ -66,6 +66,7 @@ class Session:
     route_view: str = "route"  # or chip
     replaying: bool = False  # each new plan gets a replay
     play_cue: int = 0
+    drawn_plan: str = ""  # the key of the plan that was last drawn
     attempt: Attempt | None = None
 
     def cue_play(self) -> None:
@@ -140,15 +141,19 @@ def _amend(session: Session, work: Workspace) -> None:
     session.editor.work = work
 
 
-def autosave(session: Session) -> str | None:
-    """Keep the work in the browser. Returns a sentence for the user while that is failing."""
-    editor = session.editor
-    if session.restored and editor.work is not session.addressed:
+def catch_up(session: Session) -> None:
+    """Bring the address in line with the work, and take in the files that the browser has sent."""
+    if session.restored and session.editor.work is not session.addressed:
         # The address no longer describes the page, and a reload would open it over the edits.
         for key in {LINK_KEY, MODELS_KEY, SAMPLE_KEY} & set(st.query_params):
             del st.query_params[key]
     session.kept_files.listen()
     _put_back_files(session)
+
+
+def autosave(session: Session) -> str | None:
+    """Keep the work in the browser. Returns a sentence for the user while that is failing."""
+    editor = session.editor
     saved = Autosave(editor.work, editor.earlier, session.launched.fingerprint if session.launched else "")
     text = write_autosave(saved) if session.restored else None
     problem = keep_in_browser(text, applied=session.source_receipt.applied)

@@ -1,12 +1,13 @@
 """The top row: where a graph comes from, what it is planned for, and where it goes."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from neatviz.graph.graph import STRATEGIES
 from neatviz.render.options import Options
 from neatviz.ui.panels.export_menu import export_menu
 from neatviz.ui.panels.gallery import gallery
-from neatviz.ui.panels.sharing import download_button, share_menu
+from neatviz.ui.panels.sharing import share_menu
 from neatviz.ui.panels.upload_menu import upload_menu
 from neatviz.ui.session import Session
 from neatviz.ui.state import actions
@@ -23,7 +24,8 @@ _STRATEGY_AIMS = {
 }
 
 
-def header(session: Session, view: View | None) -> None:
+def header(session: Session, view: View | None) -> DeltaGenerator:
+    """Returns the place for Download, whose text is slow to write for a large graph."""
     editor = session.editor
     with st.container(key="header", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html('<h1 class="nv-brand">neat<span>viz</span></h1>', width="content")
@@ -36,7 +38,7 @@ def header(session: Session, view: View | None) -> None:
             "Redo", icon=":material/redo:", key="redo", on_click=editor.redo, disabled=not editor.future
         )
         upload_menu(session)
-        download_button(editor.work, "download")
+        download_slot = st.container(width="content")
         share_menu(editor.work)
         if view:
             export_menu(
@@ -51,6 +53,7 @@ def header(session: Session, view: View | None) -> None:
         else:
             st.button("Export", icon=":material/ios_share:", disabled=True)
         st.button("Lessons", icon=":material/school:", key="lessons", on_click=_go_to_lessons)
+    return download_slot
 
 
 def _go_to_lessons() -> None:
