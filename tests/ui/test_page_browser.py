@@ -150,7 +150,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         page.goto(f"{server.url}/?sample=doorbell")
         settle(page)
         text = source(page)
-        typed = text_of(text).replace("{op: output, inputs: boxes}", "{op: output, inputs: boxes")
+        typed = text_of(text).replace("{op: output,", "{op: output,,")
         paste_over(text, typed)
         expect(page.locator(".fault-number")).to_have_text("14")
         switch_to(page, "Canvas")
