@@ -15,6 +15,7 @@ from neatviz.base.files import FolderFiles, inputs_protected, open_file, write_f
 from neatviz.base.limits import MAX_CLIP_FRAMES
 from neatviz.planner.searching import before_each_search
 from neatviz.render.terminal import SearchProgress, frame_progress, guard_streams, plain_warnings, say, warn
+from neatviz.render.views import VIEWS
 
 if TYPE_CHECKING:
     from neatviz.route.route_graph import RouteGraph
@@ -242,9 +243,7 @@ def _download_weights(route: "RouteGraph") -> None:
 def export(
     file: File,
     output: Output,
-    view: Annotated[
-        str, typer.Option(help="route, waterfall, pipeline, memory, layers, compare or diff.")
-    ] = "route",
+    view: Annotated[str, typer.Option(help=f"One of: {', '.join(VIEWS)}.")] = "route",
     baseline: Annotated[str | None, typer.Option(help="The 'before' of --view compare or diff.")] = None,
     direction: Annotated[str, typer.Option(help="right or down.")] = "right",
     group: Annotated[str, typer.Option(help="none, processor or memory.")] = "none",
@@ -393,7 +392,10 @@ def lesson(
     pins: Annotated[
         list[str] | None, typer.Option("--pin", metavar="STAGE=PROCESSOR", help="A student's choice.")
     ] = None,
-    folder: Annotated[Path | None, typer.Option("-o", "--output", help="A folder for its pictures.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="A folder for its pictures, or an .html file for all of it."),
+    ] = None,
     format: Annotated[str, typer.Option(help="svg, png or pdf.")] = "svg",
     theme: Annotated[str, typer.Option(help="light, dark or greyscale.")] = "light",
     check: Annotated[bool, typer.Option(help="Test its claims at every position of its controls.")] = False,
@@ -419,7 +421,12 @@ def lesson(
         from neatviz.teaching.real_offload import print_real_offloads
 
         print_real_offloads(chosen, position, device)
-    if folder:
+    if folder and folder.suffix.lower() in (".html", ".htm") and not folder.is_dir():
+        from neatviz.teaching.handout.building import save_handout
+
+        warn(*save_handout(chosen, position, folder, theme))
+        say(f"\nWrote {folder}")
+    elif folder:
         from neatviz.teaching.pictures.saving import save_pictures
 
         written, left_out = save_pictures(chosen, position, folder, format, theme)

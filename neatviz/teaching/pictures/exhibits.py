@@ -1,23 +1,32 @@
 """One of a lesson's pictures, at one position of its controls. The page and the command line share this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from neatviz.analysis.what_if import Alternative, on_every_platform
 from neatviz.base.errors import InputError, NoRouteError
 from neatviz.base.validation import fold_case, fold_keys
 from neatviz.executor.runner import execute
 from neatviz.ops.base import Tensor
+from neatviz.render.canvas.drawing import Drawing
 from neatviz.render.canvas.sketch import Picture
+from neatviz.render.canvas.svg import svg_text
+from neatviz.render.chip.drawing import chip_body
 from neatviz.render.diagram.route import node_ids, route_drawing
 from neatviz.render.options import Options
+from neatviz.render.player.replay import Replay, replay_of_route
 from neatviz.render.previews import Preview, preview
 from neatviz.route.describe import provenance
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.teaching.document import COMPARING_PICTURES, GPU_PICTURES, Exhibit
 from neatviz.teaching.gpu.memory import roofline_picture, roofline_point
 from neatviz.teaching.gpu.step import step_pictures
-from neatviz.teaching.pictures.bars import Variants, bars_picture
+from neatviz.teaching.gpu.tiles import tile_of, tiles_picture
+from neatviz.teaching.host_code import Listing, offload_listing
+from neatviz.teaching.pictures.bars import Variants, bars_picture, step_duration, step_name
 from neatviz.teaching.pictures.charts import pipeline_picture, sweep_picture, waterfall_picture
+from neatviz.teaching.pictures.frames import frames_picture
 from neatviz.teaching.pictures.offload import offload_picture
 from neatviz.teaching.pictures.setting import setting_picture
 from neatviz.teaching.pictures.tables import bytes_picture, questions_picture
@@ -25,7 +34,7 @@ from neatviz.teaching.planning import Position, outcome, sweep
 from neatviz.teaching.quantities import step_of
 from neatviz.teaching.reading import Lesson
 
-_ROUTE_WIDTHS_PX = (560, 760, 1080)
+_DIAGRAM_WIDTHS_PX = (560, 760, 1080)
 _STAGE_ASPECT = 1.7
 _PREVIEW_SIDE = 480
 _MOST_PREVIEWS = 6
@@ -39,14 +48,41 @@ class Previews:
     caption: str
 
 
+@dataclass(frozen=True)
+class Playing:
+    """A route, and the events of a simulated run to replay over it."""
+
+    route: Picture
+    replay: Replay
+    caption: str
+
+    def on_screen(self) -> dict[str, object]:
+        """What web/playing.js shows."""
+        return {"svg": svg_text(self.route.drawing), "replay": self.replay}
+
+
+Shown = Picture | Previews | Listing | Playing
+
+
 def variants_shown(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str) -> Variants:
     names = lesson.variants_of(exhibit) if exhibit.show in COMPARING_PICTURES else (variant,)
     return {name: outcome(lesson, name, position, exhibit.set) for name in names}
 
 
-def draw(
-    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
-) -> Picture | Previews:
+def pickable_steps(
+    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str
+) -> dict[str, tuple[str, Step]]:
+    """The steps whose arithmetic can be shown, with their labels, by 'variant.step'."""
+    return {
+        f"{name}.{step.id}": (f"{each.name}: {step_name(each.route, step)}, {step_duration(step)}", step)
+        for name, each in variants_shown(lesson, exhibit, position, variant).items()
+        if each.route
+        for step in each.route.steps
+        if step.cost.total_ns
+    }
+
+
+def draw(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str) -> Shown:
     """Raises a NeatvizError that says why, where there is nothing to draw."""
     shown = _draw(lesson, exhibit, position, variant, theme)
     fixed = [f"'{each.label}'" for each in lesson.file.controls.values() if exhibit.overrides(each)]
@@ -54,9 +90,7 @@ def draw(
     return replace(shown, caption=shown.caption + remark)
 
 
-def _draw(
-    lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str
-) -> Picture | Previews:
+def _draw(lesson: Lesson, exhibit: Exhibit, position: Position, variant: str, theme: str) -> Shown:
     variants = variants_shown(lesson, exhibit, position, variant)
     match exhibit.show:
         case "bars":
@@ -70,19 +104,29 @@ def _draw(
             return pipeline_picture(variants, theme)
         case "roofline":
             return _roofline(variants, exhibit, theme)
+        case "frames":
+            return frames_picture(variants, theme)
+        case "tiles":
+            return _tiles(variants, exhibit, theme)
         case "bytes":
             return bytes_picture(_tensors_read(variants, exhibit), theme)
     return _draw_one(variant, _route(variants[variant]), exhibit, theme)
 
 
-def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Picture | Previews:
+def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Shown:
     if exhibit.show in GPU_PICTURES:
         return _inside_step(route, exhibit, theme)
     match exhibit.show:
         case "setting":
             return setting_picture(route, theme)
+        case "chip":
+            return _diagram(name, route, "The route on the chip", partial(chip_body, route, theme))
         case "questions":
             return questions_picture(name, route, theme)
+        case "play":
+            return _playing(name, route, theme)
+        case "code":
+            return offload_listing(route)
         case "result":
             return _results(route)
         case "platforms":
@@ -92,7 +136,17 @@ def _draw_one(name: str, route: RouteGraph, exhibit: Exhibit, theme: str) -> Pic
             if offload := offload_picture(name, route, theme):
                 return offload
             raise InputError("Nothing runs on a GPU here.", "Pin a stage to one.")
-    return _route_picture(name, route, theme)
+    return _route_picture(name, route, Options(theme=theme))
+
+
+def _route_picture(name: str, route: RouteGraph, options: Options) -> Picture:
+    plain = replace(options, detail="overview", caption=False)
+    return _diagram(name, route, "The route", lambda px: route_drawing(route, replace(plain, width_px=px)))
+
+
+def _playing(name: str, route: RouteGraph, theme: str) -> Playing:
+    picture = _route_picture(name, route, Options(theme=theme, critical_path=False, hide=("legend",)))
+    return Playing(picture, replay_of_route(route, theme), "A simulated run. Frames pile up where they wait.")
 
 
 def _on_platforms(route: RouteGraph) -> Variants:
@@ -106,13 +160,12 @@ def _on_platforms(route: RouteGraph) -> Variants:
     return plans | {name: Alternative(f"{name}, as set here", route)}
 
 
-def _route_picture(name: str, route: RouteGraph, theme: str) -> Picture:
-    """Wrapped at whichever width lets it be shown largest."""
-    options = (Options(theme=theme, detail="overview", width_px=px, caption=False) for px in _ROUTE_WIDTHS_PX)
-    drawings = (route_drawing(route, each) for each in options)
+def _diagram(name: str, route: RouteGraph, title: str, at_width: Callable[[int], Drawing]) -> Picture:
+    """Laid out at whichever width lets it be shown largest."""
+    drawings = map(at_width, _DIAGRAM_WIDTHS_PX)
     best = min(drawings, key=lambda drawing: max(drawing.width, drawing.height * _STAGE_ASPECT))
     picks = {node: (name, step) for step, node in node_ids(route).items()}
-    return Picture("The route", provenance(route), best, picks)
+    return Picture(title, provenance(route), best, picks)
 
 
 def _route(variant: Alternative) -> RouteGraph:
@@ -147,6 +200,15 @@ def _roofline(variants: Variants, exhibit: Exhibit, theme: str) -> Picture:
             "No step here has both modelled arithmetic and memory traffic.", "Name another 'stage'."
         )
     return roofline_picture(placed, theme)
+
+
+def _tiles(variants: Variants, exhibit: Exhibit, theme: str) -> Picture:
+    steps = {name: (each.name, _step(each.route, exhibit)) for name, each in variants.items() if each.route}
+    if not (tiled := {name: each for name, each in steps.items() if tile_of(each[1])}):
+        raise InputError(
+            "No product in tiles runs on a GPU here.", "Give a 'matmul' a 'tile', and pin it to one."
+        )
+    return tiles_picture(tiled, theme)
 
 
 def _tensors_read(variants: Variants, exhibit: Exhibit) -> dict[str, Tensor]:
