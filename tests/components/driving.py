@@ -73,7 +73,7 @@ def button(page, key):
 
 def switch_to(page, name):
     """Canvas or Source."""
-    page.locator(".st-key-graph_switch").get_by_text(name, exact=True).first.click()
+    page.locator(".st-key-graph_switch").get_by_role("radio", name=name).first.click()
 
 
 def source(page):

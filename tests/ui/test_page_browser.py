@@ -161,6 +161,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
 
         server.stop()
         server.start()
+        expect(button(page, "download")).to_be_enabled()  # every button is disabled while there is no server
         expect(button(page, "undo")).to_be_disabled()  # a new session
         settle(page)
         expect(stage(page, "tap")).to_be_visible()
