@@ -59,8 +59,8 @@ def test_a_hosted_page_measures_only_if_its_owner_allows(address, headers, said,
 def test_the_platform_tab_measures_and_plans_on_the_result(offloads, monkeypatch):
     app = click(opened("gpu_offload", "Platform"), "measure_computer")
     assert "A doubt" in words(app) and "Device: matrix product" in words(app)
-    assert app.session_state["route"].platform.name == "tesla-t4"
-    route = click(app, "use_measured").session_state["route"]
+    assert app.session_state["plan"].platform.name == "tesla-t4"
+    route = click(app, "use_measured").session_state["plan"]
     assert (route.platform.name, route.step["product"].basis) == ("this-computer", "measured")
     monkeypatch.setenv(ALLOW_MEASURING, "0")
     assert rerun(app).button(key="measure_computer").disabled

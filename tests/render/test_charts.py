@@ -35,7 +35,7 @@ def test_a_steps_bars_cover_its_time(name, by):
 def test_dispatch_lies_on_the_row_of_the_processor_that_dispatches():
     chart = waterfall_chart(sample("doorbell"), "light", "processor")
     rows = {bar.kind: chart.rows[bar.row].label for bar in chart.bars if bar.step == "net"}
-    assert rows == {"compute": "MLA", "wait": "M4"}
+    assert rows == {"compute": "Neural (MLA)", "wait": "Dispatch (M4)"}
 
 
 def test_queueing_runs_from_the_last_input_to_the_start():

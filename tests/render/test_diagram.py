@@ -52,9 +52,8 @@ def card_texts(route, **options):
 
 def test_a_card_shows_processor_members_type_bytes_and_policy():
     texts = card_texts(sample("doorbell"), width_px=1040, caption=False)
-    assert {"Vision (EV74)", "rgb + fit + norm", "1×3×320×320 int8 tiled", "307 kB", "shared"} <= set(
-        texts["rgb"]
-    )
+    assert {"Vision (EV74)", "1×3×320×320 int8 tiled", "307 kB", "shared"} <= set(texts["rgb"])
+    assert "RGB + Resize + Normalise" in "".join(texts["rgb"])
     assert "×4 streams" in texts["cam"]
     assert "307 kB" not in card_texts(sample("doorbell"), detail="overview")["rgb"]
     assert "in MLASHM/mla_input" in card_texts(sample("doorbell"), detail="buffers")["rgb"]

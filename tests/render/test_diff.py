@@ -41,7 +41,7 @@ def test_each_change_is_named_on_its_card_and_the_totals_are_given():
         **dict.fromkeys(["before moves", "after moves"], "moved"),
         **dict.fromkeys(["before slows", "after slows"], "retimed"),
     }
-    for side, total in (("before", "10 ms a frame"), ("after", "18 ms a frame")):
+    for side, total in (("before", "alone: 10 ms"), ("after", "alone: 18 ms")):
         assert total in " ".join(texts(groups(drawing.shapes, side)))
 
 

@@ -209,7 +209,7 @@ def test_options_ignore_case_and_greyscale_has_no_colour():
 
 def test_routes_and_timelines_display_themselves():
     route = sample("doorbell")
-    for subject, words in ((route, "rgb + fit + norm"), (neatviz.simulate(route), "frames in flight")):
+    for subject, words in ((route, "fused Preproc"), (neatviz.simulate(route), "frames in flight")):
         assert words in "".join(ElementTree.fromstring(subject._repr_svg_()).itertext())
 
 

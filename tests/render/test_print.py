@@ -63,7 +63,7 @@ def test_labels_stay_whole_in_a_column():
 
 
 def test_cards_are_compact_only_where_full_ones_do_not_fit_and_no_detail_is_asked_for():
-    assert "3.11 MB" in lines(sample("doorbell"), size="column")
+    assert "3.11 MB" in lines(sample("doorbell"), size="column", hide="subtitle,footer")
     assert "300 kB" not in lines(tasks(), size="column")
     assert "300 kB" in lines(tasks(), size="column", detail="types")
     assert "300 kB" in lines(tasks(), width_mm=250)
@@ -149,7 +149,7 @@ def test_one_untimed_step_leaves_no_latency_rate_or_critical_path(view):
     route = planned({"stages": stages})
     svg = ElementTree.fromstring(export_bytes(route, "svg", baseline=route, view=view))
     text = " ".join(each.text for each in svg.iterfind(".//{*}text"))
-    assert "untimed" in text and not re.search("ms a frame|fps|p50|critical", text)
+    assert "untimed" in text and not re.search("frame alone|fps|p50|critical", text)
 
 
 def test_notes_can_be_hidden_and_an_importers_are_not_drawn():

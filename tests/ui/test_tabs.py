@@ -36,11 +36,11 @@ def page():
 
     state = st.session_state
     if state.get("planned") is not state["graph"]:
-        state["planned"], state["route"] = state["graph"], neatviz.plan(state["graph"])
+        state["planned"], state["plan"] = state["graph"], neatviz.plan(state["graph"])
     work = Workspace(state["graph"])
     view = View(
         work,
-        state["route"],
+        state["plan"],
         repr(state["graph"]),
         "light",
         None,
@@ -90,7 +90,7 @@ def charts(app):
 @pytest.mark.parametrize("sample", samples())
 def test_every_tab_draws_every_sample(sample):
     app = opened(sample, "Waterfall")
-    route = app.session_state["route"]
+    route = app.session_state["plan"]
     seen = {}
     for tab in TABS:
         seen[tab] = words(rerun(app, tab=tab)), charts(app)
@@ -132,7 +132,7 @@ def test_a_large_simulation_goes_to_a_worker_and_an_oversized_one_is_refused():
 
 def test_the_sweep_opens_on_streams_and_turns_where_the_verdict_says():
     app = opened(set_value(neatviz.load("eight_cameras"), "run.max_latency_ms", None), "Streams")
-    most = neatviz.simulate(app.session_state["route"]).max_streams
+    most = neatviz.simulate(app.session_state["plan"]).max_streams
     rerun(app, streams_panel="sweep")
     fits = re.findall(r"<tr><td>(\d+)</td><td>([a-z ]+)<", markup(app))
     words = ["fits"] * (most - 1) + ["marginal"] + ["does not fit"] * (32 - most)
@@ -169,14 +169,14 @@ def test_the_baseline_outlives_its_tab_and_shows_what_moved():
 
 def test_the_planner_steps_through_its_passes_and_switches_strategy():
     app = opened("heft_paper", "Planner")
-    route = app.session_state["route"]
+    route = app.session_state["plan"]
     for record in route.passes[1:]:
         assert record.summary in words(click(app, "planner_next"))
     assert app.button(key="planner_next").disabled
     assert rerun(app, planner_panel="text").code[0].value == route.describe()
     shown = words(rerun(app, planner_panel="strategies"))
     assert "One frame 73 ms" in shown and "One frame 80 ms" in shown and "Proved optimal for latency" in shown
-    assert click(app, "use_strategy:latency").session_state["route"].latency_ms == 73
+    assert click(app, "use_strategy:latency").session_state["plan"].latency_ms == 73
 
 
 def figure_field(app, name):
@@ -185,10 +185,10 @@ def figure_field(app, name):
 
 def test_a_figure_is_edited_marked_refused_and_reset():
     app = opened("doorbell", "Platform", platform_part="MLA")
-    before = app.session_state["route"]
+    before = app.session_state["plan"]
     dispatch_ms = before.platform.processors["MLA"].dispatch_ms
     figure_field(app, "processors.MLA.dispatch_ms").set_value(dispatch_ms + 2)
-    assert rerun(app).session_state["route"].latency_ms == pytest.approx(before.latency_ms + 2)
+    assert rerun(app).session_state["plan"].latency_ms == pytest.approx(before.latency_ms + 2)
     assert sum("yours" in each.value for each in app.markdown) == 1
     figure_field(app, "processors.MLA.dispatch_ms").set_value(-1)
     assert "dispatch_ms was not changed" in words(rerun(app))
@@ -255,7 +255,7 @@ def test_a_run_says_where_it_stopped_and_plays_its_sound():
 
 def test_export_shows_the_plans_warnings_and_says_when_it_is_stale(shared_data):
     app = click(opened(neatviz.load(shared_data / "mpk/yolov8n_int8_mpk.json"), "Export"), "export")
-    assert app.session_state["route"].warnings[0] in words(app) and "Stale" not in words(app)
+    assert app.session_state["plan"].warnings[0] in words(app) and "Stale" not in words(app)
     assert "Stale" in words(rerun(app, is_stale=True))
 
 

@@ -1,5 +1,7 @@
 """The top row: where a graph comes from, what it is planned for, and where it goes."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from neatviz.graph.graph import STRATEGIES
@@ -39,15 +41,8 @@ def header(session: Session, view: View | None) -> None:
         download_button(editor.work, "download")
         share_menu(editor.work)
         if view:
-            export_menu(
-                view,
-                Options(
-                    view=session.route_view,
-                    theme=view.theme,
-                    detail=session.route_detail,
-                    group=session.route_group,
-                ),
-            )
+            on_screen = Options(group=session.route_group, detail=session.route_detail, theme=view.theme)
+            export_menu(view, replace(on_screen, view=session.route_view))
         else:
             st.button("Export", icon=":material/ios_share:", disabled=True)
         st.button("Lessons", icon=":material/school:", key="lessons", on_click=_go_to_lessons)
