@@ -13,7 +13,8 @@ from neatviz.render.export import picture_bytes
 from neatviz.render.options import choose
 from neatviz.render.views import PICTURE_FORMATS
 from neatviz.teaching.document import COMPARING_PICTURES, Exhibit, shown_value
-from neatviz.teaching.pictures.exhibits import Previews, draw
+from neatviz.teaching.host_code import Listing
+from neatviz.teaching.pictures.exhibits import Playing, Previews, draw
 from neatviz.teaching.planning import Position
 from neatviz.teaching.reading import Lesson
 
@@ -39,8 +40,12 @@ def save_pictures(
             except NeatvizError as error:
                 left_out.append(f"'{stem}' is left out. {error.message}")
                 continue
+            if isinstance(shown, Playing):  # a slide cannot move
+                shown = shown.route
             if isinstance(shown, Previews):
                 files = dict(_preview_files(shown, stem))
+            elif isinstance(shown, Listing):
+                files = {f"{stem}.c": shown.program.encode(), shown.kernel_file: shown.kernel.encode()}
             else:
                 subtitle = lesson.file.title if comparing else lesson.file.variants[variant].label
                 caption = Caption(
@@ -54,7 +59,7 @@ def save_pictures(
             for name, data in files.items():
                 write_file(folder / name, data)
                 written.append(folder / name)
-    return written, left_out
+    return list(dict.fromkeys(written)), left_out  # two variants may share a kernel
 
 
 def _settings(lesson: Lesson, exhibit: Exhibit, position: Position) -> str:
