@@ -153,7 +153,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         page.goto(f"{server.url}/?sample=doorbell")
         settle(page)
         text = source(page)
-        typed = text.input_value().replace("{op: output, inputs: boxes}", "{op: output, inputs: boxes")
+        typed = text.input_value().replace("label: Result}", "label: Result")
         enter(text, typed, "Control+Enter")
         expect(page.locator(".st-key-source_faults")).to_contain_text(re.compile(r"Line 1\d"))
         stage(page, "boxes").click()

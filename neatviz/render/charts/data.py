@@ -305,7 +305,7 @@ def memory_chart(route: RouteGraph, theme: str) -> Chart:
             rows.append(
                 Row(key[1], counted(len(stored[key]), "buffer"), height, scale=format_bytes(sizes[key]))
             )
-    remark = "A box spans a buffer's life and, from the bottom of its segment up, its bytes."
+    remark = "Each box is a buffer: its width is how long it is needed, and its height is its size."
     axis = f"Time in ms, {time_basis(route)}"
     return Chart(rows or [Row("No buffers")], bars, axis, _used_processors(route, theme), remark=remark)
 

@@ -39,8 +39,8 @@ def _buffer_table(route: RouteGraph) -> None:
         heading("", f"The first {_MOST_ROWS} of {len(route.buffers):,}. 'neatviz plan' lists them all.")
     counts = Counter(buffer.policy for buffer in route.buffers)
     show_table(
-        ("Policy", "Buffers", "It is the first that applies: the buffer…"),
-        ((policy, f"{counts[policy]:,}", meaning) for policy, meaning in POLICIES.items()),
+        ("Policy", "Buffers", "Meaning (a buffer takes the first that applies)"),
+        ((policy, f"{counts[policy]:,}", f"It {meaning}.") for policy, meaning in POLICIES.items()),
     )
 
 

@@ -33,7 +33,7 @@ def stage_form(editor: Editor, name: str, typing: TypeCheck, error: str | None, 
     declared, written = declaration(stage.op), stage_document(stage)
     summary = explained(declared.summary(), meanings(platform)) if declared else ""
     title = declared.title() if declared else stage.op
-    st.html(f'<p class="nv-soft"><b class="nv-op">{escape(title)}</b> {summary}</p>')
+    st.html(f'<p class="nv-soft"><b class="nv-op">{escape(title)}:</b> {summary}</p>')
     note(error, "error")
     # A field is known by the stage's id, so that it outlasts a renaming, and its edit still finds the stage.
     stage_id = editor.work.stage_id(name)
