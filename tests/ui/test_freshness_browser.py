@@ -44,7 +44,7 @@ def test_an_old_result_fades_and_no_job_holds_up_another(held_page, tmp_path):
     table, search = page.locator(".st-key-panel_Streams table"), page.locator(".st-key-search")
     open_tab(page, "Streams")
     page.locator(".st-key-streams_panel").get_by_text("Vary a number").click()
-    expect(table).to_contain_text("Worst frame")
+    expect(table).to_contain_text("Worst latency")
     assert not table.evaluate(FADED)
 
     (tmp_path / "sweep").touch()
