@@ -20,7 +20,7 @@ _UNSEEN = Paint()
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _ChipLayout:
     chip: Chip
     floor: FloorPlan
     arrows: Sequence[CopyArrow]
@@ -66,15 +66,15 @@ def chip_body(
     return Drawing(*size, [Group("chip", shapes, offset=(_EDGE, _EDGE))])
 
 
-def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _Layout:
+def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _ChipLayout:
     needs = [blocks.processor_need(block, placed) for block in chip.processors]
     floor = floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
     height = max(blocks.memory_height(block, floor.memories[block.name].width) for block in chip.memories)
     memories = {name: replace(place, height=height) for name, place in floor.memories.items()}
-    return _Layout(chip, replace(floor, memories=memories), copy_arrows(chip.copies, memories))
+    return _ChipLayout(chip, replace(floor, memories=memories), copy_arrows(chip.copies, memories))
 
 
-def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
+def _wiring(layout: _ChipLayout, theme: Theme) -> Iterator[Shape]:
     floor, wire = layout.floor, Paint(None, theme.memory, 1.5)
     for stack in floor.stacks:
         places = [floor.processors[name] for name in stack]
@@ -100,7 +100,7 @@ def _arrow_group(arrow: CopyArrow, ids: Mapping[str, str], theme: Theme) -> Grou
     return Group("node", shapes, ids[largest.id], f"{largest.id}\n{largest.reason}")
 
 
-def _queues(route: RouteGraph, layout: _Layout) -> Iterator[Group]:
+def _queues(route: RouteGraph, layout: _ChipLayout) -> Iterator[Group]:
     """A processor's queue piles up above it. Under another processor there is no room, and the player finds some."""
     for stack in layout.floor.stacks:
         place = layout.floor.processors[stack[0]]
@@ -108,7 +108,7 @@ def _queues(route: RouteGraph, layout: _Layout) -> Iterator[Group]:
         yield Group("queue", [room], f"queue_{processor_id(route, stack[0])}")
 
 
-def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Iterator[Group]:
+def _tracks(route: RouteGraph, layout: _ChipLayout, ids: Mapping[str, str]) -> Iterator[Group]:
     """The way of each result: down to its memory, and up to the processor that reads it."""
     floor = layout.floor
     tiles = {
