@@ -1,9 +1,10 @@
 """A class on one server: `python -m benchmarks.classroom [--students N]`.
 
-Each student has a browser session, a graph and an uploaded picture of their own. They edit in turn and all at
-once, first on a quiet server and then while one more session runs a search that outlasts the measurement.
+Each student has a browser session, a graph and an upload of their own. Of every ten, one also plays 48 cameras, one
+runs a clip and one brings a 10 MB model. The server's memory is recorded as each arrives. They then edit in turn and
+all at once, first on a quiet server and then while one more session runs a search that outlasts the measurement.
 It exits with status 1 if a session fails, or shows anything of another's. The browsers share the server's
-cores, so the ratio says more than the times.
+cores and memory, so the ratio says more than the times, and only the students whose edits are timed load Plotly.
 """
 
 import argparse
@@ -17,21 +18,28 @@ import sys
 import time
 from dataclasses import dataclass
 
+import numpy as np
+import psutil
 from PIL import Image
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from neatviz.networks.building import ModelBuilder
 from neatviz.ui.state.links import LINK_KEY, pack_link
-from tests.components.driving import ROOT, Server, chromium_path, click_op, settle, stage, stage_names
+from tests.components.driving import ROOT, Server, button, chromium_path, click_op, settle, stage, stage_names
+from tests.executor.test_clips import clip
 
 PATIENCE_MS = 180_000
-EDITS_TIMED = 24  # at least, in each condition
+EDITS_TIMED = 20  # in each condition
+KINDS = ("play", "clip", "model", *["picture"] * 7)
+NO_CHARTS = {"body": "export default () => null;", "content_type": "text/javascript"}
 GRAPH = """
 name: Work of student{number:03}
+run: {{fps: 30}}
 stages:
   student{number:03}: {{op: image, width: 640, height: 480}}
   fit: {{op: resize, inputs: student{number:03}, width: 320, height: 320}}
   norm: {{op: normalize, inputs: fit}}
-  net: {{op: model, inputs: norm, onnx: tiny_detector.onnx, input_range: [0, 1]}}
+  net: {{op: model, inputs: norm, onnx: {model}, input_range: [0, 1]}}
   boxes: {{op: box_decode, inputs: net}}
   result: {{op: output, inputs: boxes}}
 """
@@ -49,9 +57,13 @@ class Student:
         return f"student{self.number:03}"
 
     @property
+    def kind(self) -> str:
+        return KINDS[self.number % len(KINDS)]
+
+    @property
     def picture_size(self) -> tuple[int, int]:
         """The run's notes quote it, which shows whose upload the server really used."""
-        return 200 + self.number, 150
+        return 640 + 2 * self.number, 360
 
 
 def hard_graph() -> str:
@@ -74,42 +86,105 @@ def hard_graph() -> str:
     return json.dumps({"strategy": "latency", "search_budget": 600, "platform": platform, "stages": stages})
 
 
-def open_graph(browser: Browser, url: str, text: str) -> Page:
-    page = browser.new_page(viewport={"width": 1440, "height": 900})  # with storage of its own
+def own_model(seed: int) -> bytes:
+    """A detector of 10 MB, with other weights for each student, so that the server can share nothing."""
+    builder, generator, tensor, heads = ModelBuilder(), np.random.default_rng(seed), "images", {}
+
+    def convolved(source: str, shape: tuple[int, ...], output: str = "", stride: int = 1) -> str:
+        weight, pads = generator.normal(0, np.prod(shape[1:]) ** -0.5, shape), [shape[2] // 2] * 4
+        return builder.add("Conv", source, weight, output=output, strides=[stride] * 2, pads=pads)
+
+    for level, (before, channels) in enumerate(((3, 16), (16, 64), (64, 160), (160, 384), (384, 512)), 1):
+        tensor = builder.add("Relu", convolved(tensor, (channels, before, 3, 3), stride=2))
+        for kind, size in (("box", 64), ("class", 3)) if level > 2 else ():
+            heads[convolved(tensor, (size, channels, 1, 1), f"{kind}{level}")] = (
+                1,
+                size,
+                *[320 >> level] * 2,
+            )
+    return builder.finish("own", {"images": (1, 3, 320, 320)}, dict(sorted(heads.items())))
+
+
+def open_graph(browser: Browser, url: str, text: str, has_charts: bool = True) -> Page:
+    # With storage of its own. A page that played by itself would take a core from the server.
+    page = browser.new_page(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
     page.set_default_timeout(PATIENCE_MS)
+    if not has_charts:
+        page.route("**/PlotlyChart.*.js", lambda route: route.fulfill(**NO_CHARTS))
     page.goto(f"{url}/?{LINK_KEY}={pack_link(text)}")
     return page
 
 
+def give(page: Page, holder: str, name: str, data: bytes) -> None:
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+    page.locator(f'[class*="st-key-{holder}"] input[type="file"]').set_input_files(file)
+
+
 def arrive(browser: Browser, url: str, number: int) -> Student:
-    page = open_graph(browser, url, GRAPH.format(number=number))
-    faults: list[str] = []
-    page.on("pageerror", lambda error: faults.append(str(error)))
+    """Open a graph, do what this kind of student does, and run an upload."""
+    model = "own.onnx" if KINDS[number % len(KINDS)] == "model" else "tiny_detector.onnx"
+    page = open_graph(browser, url, GRAPH.format(number=number, model=model), number < EDITS_TIMED)
+    student = Student(number, page, {f"student{number:03}", "fit", "norm", "net", "boxes", "result"}, [])
+    page.on("pageerror", lambda error: student.faults.append(str(error)))
     settle(page)
-    return Student(number, page, {f"student{number:03}", "fit", "norm", "net", "boxes", "result"}, faults)
+    if student.kind == "play":
+        page.get_by_label("Number of streams").fill("48")
+        page.locator(f'.play-bar[data-offered="{48 * 200}"]').wait_for()
+    if student.kind == "model":
+        button(page, "open").click()
+        settle(page)
+        give(page, "open_panel", model, own_model(number))
+        page.locator(".nv-verdict", has_text="Fits").wait_for()
+        page.keyboard.press("Escape")
+    settle(page)
+    open_tab(page, "Run")
+    picture, data = Image.effect_noise(student.picture_size, 8).convert("RGB"), io.BytesIO()
+    picture.save(data, "PNG")
+    if student.kind == "clip":
+        frames = [np.roll(picture, 4 * index, axis=1) for index in range(100)]
+        give(page, "run_upload", f"{student.name}.mp4", clip(frames))
+        page.locator("video").wait_for()
+    else:
+        give(page, "run_upload", f"{student.name}.png", data.getvalue())
+    check([student])
+    return student
 
 
-def open_tab(students: list[Student], name: str) -> None:
-    for student in students:
-        student.page.get_by_role("tab", name=name).click()
+def open_tab(page: Page, name: str) -> None:
+    page.get_by_role("tab", name=name).click()
 
 
-def upload_pictures(students: list[Student]) -> None:
-    open_tab(students, "Run")
-    for student in students:
-        data = io.BytesIO()
-        Image.new("RGB", student.picture_size, "grey").save(data, "PNG")
-        student.page.locator('[class*="st-key-run_upload"] input[type="file"]').set_input_files(
-            {"name": f"{student.name}.png", "mimeType": "image/png", "buffer": data.getvalue()}
+def resident_mb(server: Server) -> tuple[float, list[float]]:
+    """Of the server, and of each of its workers."""
+    process = psutil.Process(server.pid)
+    return process.memory_info().rss / 1e6, [each.memory_info().rss / 1e6 for each in process.children()]
+
+
+def fill_the_class(browser: Browser, server: Server, count: int) -> list[Student]:
+    students, added_mb, held_mb = [], [], resident_mb(server)[0]
+    for number in range(count):
+        students.append(arrive(browser, server.url, number))
+        before_mb, held_mb = held_mb, resident_mb(server)[0]
+        added_mb.append(held_mb - before_mb)
+        print(
+            f"{students[-1].name}, {students[-1].kind}: {added_mb[-1]:+.1f} MB, to {held_mb:.0f} MB",
+            flush=True,
         )
-    check(students)
+    for kind in dict.fromkeys(KINDS):  # the first ten also load libraries
+        if own := [
+            mb for each, mb in zip(students, added_mb, strict=True) if each.kind == kind and each.number >= 10
+        ]:
+            print(
+                f"A session with a {kind}: {statistics.fmean(own):.1f} MB on average, {max(own):.1f} at most"
+            )
+    return students
 
 
 def check(students: list[Student]) -> None:
     """Everyone runs their graph on their upload, and then goes back to the waterfall."""
-    open_tab(students, "Run")
     for student in students:
         page = student.page
+        open_tab(page, "Run")
         page.get_by_text("picture was letterboxed").wait_for()
         settle(page)
         shown = page.locator("body").inner_text() + " ".join(stage_names(page))
@@ -123,8 +198,8 @@ def check(students: list[Student]) -> None:
             "exceptions": (page.get_by_test_id("stException").all_inner_texts(), []),
         }
         student.faults += [f"{what}: {seen}" for what, (seen, own) in findings.items() if seen != own]
-        page.get_by_role("tab", name="Waterfall").click()
-        page.locator(".js-plotly-plot").wait_for()
+        open_tab(page, "Waterfall")
+        page.get_by_text("One frame alone takes").wait_for()
         settle(page)
 
 
@@ -162,7 +237,7 @@ def keep_searching(page: Page) -> None:
 def measure(students: list[Student], searcher: Page | None) -> tuple[list[float], float]:
     """The time of each edit made in turn, and of everyone editing at once."""
     times = []
-    for group in [[student] for student in students] * -(-EDITS_TIMED // len(students)) + [students]:
+    for group in [[students[turn % len(students)]] for turn in range(EDITS_TIMED)] + [students]:
         if searcher:
             keep_searching(searcher)
         times.append(edit(group))
@@ -185,8 +260,7 @@ def main() -> None:
         browser = playwright.chromium.launch(
             executable_path=chromium_path(), args=["--disable-gpu", "--disable-quic"]
         )
-        students = [arrive(browser, server.url, number) for number in range(count)]
-        upload_pictures(students)
+        students = fill_the_class(browser, server, count)
         print(f"{count} sessions on {os.cpu_count()} cores, each with its own graph and upload")
         quiet = measure(students, None)
         describe("Quiet server", *quiet)
@@ -195,8 +269,11 @@ def main() -> None:
         describe("During a search", *busy)
         print(f"Ratio of the medians: {statistics.median(busy[0]) / statistics.median(quiet[0]):.2f}")
         keep_searching(searcher)
-        edit(students)
         check(students)
+        server_mb, workers_mb = resident_mb(server)
+        print(
+            f"At the end: the server {server_mb:.0f} MB; workers {', '.join(f'{mb:.0f}' for mb in workers_mb)} MB"
+        )
         browser.close()
     faults = [f"{student.name}: {fault}" for student in students for fault in student.faults]
     print("\n".join(faults) or "No session failed, or showed another's graph or upload.")

@@ -2,14 +2,17 @@
 
 import re
 import shlex
+import tarfile
 
 import jsonschema
+import numpy as np
 import pytest
 
 import neatviz
 from neatviz.base.yaml_document import read_yaml
 from neatviz.cli import commands
 from neatviz.loading import samples
+from neatviz.networks.building import ModelBuilder
 from neatviz.platforms.load import BUILT_IN, platform_document
 from scripts.make_reference import generated_files
 from scripts.schemas import graph_schema, platform_schema
@@ -31,9 +34,7 @@ def examples(name):
             yield language, code
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if any(examples(name))])
-def test_examples_run(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(name, tmp_path):
     names = {"neatviz": neatviz}
     for language, code in examples(name):
         if language == "yaml":
@@ -42,6 +43,41 @@ def test_examples_run(name, tmp_path, monkeypatch):
             exec(code, names)
         else:
             assert not commands(shlex.split(code, comments=True)[1:], standalone_mode=False), code
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if any(examples(name)) and name != "tutorial.md"])
+def test_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(name, tmp_path)
+
+
+def own_detector():
+    """A small YOLO-like network with raw heads, as a reader might bring."""
+    builder, rng, heads = ModelBuilder(), np.random.default_rng(0), {}
+    for kind, channels in (("box", 64), ("class", 3)):
+        for stride in (8, 16, 32):
+            weight = rng.normal(0, 0.1, (channels, 3, stride, stride))
+            builder.add("Conv", "images", weight, strides=[stride] * 2, output=f"{kind}{stride}")
+            heads[f"{kind}{stride}"] = (1, channels, 640 // stride, 640 // stride)
+    return builder.finish("own", {"images": (1, 3, 640, 640)}, heads)
+
+
+@pytest.mark.parametrize("model", ["own", "yolov8n.onnx"])
+def test_the_tutorial_leads_to_a_verdict_a_figure_and_a_program(
+    model, request, tmp_path, monkeypatch, capsys
+):
+    if model == "own":
+        (tmp_path / "model.onnx").write_bytes(own_detector())
+    else:
+        with tarfile.open(request.getfixturevalue("shared_data") / "exports.tar.xz") as archive:
+            (tmp_path / "model.onnx").write_bytes(archive.extractfile(model).read())
+    monkeypatch.chdir(tmp_path)
+    run_examples("tutorial.md", tmp_path)
+    quoted = re.search(r"^    Fits.*?\n\n", PAGES["tutorial.md"].read_text("utf-8"), re.M | re.S)[0]
+    assert " ".join(quoted.split()) in " ".join(capsys.readouterr().out.split())
+    assert neatviz.load("chip.svg").stages == neatviz.load("shop.yaml").stages
+    assert (tmp_path / "route.pdf").read_bytes().startswith(b"%PDF")
+    assert "pyneat" in compile((tmp_path / "shop.py").read_text("utf-8"), "shop.py", "exec").co_names
 
 
 @pytest.mark.parametrize("name", PAGES)

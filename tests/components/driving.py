@@ -54,6 +54,10 @@ class Server:
         self.stop()
         raise RuntimeError(f"Streamlit did not start: {' '.join(self._command)}")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def stop(self):
         self._process.kill()
         self._process.wait()

@@ -8,6 +8,7 @@
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from neatviz.base.units import counted, format_bytes
 from neatviz.render.canvas.drawing import Box, Group, Paint, Shape, Stroke, Text, rounded_corners
@@ -19,6 +20,7 @@ from neatviz.render.chip.floor_plan import Need, Place
 _PAD = 6
 _HEADER = 20
 _ROW = 19
+_SECOND_LINE = 14
 _TILE_GAP = 4
 _RADIUS = 6
 LOAD_TINT = 0.4
@@ -42,7 +44,15 @@ def processor_need(block: ProcessorBlock, placed: bool) -> Need:
 
 
 def _tile_height(tile: Tile) -> float:
-    return _ROW * (1 + len(tile.rows))
+    return _ROW * (1 + len(tile.rows)) + _SECOND_LINE * tile.is_narrow
+
+
+def narrowed(block: ProcessorBlock, width: float) -> ProcessorBlock:
+    def is_narrow(tile: Tile) -> bool:
+        both = text_width(tile.title[:200], bold=not tile.rows) + 8 + text_width(tile.time)
+        return bool(tile.time) and both > width - 4 * _PAD
+
+    return replace(block, tiles=[replace(tile, is_narrow=is_narrow(tile)) for tile in block.tiles])
 
 
 def tile_places(block: ProcessorBlock, place: Place) -> Iterator[tuple[Tile, Place]]:
@@ -57,7 +67,7 @@ def _filled(place: Place, top: float, load: float | None, colour: Colour, theme:
     if load:
         left, right = place.x, place.x + max(3, place.width * min(1, load))
         corners = [(left, top), (left, place.bottom), (right, place.bottom), (right, top)]
-        paint = Paint(mix(colour.line, theme.paper, LOAD_TINT))
+        paint = Paint(mix(theme.memory if colour.pattern else colour.line, theme.paper, LOAD_TINT))
         shapes.append(Stroke(corners[0], tuple(rounded_corners(corners, _RADIUS)), paint, closed=True))
     return shapes
 
@@ -72,7 +82,9 @@ def processor_shapes(
         right, under = place.x + place.width, place.y + _HEADER
         corners = [(place.x, under), (place.x, place.y), (right, place.y), (right, under)]
         shapes.append(Stroke(corners[0], tuple(rounded_corners(corners, _RADIUS)), Paint(colour.line), True))
-    outline = Paint(None, colour.line, 1.2)
+    outline = Paint(
+        None, theme.soft_ink if colour.pattern else colour.line, 1.2
+    )  # pale greys vanish in print
     shapes.append(Box(place.x, place.y, place.width, place.height, outline, _RADIUS))
     left, room = place.x + _PAD + 1, place.width - 2 * _PAD - 1
     label = block.label if text_width(block.label, bold=True) <= room else block.name
@@ -98,14 +110,11 @@ def tile_group(tile: Tile, place: Place, node_id: str, colour: Colour, theme: Th
             Text(left, y + 15, shorten(label, room, bold=True), theme.ink, bold=True),
         ]
         shapes.append(Group("stage", row, stage_row_id(node_id, position)))
-    # The name matters more than the time.
-    has_time = (
-        tile.time and text_width(tile.time) + 8 + min(44, text_width(tile.title[:40], bold=True)) <= room
-    )
-    room -= text_width(tile.time) + 8 if has_time else 0
+    room -= text_width(tile.time) + 8 if tile.time and not tile.is_narrow else 0
     title, y = shorten(tile.title, room, bold=not tile.rows), place.bottom - 5.3
-    shapes.append(Text(left, y, title, theme.soft_ink if tile.rows else theme.ink, bold=not tile.rows))
-    shapes += [Text(right, y, tile.time, theme.soft_ink, anchor="end")] if has_time else []
+    ink = theme.soft_ink if tile.rows else theme.ink
+    shapes.append(Text(left, y - _SECOND_LINE * tile.is_narrow, title, ink, bold=not tile.rows))
+    shapes += [Text(right, y, tile.time, theme.soft_ink, anchor="end")] if tile.time else []
     return Group("node", shapes, node_id, f"{tile.step.id}\n{tile.step.reason}")
 
 
@@ -127,20 +136,26 @@ def _columns(block: MemoryBlock, width: float) -> int:
     return max(1, min(len(block.holdings), int((width - _PAD) // (min(widest, 200) + _PAD))))
 
 
+def _holding_height(block: MemoryBlock, width: float) -> float:
+    """In a narrow memory, each size goes under its name."""
+    widest = max((text_width(each.title[:200]) + 78 for each in block.holdings), default=0)
+    return _ROW + _SECOND_LINE * (min(widest, 200) + 2 * _PAD > width)
+
+
 def memory_height(block: MemoryBlock, width: float) -> float:
     rows = -(-len(block.holdings) // _columns(block, width))
     lines = len(_status_lines(block, width)[1]) + bool(block.more)
-    return _HEADER + 16 * lines + rows * (_ROW + 3) + 3
+    return _HEADER + 16 * lines + rows * (_holding_height(block, width) + 3) + 3
 
 
 def _holding_places(block: MemoryBlock, place: Place) -> dict[str, Place]:
     """By the step that wrote it."""
     columns = _columns(block, place.width)
-    width = min(240, (place.width - _PAD) / columns - _PAD)
+    width, height = min(240, (place.width - _PAD) / columns - _PAD), _holding_height(block, place.width)
     top = place.y + _HEADER + 16 * len(_status_lines(block, place.width)[1])
     return {
         each.producer.id: Place(
-            place.x + _PAD + at % columns * (width + _PAD), top + at // columns * (_ROW + 3), width, _ROW
+            place.x + _PAD + at % columns * (width + _PAD), top + at // columns * (height + 3), width, height
         )
         for at, each in enumerate(block.holdings)
     }
@@ -161,12 +176,12 @@ def memory_shapes(
     for holding, own in zip(block.holdings, _holding_places(block, place).values(), strict=True):
         size, writer = format_bytes(holding.size_bytes), holding.producer
         stripe = theme.transfer if writer.is_transfer else colours[writer.resource].line
-        title = shorten(holding.title, own.width - 22 - text_width(size))
+        title = shorten(holding.title, own.width - 12 - (10 + text_width(size)) * (own.height == _ROW))
         pill: list[Shape] = [
             Box(own.x, own.y, own.width, own.height, Paint(theme.paper, theme.rule), 3),
             Box(own.x, own.y, 4, own.height, Paint(stripe), 1),
             Text(own.x + 9, own.y + 13.7, title, theme.ink),
-            Text(own.x + own.width - 5, own.y + 13.7, size, theme.soft_ink, anchor="end"),
+            Text(own.x + own.width - 5, own.bottom - 5.3, size, theme.soft_ink, anchor="end"),
         ]
         shapes.append(Group("buffer", pill, tooltip=f"{holding.title}: {size}, written by {writer.id}"))
     if block.more:

@@ -26,6 +26,7 @@ class Tile:
     rows: Mapping[str, str]  # each stage's label, by its name
     title: str
     time: str
+    is_narrow: bool = False  # its time needs a line of its own
 
 
 @dataclass(frozen=True)

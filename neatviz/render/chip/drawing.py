@@ -40,8 +40,9 @@ def chip_body(
     playable: bool = False,
 ) -> Drawing:
     """Unless `placed`, it is the bare chip. `playable` adds the unseen tracks and queues that the player uses."""
-    chip = describe_chip(route, placed=placed, timed=timed)
-    layout, look = _lay_out(chip, placed, width_px - 2 * _EDGE, _QUEUE_PX * playable), THEMES[theme]
+    described = describe_chip(route, placed=placed, timed=timed)
+    layout = _lay_out(described, placed, width_px - 2 * _EDGE, _QUEUE_PX * playable)
+    chip, look = layout.chip, THEMES[theme]
     floor, colours, ids = layout.floor, resource_colours(route.platform, theme), node_ids(route)
     shapes: list[Shape] = [Group("buses", list(_wiring(layout, look)))]
     for block in chip.processors:
@@ -67,8 +68,16 @@ def chip_body(
 
 
 def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _ChipLayout:
-    needs = [blocks.processor_need(block, placed) for block in chip.processors]
-    floor = floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
+    def plan_floor(chip: Chip) -> FloorPlan:
+        needs = [blocks.processor_need(block, placed) for block in chip.processors]
+        return floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
+
+    # A block's height depends on its width, so a first plan finds the widths.
+    places = plan_floor(chip).processors
+    chip = replace(
+        chip, processors=[blocks.narrowed(each, places[each.name].width) for each in chip.processors]
+    )
+    floor = plan_floor(chip)
     height = max(blocks.memory_height(block, floor.memories[block.name].width) for block in chip.memories)
     memories = {name: replace(place, height=height) for name, place in floor.memories.items()}
     return _ChipLayout(chip, replace(floor, memories=memories), copy_arrows(chip.copies, memories))
