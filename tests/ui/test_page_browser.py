@@ -151,7 +151,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
         page.goto(f"{server.url}/?sample=doorbell")
         settle(page)
         text = source(page)
-        typed = text_of(text).replace("label: Result}", "label: Result")
+        typed = text_of(text).replace("{op: output,", "{op: output,,")
         paste_over(text, typed)
         expect(page.locator(".fault-number")).to_have_text("14")
         switch_to(page, "Canvas")
@@ -161,6 +161,7 @@ def test_bad_text_outlasts_canvas_edits_and_a_restart(browser):
 
         server.stop()
         server.start()
+        expect(button(page, "download")).to_be_enabled()  # every button is disabled while there is no server
         expect(button(page, "undo")).to_be_disabled()  # a new session
         settle(page)
         expect(stage(page, "tap")).to_be_visible()
