@@ -56,8 +56,8 @@ def own_detector():
     builder, rng, heads = ModelBuilder(), np.random.default_rng(0), {}
     for kind, channels in (("box", 64), ("class", 3)):
         for stride in (8, 16, 32):
-            weight = rng.normal(0, 0.1, (channels, 3, stride, stride))
-            builder.add("Conv", "images", weight, strides=[stride] * 2, output=f"{kind}{stride}")
+            pooled = builder.add("MaxPool", "images", kernel_shape=[stride] * 2, strides=[stride] * 2)
+            builder.add("Conv", pooled, rng.normal(0, 0.1, (channels, 3, 1, 1)), output=f"{kind}{stride}")
             heads[f"{kind}{stride}"] = (1, channels, 640 // stride, 640 // stride)
     return builder.finish("own", {"images": (1, 3, 640, 640)}, heads)
 

@@ -28,7 +28,7 @@ def check_everywhere(lesson: Lesson) -> str:
         if broken:
             error = InputError(
                 f"The claim '{broken[0]}' does not hold{_where(position)}.",
-                "Mend it, or narrow it with 'when'.",
+                "Fix it, or narrow it with 'when'.",
             )
             raise lesson.origin.locate(error, "claims", str(lesson.file.claims.index(broken[0])))
         telling = tell(lesson, position)  # its placeholders may name a step that only some positions have

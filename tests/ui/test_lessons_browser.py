@@ -54,7 +54,7 @@ def test_from_the_list_to_a_bar_a_link_and_the_editor(open_page):
     settle(page)
     assert stage_names(page) == ["a", "b", "work", "result"]
     page.get_by_role("tab", name="GPU").click()
-    expect(page.locator(".nv-tiles")).to_contain_text("16,384")  # 2,048² threads in blocks of 256
+    expect(page.locator(".tab-stats")).to_contain_text("16,384")  # 2,048² threads in blocks of 256
 
 
 def test_a_students_link_holds_their_pins(open_page):

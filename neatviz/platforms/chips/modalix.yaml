@@ -203,6 +203,7 @@ processors:
   M4:
     role: Dispatch
     about: A small core that passes messages between the A65 and the accelerators. It never runs a stage.
+    memories: [DRAM]
     runs: {}
   Encoder:
     about: The video encoder, for H.264, H.265 and MJPEG.

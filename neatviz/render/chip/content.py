@@ -110,8 +110,15 @@ def _processor(
     status = "" if load is None else f"{percent(load)} busy"
     if (processor.lanes or 1) > 1 and (own or not steps):
         status += ", " * bool(status) + f"{processor.lanes} steps at a time"
-    label, memories = route.platform.label(name), frozenset(processor.memories)
+    label, memories = route.platform.label(name), frozenset({*processor.memories, *_pools(route, name)})
     return ProcessorBlock(name, label, processor.about, memories, tiles, len(own) - len(tiles), load, status)
+
+
+def _pools(route: RouteGraph, processor: str) -> Iterator[str]:
+    """The memories that hold the buffer pools of its kinds of work, which it must reach too."""
+    for kind, cost in route.platform.per_stream.items():
+        if cost.pool_in and processor in route.platform.preferred(kind):
+            yield cost.pool_in
 
 
 def stage_rows(route: RouteGraph, step: Step) -> dict[str, str]:

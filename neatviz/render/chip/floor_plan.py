@@ -136,6 +136,9 @@ def _least_width(stack: Sequence[Need]) -> float:
 def _widths(stacks: Sequence[Sequence[Need]], width: float) -> list[float]:
     """Spare room goes first to the text that needs it, and then to the busy processors."""
     widths = [_least_width(stack) for stack in stacks]
+    if _across(widths) > width:
+        even = max(_NARROWEST_MEMORY, (width + GAP) / len(stacks) - GAP)
+        widths = [min(own, even) for own in widths]
     wanted = [min(_WIDEST_BUSY, max(need.width for need in stack)) for stack in stacks]
     roomy = [_WIDEST_BUSY if any(need.is_busy for need in stack) else 0 for stack in stacks]
     for goals in (wanted, roomy):

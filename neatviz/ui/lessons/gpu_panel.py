@@ -9,6 +9,7 @@ from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.teaching.gpu.blocks import example_thread
 from neatviz.teaching.gpu.step import TERMS, launch_of, launch_stats, step_pictures
 from neatviz.ui.lessons import markup
+from neatviz.ui.tabs.parts import show_stats, show_table
 from neatviz.ui.widgets import note
 
 
@@ -21,7 +22,7 @@ def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
     others = sum(each.cost.gpu is not None for each in route.steps) > 1
     choice = " Select another GPU step in the route to look inside it." * others
     note(f"Inside '{step_title(route, step)}' on {step.resource}, as modelled.{choice}")
-    markup.tiles(launch_stats(gpu, run))
+    show_stats(launch_stats(gpu, run))
     # Streamlit's number field holds no more than JavaScript's whole numbers.
     last = min(run.blocks * math.prod(run.launch.block), 2**53) - 1
     key = f"gpu_thread:{step.id}:{run.grid}:{run.launch.block}"
@@ -34,4 +35,4 @@ def gpu_panel(route: RouteGraph, step: Step, theme: str) -> None:
                     st.number_input("Follow thread", 0, last, example_thread(run), key=key, width=200)
     markup.paragraphs("\n".join(["How these set its time", *step.cost.arithmetic()]), "arithmetic")
     with st.expander("CUDA's and OpenCL's words"):
-        markup.table(("CUDA", "OpenCL", "Meaning"), TERMS)
+        show_table(("CUDA", "OpenCL", "Meaning"), TERMS)

@@ -1,8 +1,6 @@
-"""The few pieces of HTML that lessons and the GPU panel share. All text is escaped here."""
+"""The few pieces of HTML that lessons and the GPU panel share."""
 
-from collections.abc import Iterable, Sequence
 from functools import cache
-from html import escape
 from pathlib import Path
 
 import streamlit as st
@@ -44,21 +42,3 @@ def paragraphs(text: str, style: str) -> None:
 
 def figure(picture: Picture) -> None:
     st.html(figure_html(picture.title, picture.caption, svg_text(picture.drawing).encode(), "image/svg+xml"))
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    def cells(tag: str, row: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-
-    st.html(
-        f'<table class="nv-table">{cells("th", header)}{"".join(cells("td", row) for row in rows)}</table>'
-    )
-
-
-def tiles(entries: Iterable[tuple[str, str, str]]) -> None:
-    """A row of numbers, each with a name above and a remark below."""
-    parts = (
-        f"<div><span>{escape(name)}</span><b>{escape(value)}</b><span>{escape(remark)}</span></div>"
-        for name, value, remark in entries
-    )
-    st.html(f'<div class="nv-tiles">{"".join(parts)}</div>')

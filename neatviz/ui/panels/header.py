@@ -19,10 +19,10 @@ from neatviz.ui.view import View
 from neatviz.ui.widgets import bound
 
 _STRATEGY_AIMS = {
-    "rules": "as documented",
-    "latency": "soonest",
+    "rules": "usual processors",
+    "latency": "quickest frame",
     "throughput": "most fps",
-    "heft": "textbook",
+    "heft": "textbook method",
 }
 
 
@@ -84,6 +84,6 @@ def _strategy_switch(editor: Editor) -> None:
         format_func=lambda strategy: f"{strategy}: {_STRATEGY_AIMS[strategy]}",
         icon=":material/route:",
         label_visibility="collapsed",
-        width=205,
+        width=215,
         **bound("strategy", editor.graph.strategy, switch),
     )

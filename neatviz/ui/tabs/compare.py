@@ -1,5 +1,8 @@
 """The Compare tab: this plan against one that was kept or against measured times, and this graph on every platform."""
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from neatviz.analysis.carriers import Carrier, best_carrier
@@ -115,33 +118,22 @@ def _routes(comparison: Comparison, baseline_key: str, view: View) -> None:
 def _headline(comparison: Comparison) -> None:
     before, after = comparison.before, comparison.after
 
-    def was(text: str, old: float | None, new: float | None) -> str:
-        if old == new:
-            return "as in the baseline"
-        return f"was {text}" + (f" ({new / old - 1:+.0%})" if old and new else "")
+    def stat(
+        title: str, worded: Callable[[Any], str], old: float | None, new: float | None
+    ) -> tuple[str, str, str]:
+        change = f" ({new / old - 1:+.0%})" if old and new else ""
+        return title, worded(new), "as in the baseline" if old == new else f"was {worded(old)}{change}"
 
+    copied = stat("Copied for each frame", format_bytes, before.transfer_bytes, after.transfer_bytes)
+    if untimed := (*before.untimed, *after.untimed):
+        show_stats([("Times", "Cannot tell", f"the work of '{untimed[0]}' is unknown"), copied])
+        return
     show_stats(
         [
-            (
-                "One frame alone",
-                format_ms(after.latency_ms),
-                was(format_ms(before.latency_ms), before.latency_ms, after.latency_ms),
-            ),
-            (
-                "One stream, at most",
-                format_fps(after.throughput_fps),
-                was(format_fps(before.throughput_fps), before.throughput_fps, after.throughput_fps),
-            ),
-            (
-                "Copied for each frame",
-                format_bytes(after.transfer_bytes),
-                was(format_bytes(before.transfer_bytes), before.transfer_bytes, after.transfer_bytes),
-            ),
-            (
-                "One stream is limited by",
-                _bottleneck(after),
-                f"was {_bottleneck(before)}",
-            ),
+            stat("One frame alone", format_ms, before.latency_ms, after.latency_ms),
+            stat("One stream, at most", format_fps, before.throughput_fps, after.throughput_fps),
+            copied,
+            ("One stream is limited by", _bottleneck(after), f"was {_bottleneck(before)}"),
         ]
     )
 

@@ -94,7 +94,15 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
     for warning in [each for each in sweep_warnings(points) if each not in view.route.warnings][:3]:
         st.warning(plain(warning))
     if len(failed) < len(points):
-        chart(interactive.sweep_figure(", ".join(paths), points, view.theme), "sweep")
+        figure, svg = kept(
+            "sweep",
+            (key, view.theme),
+            lambda: (
+                interactive.sweep_figure(", ".join(paths), points, view.theme),
+                svg_text(sweep_drawing(view.route.graph.name, ", ".join(paths), points, "light")),
+            ),
+        )
+        chart(figure, "sweep")
         header = (
             "Verdict",
             "One frame alone",
@@ -107,7 +115,7 @@ def _show_sweep(view: View, paths: Sequence[str], values: Sequence[float]) -> No
         show_table(("Value", *header), map(_row, points))
         st.download_button(
             "Download the chart as SVG",
-            svg_text(sweep_drawing(view.route.graph.name, ", ".join(paths), points, "light")),
+            svg,
             "sweep.svg",
             "image/svg+xml",
             key="sweep_download",

@@ -37,6 +37,8 @@ def waterfall_tab(view: View) -> None:
 
 def _caption(route: RouteGraph) -> str:
     """It sets this frame's time against the verdict's, which is on the same screen."""
+    if route.untimed:
+        return f"The work of '{route.untimed[0]}' is unknown, so the bars are too short."
     alone = f"One frame alone takes {format_ms(route.latency_ms)}, with {transfers(route)}."
     if route.graph.run.streams == 1:
         return f"{alone} Click a bar for details."
