@@ -207,13 +207,21 @@ class Tessellate(TileOp):
     tile: Tile | None = Field(
         None, title="Tile size", description="[height, width, channels]; 32 by 32 pixels unless given."
     )
+    channels_first: bool = Field(
+        False,
+        description="Takes [N, C, H, W], and cuts its rows and columns. Else the last three axes are cut.",
+    )
 
     def infer(self, inputs: Types) -> Ports:
         given = _untiled(inputs[0])
         require(ITEM_BYTES[given.dtype] <= 4, "elements of 4 bytes at most", given, "Cast it first.")
         require(bool(given.shape), "at least one axis", given, "Reshape it first.")
-        tile = self.tile or (32, 32, given.shape[-1])
-        return {"out": tiled_type(given, Tiling(given.shape, tile, self.align_c16, self.cblock))}
+        require(
+            len(given.shape) == 4 or not self.channels_first, "four axes", given, "Remove 'channels_first'."
+        )
+        tile = self.tile or (32, 32, given.shape[1 if self.channels_first else -1])
+        tiling = Tiling(given.shape, tile, self.align_c16, self.cblock, self.channels_first)
+        return {"out": tiled_type(given, tiling)}
 
     def run(self, call: Call) -> list[Tensor]:
         tiled = replace(call.outputs[0], quantization=call.type.quantization)

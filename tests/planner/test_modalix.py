@@ -1,10 +1,12 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 
 import neatviz
 from neatviz.loading import samples
+from neatviz.ops.boundary import untile_array
 from tests.graphs import chain, graph, plan, random_vision
 
 TENSOR = ("in", "input", {"shape": [64, 64, 3], "dtype": "float32"})
@@ -169,3 +171,11 @@ def test_plans_pickle_and_ignore_the_layout():
     stages = chain(*CAMERA, *DETECT)
     route = pickle.loads(pickle.dumps(neatviz.plan(graph(stages, layout={"cam": [5, 7]}))))
     assert json.dumps(route.to_dict()) == json.dumps(plan(stages).to_dict())
+
+
+def test_an_input_with_its_channels_first_is_cut_into_squares_of_whole_pixels():
+    route = neatviz.plan(neatviz.load("doorbell"))
+    stored = neatviz.execute(route, inspect=True).buffers["rgb.out"]
+    pixels = np.moveaxis(untile_array(stored.array, stored.type.tiling, "int8")[0], 0, -1)
+    squares = pixels.reshape(10, 32, 10, 32, 3).swapaxes(1, 2)
+    assert pixels.shape == (320, 320, 3) and np.array_equal(stored.array, squares.ravel())

@@ -102,8 +102,11 @@ class Boundary:
             and ITEM_BYTES[self.builder.types[tensor].dtype] <= 4
         ):
             tiles = self.contract.input_tiles
-            tile = (tiles.height, tiles.width, given.shape[-1])
-            cut = Tessellate(tile=tile, align_c16=tiles.align_c16, cblock=tiles.cblock)
+            is_turned = len(given.shape) == 4 and _has_channels_first(given, wanted)
+            tile = (tiles.height, tiles.width, given.shape[1 if is_turned else -1])
+            cut = Tessellate(
+                tile=tile, align_c16=tiles.align_c16, cblock=tiles.cblock, channels_first=is_turned
+            )
             tensor = self._insert(cut, tensor, prefix, "pre", suffix, "it reads tiles (no mla_tess)")
         return tensor
 
