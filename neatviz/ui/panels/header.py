@@ -1,12 +1,15 @@
 """The top row: where a graph comes from, what it is planned for, and where it goes."""
 
+from dataclasses import replace
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from neatviz.graph.graph import STRATEGIES
 from neatviz.render.options import Options
 from neatviz.ui.panels.export_menu import export_menu
 from neatviz.ui.panels.gallery import gallery
-from neatviz.ui.panels.sharing import download_button, share_menu
+from neatviz.ui.panels.sharing import share_menu
 from neatviz.ui.panels.upload_menu import upload_menu
 from neatviz.ui.session import Session
 from neatviz.ui.state import actions
@@ -16,14 +19,15 @@ from neatviz.ui.view import View
 from neatviz.ui.widgets import bound
 
 _STRATEGY_AIMS = {
-    "rules": "as documented",
-    "latency": "soonest",
+    "rules": "usual processors",
+    "latency": "quickest frame",
     "throughput": "most fps",
-    "heft": "textbook",
+    "heft": "textbook method",
 }
 
 
-def header(session: Session, view: View | None) -> None:
+def header(session: Session, view: View | None) -> DeltaGenerator:
+    """Returns the place for Download, whose text is slow to write for a large graph."""
     editor = session.editor
     with st.container(key="header", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html('<h1 class="nv-brand">neat<span>viz</span></h1>', width="content")
@@ -36,21 +40,15 @@ def header(session: Session, view: View | None) -> None:
             "Redo", icon=":material/redo:", key="redo", on_click=editor.redo, disabled=not editor.future
         )
         upload_menu(session)
-        download_button(editor.work, "download")
+        download_slot = st.container(width="content")
         share_menu(editor.work)
         if view:
-            export_menu(
-                view,
-                Options(
-                    view=session.route_view,
-                    theme=view.theme,
-                    detail=session.route_detail,
-                    group=session.route_group,
-                ),
-            )
+            on_screen = Options(group=session.route_group, detail=session.route_detail, theme=view.theme)
+            export_menu(view, replace(on_screen, view=session.route_view))
         else:
             st.button("Export", icon=":material/ios_share:", disabled=True)
         st.button("Lessons", icon=":material/school:", key="lessons", on_click=_go_to_lessons)
+    return download_slot
 
 
 def _go_to_lessons() -> None:
@@ -86,6 +84,6 @@ def _strategy_switch(editor: Editor) -> None:
         format_func=lambda strategy: f"{strategy}: {_STRATEGY_AIMS[strategy]}",
         icon=":material/route:",
         label_visibility="collapsed",
-        width=205,
+        width=215,
         **bound("strategy", editor.graph.strategy, switch),
     )
