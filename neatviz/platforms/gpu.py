@@ -120,7 +120,7 @@ def plan_launch(
         raise NoRouteError(f"its launch cannot start: {_refusal(gpu, launch, held)}")
     grid, warp_threads = _grid(threads, launch.block, shape), min(gpu.warp_size, math.prod(launch.block))
     blocks_each = -(-math.prod(grid) // gpu.compute_units)
-    lanes_offered = blocks_each * gpu.compute_units * held.warps_per_block * gpu.warp_size
+    fill, hiding = _fill_and_hiding(gpu, held, threads, blocks_each)
     return GpuLaunch(
         launch,
         threads,
@@ -128,8 +128,8 @@ def plan_launch(
         held,
         coalescing(gpu, element_bytes, launch.stride, launch.offset_bytes, warp_threads),
         waves=-(-blocks_each // held.blocks),
-        fill=threads / lanes_offered,
-        hiding=min(1.0, min(held.blocks, blocks_each) * held.warps_per_block / gpu.warps_to_hide_latency),
+        fill=fill,
+        hiding=hiding,
         warp_threads=warp_threads,
     )
 
@@ -175,8 +175,13 @@ def _refusal(gpu: Gpu, launch: Launch, held: Occupancy) -> str:
 
 def share_of_peak(gpu: Gpu, run: GpuLaunch, threads: float) -> float:
     """How much of the GPU's peak so many threads reach, in blocks like the launch's."""
-    threads, held = max(1, threads), run.occupancy
+    threads = max(1, threads)
     blocks_each = math.ceil(threads / math.prod(run.launch.block) / gpu.compute_units)
+    return math.prod(_fill_and_hiding(gpu, run.occupancy, threads, blocks_each))
+
+
+def _fill_and_hiding(gpu: Gpu, held: Occupancy, threads: float, blocks_each: int) -> tuple[float, float]:
+    """As in GpuLaunch, with so many blocks for each compute unit."""
     lanes_offered = blocks_each * gpu.compute_units * held.warps_per_block * gpu.warp_size
-    hiding = min(1.0, min(held.blocks, blocks_each) * held.warps_per_block / gpu.warps_to_hide_latency)
-    return threads / lanes_offered * hiding
+    warps = min(held.blocks, blocks_each) * held.warps_per_block
+    return threads / lanes_offered, min(1.0, warps / gpu.warps_to_hide_latency)

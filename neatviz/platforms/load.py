@@ -112,7 +112,7 @@ def _document(choice: Any, files: Resolver, depth: int) -> tuple[dict[str, Any],
     changed = [path for path, value in numbers_in(merged) if before.get(path) != value]
     own, inherited = document.get("sources", {}), base.get("sources", {})
     if isinstance(own, Mapping) and isinstance(inherited, Mapping):
-        yours = {**own, **dict.fromkeys(set(changed) - own.keys(), "given: your own number.")}
+        yours = {**own, **{path: "given: your own number." for path in changed if path not in own}}
         merged["sources"] = yours | {key: value for key, value in inherited.items() if key not in yours}
     return merged, origin
 

@@ -31,7 +31,9 @@ class Wiring:
         for link in platform.links:
             for hop in permutations(dict.fromkeys(link.between), 2):
                 if link.carries(*hop):
-                    self.links.setdefault((hop[0], hop[1]), []).append(link)
+                    self.links.setdefault(hop, []).append(link)
+        self._hop_ns: dict[tuple[Hop, int], int] = {}
+        self._least_ns: dict[tuple[tuple[str, ...], str, int], int | None] = {}
         joined: nx.DiGraph[str] = nx.DiGraph()
         joined.add_nodes_from(platform.memories)
         # Each hop outweighs any time, which only breaks ties.
@@ -43,7 +45,19 @@ class Wiring:
         self._deliveries: dict[tuple[str, tuple[str, ...], int], Delivery | None] = {}
 
     def hop_ns(self, hop: Hop, size_bytes: int) -> int:
-        return min(transfer_cost(self.platform, link, size_bytes).total_ns for link in self.links[hop])
+        if (key := (hop, size_bytes)) not in self._hop_ns:
+            costs = (transfer_cost(self.platform, link, size_bytes) for link in self.links[hop])
+            self._hop_ns[key] = min(cost.total_ns for cost in costs)
+        return self._hop_ns[key]
+
+    def least_ns(self, homes: tuple[str, ...], reader: str, size_bytes: int) -> int | None:
+        """The quickest that a buffer in any of these memories can reach a processor over idle links, if it can."""
+        if (key := (homes, reader, size_bytes)) not in self._least_ns:
+            targets = self.platform.processors[reader].memories
+            paths = (self.paths[home][to] for home in homes for to in targets if to in self.paths[home])
+            times = (sum(self.hop_ns(hop, size_bytes) for hop in path) for path in paths)
+            self._least_ns[key] = min(times, default=None)
+        return self._least_ns[key]
 
     def holds(self, memory: str, size_bytes: int) -> bool:
         capacity = self.platform.memories[memory].capacity_bytes

@@ -1,14 +1,15 @@
 """Pass 7: verify a finished route against its graph and platform. It shares no logic with the planner."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from neatviz.route.route_graph import Buffer, PassRecord, RouteGraph, Step
+from neatviz.route.route_graph import PassRecord, RouteGraph, Step
 
 
 def check_route(route: RouteGraph) -> list[str]:
     """Every rule that the route breaks."""
-    checks = (_stages, _flow, _reach, _lanes, _room, _policies)
+    checks = (_stages, _flow, _reach, _lanes, _room, _overwrites, _policies)
     return [fault for check in checks for fault in check(route)]
 
 
@@ -89,7 +90,6 @@ def _lanes(route: RouteGraph) -> Iterator[str]:
 
 
 def _room(route: RouteGraph) -> Iterator[str]:
-    """Segments fit their memories, and no step writes over a buffer that is still to be read."""
     used: Counter[str] = Counter()
     for (memory, _), size_bytes in route.segment_sizes().items():
         used[memory] += size_bytes
@@ -97,23 +97,30 @@ def _room(route: RouteGraph) -> Iterator[str]:
         capacity = route.platform.memories[memory].capacity_bytes
         if capacity is not None and size_bytes > capacity:
             yield f"{memory} holds {size_bytes} bytes, over its capacity"
+
+
+def _overwrites(route: RouteGraph) -> Iterator[str]:
+    """No step writes over a buffer that is still to be read."""
     needed_until: dict[str, tuple[int, int]] = {}
     for position, step in enumerate(route.steps):
         for name in step.inputs + step.outputs:
             owner = route.storage(name).id
             needed_until[owner] = (position, max(step.end_ns, needed_until.get(owner, (0, 0))[1]))
-    live: list[Buffer] = []
+    # For each segment: the start, end and name of the buffers that lie there whole, by address.
+    contents: defaultdict[tuple[str, str], list[tuple[int, int, str]]] = defaultdict(list)
     for position, step in enumerate(route.steps):
-        live = [b for b in live if needed_until[b.id][0] >= position or needed_until[b.id][1] > step.start_ns]
         for buffer in map(route.buffer.__getitem__, step.outputs):
             if buffer.view_of is None and buffer.size_bytes:
-                yield from (f"{buffer.id} overwrites {other.id}" for other in live if _overlap(buffer, other))
-                live.append(buffer)
-
-
-def _overlap(a: Buffer, b: Buffer) -> bool:
-    apart = a.offset_bytes >= b.offset_bytes + b.size_bytes or b.offset_bytes >= a.offset_bytes + a.size_bytes
-    return not apart and (a.memory, a.segment) == (b.memory, b.segment)
+                there = contents[buffer.memory, buffer.segment]
+                start, end = buffer.offset_bytes, buffer.offset_bytes + buffer.size_bytes
+                under = slice(
+                    bisect_right(there, start, key=lambda entry: entry[1]),
+                    bisect_left(there, end, key=lambda entry: entry[0]),
+                )
+                for *_, name in there[under]:
+                    if needed_until[name][0] >= position or needed_until[name][1] > step.start_ns:
+                        yield f"{buffer.id} overwrites {name}"
+                there[under] = [(start, end, buffer.id)]
 
 
 def _policies(route: RouteGraph) -> Iterator[str]:

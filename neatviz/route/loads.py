@@ -36,17 +36,21 @@ class Loads:
         return {name: max(load, self.longest_step.get(name, load)) for name, load in self.per_lane.items()}
 
 
-def mean_busy_ns(step: Timed) -> Fraction:
-    return Fraction(step.cost.busy_ns, step.every)
-
-
 def sum_loads(steps: Iterable[Timed], platform: Platform) -> Loads:
-    per_lane: dict[str, Fraction] = {}
-    longest: dict[str, Fraction] = {}
+    # Fractions are slow, so steps that are divided alike are summed first, in whole numbers.
+    totals_ns: dict[tuple[str, Every, int | None], int] = {}  # by resource, `every` and lanes
+    longest_ns: dict[tuple[str, Every], int] = {}
     for step in steps:
-        busy, lanes = mean_busy_ns(step), platform.lanes(step.resource)
-        per_lane[step.resource] = per_lane.get(step.resource, Fraction()) + (busy / lanes if lanes else 0)
-        longest[step.resource] = max(longest.get(step.resource, busy), busy)
+        resource, every, busy_ns = step.resource, step.every, step.cost.busy_ns
+        key = (resource, every, platform.lanes(resource))
+        totals_ns[key] = totals_ns.get(key, 0) + busy_ns
+        longest_ns[resource, every] = max(longest_ns.get((resource, every), 0), busy_ns)
         for memory, time in step.traffic_ns.items():
-            per_lane[memory] = per_lane.get(memory, Fraction()) + Fraction(time, step.every)
-    return Loads(per_lane, longest)
+            totals_ns[memory, every, 1] = totals_ns.get((memory, every, 1), 0) + time
+    loads = Loads({}, {})
+    for (name, every, lanes), time in totals_ns.items():
+        share = Fraction(time, every * lanes) if lanes else Fraction()
+        loads.per_lane[name] = loads.per_lane.get(name, 0) + share
+    for (name, every), time in longest_ns.items():
+        loads.longest_step[name] = max(loads.longest_step.get(name, Fraction()), Fraction(time, every))
+    return loads

@@ -1,11 +1,14 @@
 """The buffers that each frame allocates: how large, for how long, and where they may spill."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from neatviz.graph.graph import RunSettings
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
+from neatviz.simulator.flows import Flow
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,20 @@ def _spill_targets(route: RouteGraph, buffer: Buffer, users: Sequence[Step]) -> 
         reached = reach(reader, writes=False) if others else ()
         others = [name for name in others if name in reached]
     return tuple(others)
+
+
+def most_alive(route: RouteGraph, allocation: Allocation, flow: Flow, settings: RunSettings) -> float:
+    """How many of one stream's frames can hold it at once, as full queues stop its writer. Infinite if unsure."""
+    frames = 0
+    for user in allocation.users:
+        step, cost = route.steps[user], route.steps[user].cost
+        is_irregular = step.every != 1 or step.queueing or cost.batch or settings.seed is not None
+        if is_irregular or user in flow.behind or (cost.wait_ns and not cost.busy_ns):
+            return math.inf
+        frames += 1 + (
+            cost.wait_ns and math.ceil(cost.wait_ns / cost.busy_ns)
+        )  # started, and not yet finished
+    return frames + (len(allocation.users) - 1) * settings.queue_depth
 
 
 def peak_bytes(route: RouteGraph, allocations: Sequence[Allocation]) -> Counter[str]:

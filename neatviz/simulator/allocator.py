@@ -8,10 +8,12 @@ that frame can always finish. Any other allocation is borrowed from what is left
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 
+from neatviz.graph.graph import RunSettings
 from neatviz.graph.rate import Every, runs_on
 from neatviz.route.route_graph import RouteGraph
-from neatviz.simulator.allocations import Allocation, find_allocations, peak_bytes
+from neatviz.simulator.allocations import Allocation, find_allocations, most_alive, peak_bytes
 from neatviz.simulator.flows import Flow
 
 
@@ -24,11 +26,14 @@ class _Pool:
     frames: deque["FrameMemory"] = field(default_factory=deque)  # with allocations to come, oldest first
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, order=True)
 class _Held:
-    memory: str
-    users_left: int
-    borrowed: bool
+    """They sort by writer."""
+
+    writer: int
+    memory: str = field(compare=False)
+    users_left: int = field(compare=False)
+    borrowed_bytes: int = field(compare=False)
 
 
 @dataclass(slots=True, eq=False)
@@ -38,17 +43,23 @@ class FrameMemory:
     number: int  # among those that entered its stream
     to_come: dict[str, int]  # for each memory, a bit for each step of the route that will allocate there
     held: dict[Allocation, _Held] = field(default_factory=dict)
+    loans: dict[str, list[_Held]] = field(
+        default_factory=dict
+    )  # heaps of what it borrowed in its planned memory
     spilled: dict[Allocation, str] = field(default_factory=dict)
     left: set[int] = field(default_factory=set)  # the steps of branches that it was kept out of
 
-    def is_next(self, allocation: Allocation) -> bool:
-        """Whether every step that the plan has before its writer has allocated in its memory."""
-        return not self.to_come[allocation.buffer.memory] & ((1 << allocation.writer) - 1)
+    def is_next(self, writer: int, memory: str) -> bool:
+        """Whether every step that the plan has before the writer has allocated in the memory."""
+        return not self.to_come[memory] & ((1 << writer) - 1)
 
 
 class Allocator:
-    def __init__(self, route: RouteGraph, flows: Sequence[Flow], most_frames: int) -> None:
-        """Memories that `most_frames` at once could not fill are not tracked."""
+    def __init__(self, route: RouteGraph, flows: Sequence[Flow], settings: RunSettings, frames: int) -> None:
+        """Memories that all of the run's frames at once could not fill are not tracked.
+
+        In one that the queues keep from filling, steps still take their turn, but no bytes are counted.
+        """
         self.pools: dict[str, _Pool] = {}
         self.writes: dict[int, list[Allocation]] = {}  # by position in the route
         self.uses: dict[int, list[Allocation]] = {}
@@ -59,24 +70,40 @@ class Allocator:
             return
         allocations, flow_of = find_allocations(route), {i: flow for flow in flows for i in flow.steps}
         peaks = [peak_bytes(route, [a for a in allocations if flow_of[a.writer] is flow]) for flow in flows]
+        all_bytes, queued_bytes = Counter[str](), Counter[str]()  # the most that one stream could hold
+        for each in allocations:
+            alive = int(min(frames, most_alive(route, each, flow_of[each.writer], settings)))
+            for name in (each.buffer.memory, *each.spills_to):
+                all_bytes[name] += frames * each.buffer.size_bytes
+                queued_bytes[name] += alive * each.buffer.size_bytes
         for name, memory in route.platform.memories.items():
             if memory.capacity_bytes is not None:
                 reserve = max(peak[name] for peak in peaks)
                 # Where the weights leave no room for even one frame, the verdict says so, and frames go singly.
                 room = max(reserve, memory.capacity_bytes - route.weight_bytes[name])
-                possible = (a for a in allocations if name == a.buffer.memory or name in a.spills_to)
-                if most_frames * sum(a.buffer.size_bytes for a in possible) > room - reserve:
+                if settings.streams * all_bytes[name] > room - reserve:
                     self.pools[name] = _Pool(room, room - reserve)
+        may_fill = {
+            name
+            for name, pool in self.pools.items()
+            if settings.streams * queued_bytes[name] > pool.lendable_bytes
+        }
         for allocation in (a for a in allocations if a.buffer.memory in self.pools):
-            self.writes.setdefault(allocation.writer, []).append(allocation)
-            # Behind a `latest` queue nothing is known in advance, so a step there lets go even when it skips.
-            behind = flow_of[allocation.writer].behind
-            rates = (route.steps[user].every for user in allocation.users if user not in behind)
-            self._occasional[allocation] = [every for every in rates if every != 1]
+            self.writes.setdefault(allocation.writer, [])
             for user in allocation.users:
-                self.uses.setdefault(user, []).append(allocation)
-            steps, home = self._to_come[flow_of[allocation.writer]], allocation.buffer.memory
-            steps[home] = steps.get(home, 0) | 1 << allocation.writer
+                self.uses.setdefault(user, [])
+            if allocation.buffer.memory in may_fill:
+                self._count(route, allocation, flow_of[allocation.writer])
+
+    def _count(self, route: RouteGraph, allocation: Allocation, flow: Flow) -> None:
+        self.writes[allocation.writer].append(allocation)
+        # Behind a `latest` queue nothing is known in advance, so a step there lets go even when it skips.
+        rates = (route.steps[user].every for user in allocation.users if user not in flow.behind)
+        self._occasional[allocation] = [every for every in rates if every != 1]
+        for user in allocation.users:
+            self.uses[user].append(allocation)
+        steps, home = self._to_come[flow], allocation.buffer.memory
+        steps[home] = steps.get(home, 0) | 1 << allocation.writer
 
     def new_frame(self, flow: Flow, number: int) -> FrameMemory:
         return FrameMemory(number, dict(self._to_come[flow]))
@@ -103,14 +130,19 @@ class Allocator:
         for memory in (home, *allocation.spills_to):
             if pool := self.pools.get(memory):
                 is_oldest = not pool.frames or pool.frames[0] is frame
-                borrowed = not (memory == home and is_oldest and frame.is_next(allocation))
+                borrowed = not (memory == home and is_oldest and frame.is_next(allocation.writer, home))
                 if size_bytes > pool.free_bytes or (borrowed and size_bytes > pool.lendable_bytes):
                     continue
                 pool.free_bytes -= size_bytes
                 pool.lendable_bytes -= size_bytes * borrowed
-                skipping = sum(not runs_on(every, frame.number) for every in self._occasional[allocation])
-                users = len(allocation.users) - skipping - len(frame.left.intersection(allocation.users))
-                frame.held[allocation] = _Held(memory, users, borrowed)
+                users = len(allocation.users)
+                for every in self._occasional[allocation]:
+                    users -= not runs_on(every, frame.number)
+                if frame.left:
+                    users -= len(frame.left.intersection(allocation.users))
+                held = frame.held[allocation] = _Held(allocation.writer, memory, users, size_bytes * borrowed)
+                if borrowed and memory == home:
+                    heappush(frame.loans.setdefault(home, []), held)
             if memory != home:
                 frame.spilled[allocation] = memory
             return True
@@ -129,11 +161,13 @@ class Allocator:
 
     def _end_loans(self, oldest: FrameMemory, memory: str) -> None:
         """What the oldest frame holds by the plan is part of the reserve, and so is no longer borrowed."""
-        for allocation, held in oldest.held.items():
-            by_plan = held.memory == memory == allocation.buffer.memory
-            if held.borrowed and by_plan and oldest.is_next(allocation):
-                held.borrowed = False
-                self.pools[memory].lendable_bytes += allocation.buffer.size_bytes
+        loans = oldest.loans.get(memory)
+        while loans and oldest.is_next(loans[0].writer, memory):
+            self._repay(heappop(loans))
+
+    def _repay(self, held: _Held) -> None:
+        self.pools[held.memory].lendable_bytes += held.borrowed_bytes
+        held.borrowed_bytes = 0
 
     def finished(self, frame: FrameMemory, step: int) -> None:
         for allocation in self.uses[step] if step not in frame.left else ():
@@ -153,9 +187,8 @@ class Allocator:
 
     def _free(self, frame: FrameMemory, allocation: Allocation) -> None:
         if held := frame.held.pop(allocation, None):
-            pool, size_bytes = self.pools[held.memory], allocation.buffer.size_bytes
-            pool.free_bytes += size_bytes
-            pool.lendable_bytes += size_bytes * held.borrowed
+            self.pools[held.memory].free_bytes += allocation.buffer.size_bytes
+            self._repay(held)
 
 
 def spill_traffic_ns(route: RouteGraph, allocation: Allocation, target: str) -> Mapping[str, int]:

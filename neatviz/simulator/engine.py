@@ -246,6 +246,7 @@ class Engine:
         if unit.gathering or unit.busy_times_ns:
             unit.runs_ns.append((unit.busy_ns, unit.total_ns))
         unit.started += 1
+        unit.awaits_met = 0
         unit.starts_ns.append(now)
         self.to_check += unit.wakes_on_start
         # A skipped frame must not overtake the result before it.
@@ -267,6 +268,7 @@ class Engine:
             self.allocator.finished(unit.stream.memory[unit.done], unit.position)
             self._retry_allocations()
         unit.done += 1
+        unit.readers_met = 0
         for queue in unit.closes:
             self._land(queue)
         self.to_check += unit.wakes_on_result
@@ -332,9 +334,10 @@ class Engine:
 def _is_ready(unit: Unit) -> bool:
     """Whether its next frame has arrived, has its turn, and has somewhere to go."""
     frame, before = unit.started, unit.follows
-    for earlier in unit.awaits:
-        if earlier.done <= frame:
+    while unit.awaits_met < len(unit.awaits):
+        if unit.awaits[unit.awaits_met].done <= frame:
             return False
+        unit.awaits_met += 1
     if before and before.started <= frame and before.runs(frame):
         return False
     # A dropped frame takes no place, and must not keep a queue's reader from being idle.
@@ -342,7 +345,9 @@ def _is_ready(unit: Unit) -> bool:
 
 
 def _has_room(unit: Unit) -> bool:
-    for reader in unit.readers:
+    while unit.readers_met < len(unit.readers):
+        reader = unit.readers[unit.readers_met]
         if unit.done - reader.started >= reader.depth and reader.runs_before(unit.done) >= reader.depth:
             return False
+        unit.readers_met += 1
     return True

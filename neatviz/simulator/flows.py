@@ -1,13 +1,14 @@
 """A route as the simulator sees it: which steps share frames, at what rate, and who waits for whom."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import networkx as nx
 
 from neatviz.base.units import NS_PER_MS, NS_PER_S
-from neatviz.route.loads import mean_busy_ns, sum_loads
+from neatviz.route.loads import sum_loads
 from neatviz.route.route_graph import RouteGraph, Step
 
 
@@ -15,7 +16,7 @@ from neatviz.route.route_graph import RouteGraph, Step
 class Flow:
     """Steps that handle the same frames. Unconnected branches with different rates are different flows."""
 
-    steps: tuple[int, ...]  # positions in the route
+    steps: tuple[int, ...] = field(hash=False)  # positions in the route, in order. Too many to hash often
     fps: float | None  # None sends as fast as frames are accepted
     # For each step behind `latest` queues: their positions. A queue counts as behind itself.
     behind: Mapping[int, frozenset[int]] = field(compare=False)
@@ -26,12 +27,21 @@ class Flow:
 
     @property
     def longest_step_ns(self) -> float:
-        return float(mean_busy_ns(self.longest_step))
+        return _mean_busy_ns(self.longest_step)
+
+    def row_of(self, position: int) -> int | None:
+        """Where a step of the route comes among its steps, if it is one of them."""
+        row = bisect_left(self.steps, position)
+        return row if self.steps[row : row + 1] == (position,) else None
 
     def most_fps(self, streams: int) -> float:
         """What each stream could deliver if the flow had the platform to itself and nothing ever idled."""
         period_ns = max(self.longest_step_ns, streams * max(self.loads_ns.values()))
         return NS_PER_S / period_ns if period_ns else math.inf
+
+
+def _mean_busy_ns(step: Step) -> float:
+    return float(step.cost.busy_ns / step.every)
 
 
 def producers_of(route: RouteGraph) -> list[list[int]]:
@@ -73,7 +83,7 @@ def make_flow(route: RouteGraph, positions: Sequence[int], fps: float | None) ->
         fps,
         behind,
         frame_loads_ns(route, steps),
-        max(steps, key=mean_busy_ns),
+        max(steps, key=_mean_busy_ns),
         math.lcm(*(route.steps[index].every.numerator for index in positions)),
     )
 

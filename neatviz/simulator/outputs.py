@@ -38,7 +38,7 @@ def latency_summary(latencies_ms: Array) -> dict[str, float]:
 
 def _rows(traces: Sequence[StreamTrace], position: int) -> list[tuple[StreamTrace, int]]:
     """Each trace that has the step, and the step's row in it."""
-    return [(trace, trace.flow.steps.index(position)) for trace in traces if position in trace.flow.steps]
+    return [(trace, row) for trace in traces if (row := trace.flow.row_of(position)) is not None]
 
 
 def report_outputs(

@@ -89,7 +89,7 @@ def run_frames(
     route: RouteGraph, settings: RunSettings, frames: Mapping[Flow, int], unpaced_until_ns: float = math.inf
 ) -> Run:
     """Send so many frames of each stream through each flow."""
-    allocator = Allocator(route, list(frames), settings.streams * max(frames.values()))
+    allocator = Allocator(route, list(frames), settings, max(frames.values()))
     streams = build_streams(route, frames, settings, allocator)
     Engine(route, settings, allocator, unpaced_until_ns).run(streams)
     waits = allocator.waited_for.most_common(1)

@@ -79,6 +79,9 @@ class Unit:
     starts_ns: list[int] = field(default_factory=list)
     started: int = 0
     done: int = 0
+    # What is ready stays ready, so a step with thousands of neighbours looks at each once for a frame.
+    awaits_met: int = 0  # the first so many of `awaits` have finished its next frame
+    readers_met: int = 0  # the first so many of `readers` have room for its next result
     engaged: bool = False  # waiting for a lane or for memory, or busy
     freed_ns: int = -1  # when it last gave up its lane
     last_result_ns: int = 0

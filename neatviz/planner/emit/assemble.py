@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from neatviz.base.units import counted, format_bytes, format_ms
 from neatviz.graph.edits import unused_name
@@ -50,8 +51,8 @@ def assemble(problem: Problem, plan: Schedule, choices: Choices, strategy: str) 
         buffers = assembly.buffers()
     except FragmentedError as error:
         raise out_of_room(problem, error.memory, error.needed_bytes) from None
-    steps = [assembly.step(slot, buffers, strategy) for slot in plan.slots]
-    return Emitted(_with_lanes_and_critical_path(steps, buffers), tuple(buffers.values()))
+    steps = tuple(assembly.step(slot, buffers, strategy) for slot in plan.slots)
+    return Emitted(steps, tuple(buffers.values()))
 
 
 class _Assembly:
@@ -60,6 +61,7 @@ class _Assembly:
         self.step_ids: dict[Item, str] = {index: group.id for index, group in enumerate(choices.groups)}
         self.buffer_ids: dict[Copy, str] = {}
         self.readers: dict[Copy, list[Slot]] = {}
+        self.lanes, self.critical = _lanes_and_critical_path(plan)
         taken = set(self.step_ids.values())
         for slot in plan.slots:
             ports = ["out"]
@@ -150,21 +152,20 @@ class _Assembly:
         outputs = tuple(self.buffer_ids[copy] for copy in slot.writes)
         policies = {buffers[output].policy for output in outputs}
         by_link = slot.link is not None and slot.link.by is None
-        step = Step(
+        inputs = tuple(self.buffer_ids[copy] for copy in slot.reads)
+        step = partial(
+            Step,
             self.step_ids[slot.item],
-            "transfer",
-            stages=(),
-            owner=self._maker(slot.writes[0][0]).owner if slot.link else "",
             processor=None if by_link else slot.resource,
             link=slot.resource if by_link else None,
-            conversion="transfer",
             segment_policy=next((policy for policy in POLICIES if policy in policies), "private"),
-            inputs=tuple(self.buffer_ids[copy] for copy in slot.reads),
+            inputs=inputs,
             outputs=outputs,
             start_ns=slot.start_ns,
             cost=slot.cost,
-            reason="",
             every=slot.every,
+            critical=slot.item in self.critical,
+            lane=self.lanes.get(slot.item, 0),
             accessed_bytes={
                 self.buffer_ids[copy]: self._accessed_bytes(slot, copy) for copy in slot.reads + slot.writes
             },
@@ -175,13 +176,18 @@ class _Assembly:
         if not isinstance(slot.item, int):
             assert slot.link
             readers = list(dict.fromkeys(user.resource for user in self.readers[slot.item] if not user.link))
-            reason = transfer_reason(self.problem, self.plan, slot, step.inputs[0], readers)
-            return replace(step, reason=reason, certainty=transfer_certainty(platform, slot.link, slot.cost))
+            return step(
+                op="transfer",
+                stages=(),
+                owner=self._maker(slot.item[0]).owner,
+                conversion="transfer",
+                reason=transfer_reason(self.problem, self.plan, slot, inputs[0], readers),
+                certainty=transfer_certainty(platform, slot.link, slot.cost),
+            )
         group, demand = self.choices.groups[slot.item], self.choices.demands[slot.item]
         processor = platform.processors[slot.resource]
         name = group.name_on(processor)
-        return replace(
-            step,
+        return step(
             op=step_keyword(name),
             fusion=name if len(group.members) > 1 else None,
             stages=group.stages,
@@ -205,22 +211,22 @@ def _conversion(group: FusedGroup) -> str | None:
     )
 
 
-def _with_lanes_and_critical_path(steps: list[Step], buffers: Mapping[str, Buffer]) -> tuple[Step, ...]:
-    """Number the lanes, and mark one chain of steps, each waiting for the last, from start to finish."""
-    by_id = {step.id: step for step in steps}
-    lanes = Lanes[str]()
-    numbers: dict[str, int] = {}
-    waited_for: dict[str, str | None] = {}
-    for step in steps:
-        before = [buffers[name].producer for name in step.inputs] + list(step.after)
-        blockers = [name for name in before if by_id[name].end_ns == step.start_ns]
-        if step.cost.busy_ns:
-            blockers += lanes.freed_at(step.resource, step.start_ns)
-            numbers[step.id] = lanes.take(step.resource, step.start_ns, step.cost.busy_ns, step.id)
-        waited_for[step.id] = blockers[0] if blockers else None
-    critical: set[str] = set()
-    name: str | None = max(reversed(steps), key=lambda step: step.end_ns).id
-    while name:
-        critical.add(name)
-        name = waited_for[name]
-    return tuple(replace(step, lane=numbers.get(step.id, 0), critical=step.id in critical) for step in steps)
+def _lanes_and_critical_path(plan: Schedule) -> tuple[dict[Item, int], set[Item]]:
+    """Number the lanes, and find one chain of slots, each waiting for the last, from start to finish."""
+    ends_ns = {slot.item: slot.end_ns for slot in plan.slots}
+    writers = {copy: slot.item for slot in plan.slots for copy in slot.writes}
+    lanes = Lanes[Item]()
+    numbers: dict[Item, int] = {}
+    waited_for: dict[Item, Item] = {}
+    for slot in plan.slots:
+        before = (*(writers[copy] for copy in slot.reads), *slot.after)
+        blockers = [item for item in before if ends_ns[item] == slot.start_ns]
+        if slot.cost.busy_ns:
+            blockers = blockers or lanes.freed_at(slot.resource, slot.start_ns)
+            numbers[slot.item] = lanes.take(slot.resource, slot.start_ns, slot.cost.busy_ns, slot.item)
+        if blockers:
+            waited_for[slot.item] = blockers[0]
+    critical = [max(reversed(ends_ns), key=ends_ns.__getitem__)]
+    while critical[-1] in waited_for:
+        critical.append(waited_for[critical[-1]])
+    return numbers, set(critical)

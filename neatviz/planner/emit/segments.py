@@ -1,8 +1,10 @@
 """Pass 6: every buffer gets a segment and an offset. A dead buffer's bytes are used again."""
 
-from bisect import bisect_left, insort
+import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 from neatviz.planner.place.problem import Copy, Problem
 from neatviz.planner.place.schedule import Schedule
@@ -32,7 +34,7 @@ class FragmentedError(Exception):
         self.memory, self.needed_bytes = memory, needed_bytes
 
 
-def storage_of(problem: Problem, plan: Schedule) -> dict[Copy, Copy]:
+def _storage_of(problem: Problem, plan: Schedule) -> dict[Copy, Copy]:
     """For each buffer, the one that owns its bytes: itself, unless it is a view."""
     owners: dict[Copy, Copy] = {}
     for slot in plan.slots:
@@ -43,7 +45,7 @@ def storage_of(problem: Problem, plan: Schedule) -> dict[Copy, Copy]:
 
 
 def lifetimes(problem: Problem, plan: Schedule, alignments: Mapping[int, int]) -> list[Lifetime]:
-    owners = storage_of(problem, plan)
+    owners = _storage_of(problem, plan)
     starts = [slot.start_ns for slot in plan.slots]
     spans: dict[Copy, tuple[int, int]] = {}
     for index, slot in enumerate(plan.slots):
@@ -85,17 +87,34 @@ def extent(buffers: Sequence[Lifetime], offsets: Mapping[Copy, int]) -> int:
 def first_fit(buffers: Sequence[Lifetime]) -> dict[Copy, int]:
     """Each buffer, as it is born, takes the lowest gap that holds it."""
     offsets: dict[Copy, int] = {}
-    live: list[tuple[int, int, int]] = []  # offset, end and death, by offset
+    gaps: list[tuple[int, float]] = [(0, math.inf)]  # start and end, in order
+    live: list[tuple[int, int, int]] = []  # a heap of death, start and end
     for buffer in buffers:
-        live = [entry for entry in live if entry[2] > buffer.born]
-        offset = 0
-        for start, end, _ in live:
-            if offset + buffer.size_bytes <= start:
-                break
-            offset = max(offset, -(-end // buffer.alignment) * buffer.alignment)
-        offsets[buffer.copy] = offset
-        insort(live, (offset, offset + buffer.size_bytes, buffer.dead))
+        while live and live[0][0] <= buffer.born:
+            _add_gap(gaps, *heappop(live)[1:])
+        offset = offsets[buffer.copy] = _take_gap(gaps, buffer) if buffer.size_bytes else 0
+        if buffer.size_bytes:
+            heappush(live, (buffer.dead, offset, offset + buffer.size_bytes))
     return offsets
+
+
+def _take_gap(gaps: list[tuple[int, float]], buffer: Lifetime) -> int:
+    size_bytes, alignment = buffer.size_bytes, buffer.alignment
+    at = next(at for at, (start, end) in enumerate(gaps) if start + -start % alignment + size_bytes <= end)
+    start, end = gaps[at]
+    offset = start + -start % alignment
+    gaps[at : at + 1] = [gap for gap in ((start, offset), (offset + size_bytes, end)) if gap[0] < gap[1]]
+    return offset
+
+
+def _add_gap(gaps: list[tuple[int, float]], start: int, end: float) -> None:
+    """It joins the gaps that it touches."""
+    at = bisect_left(gaps, (start, end))
+    if gaps[at][0] == end:
+        end = gaps.pop(at)[1]
+    if at and gaps[at - 1][1] == start:
+        at, start = at - 1, gaps.pop(at - 1)[0]
+    gaps.insert(at, (start, end))
 
 
 def _pack_tightly(memory: str, buffers: Sequence[Lifetime], capacity_bytes: int) -> dict[Copy, int]:

@@ -11,6 +11,7 @@ platform's preference), that run at different rates, or that have the user's own
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import networkx as nx
 
@@ -35,7 +36,7 @@ class FusedGroup:
     outputs: dict[str, int]
     preferred: tuple[str, ...]
 
-    @property
+    @cached_property
     def main(self) -> Operation:
         """The first member that does work of its own."""
         return next(member for member in self.members if not member.is_absorbed)

@@ -64,17 +64,8 @@ class Problem:
         return [(home, way) for home in homes if (way := self.wiring.deliver(home, readers, size_bytes))]
 
     def least_transfer_ns(self, value: int, writer: str, reader: str) -> int | None:
-        """The quickest that a value can pass between two processors over idle links, if it can at all."""
-        size_bytes, paths = self.values[value].frame_bytes, self.wiring.paths
-        return min(
-            (
-                sum(self.wiring.hop_ns(hop, size_bytes) for hop in paths[home][target])
-                for home in self.homes(value, writer)
-                for target in self.platform.processors[reader].memories
-                if target in paths[home]
-            ),
-            default=None,
-        )
+        """Between two processors. None if there is no way."""
+        return self.wiring.least_ns(self.homes(value, writer), reader, self.values[value].frame_bytes)
 
     def with_jobs(self, changed: Mapping[int, Job]) -> "Problem":
         return replace(self, jobs={**self.jobs, **changed})

@@ -12,6 +12,7 @@ from itertools import cycle
 from ortools.sat.python import cp_model
 
 from neatviz.planner.place.annealing import anneal
+from neatviz.planner.place.drafts import Drafter
 from neatviz.planner.place.exact.model import PlacementModel
 from neatviz.planner.place.exact.solver import FOUND, is_tractable, solve
 from neatviz.planner.place.exact.times import add_times
@@ -20,7 +21,6 @@ from neatviz.planner.place.heft import place_by_heft
 from neatviz.planner.place.outcome import Outcome
 from neatviz.planner.place.problem import Placement, Problem
 from neatviz.planner.place.schedule import Schedule, try_schedule
-from neatviz.planner.place.sketch import Sketch
 
 _FIRST_TRY = 0.1  # the budget that proves most pieces
 _DRAWN_PER_BUDGET = 12_000_000  # jobs and inputs that annealing draws up while the solver would spend 1
@@ -58,8 +58,8 @@ class _Search:
         return self.impossible or (self.best is not None and self.best.latency_ns <= self.bound_ns)
 
     @cached_property
-    def _sketch(self) -> Sketch:
-        return Sketch(self.piece)
+    def _drafter(self) -> Drafter:
+        return Drafter(self.piece)
 
     def _offer(self, placement: Placement | None) -> bool:
         """Whether it is the best so far."""
@@ -80,7 +80,7 @@ class _Search:
             jobs = self.piece.jobs.values()
             each = sum(1 + len(job.inputs) for job in jobs) / _DRAWN_PER_BUDGET
             changes = int(min(budget / each, _MOST_CHANGES * len(jobs) ** 2))
-            self._offer(anneal(self._sketch, self.best, changes, self.bound_ns))
+            self._offer(anneal(self._drafter, self.best, changes, self.bound_ns))
             self.spent += changes * each
 
     def solve_windows(self, budget: float) -> None:

@@ -38,7 +38,7 @@ class Seat(NamedTuple):
     lane: int
 
 
-class Draft(NamedTuple):
+class RoughPlan(NamedTuple):
     order: list[int]
     seats: list[int]  # for each job, an index among its own
     checkpoints: list[Checkpoint]
@@ -47,7 +47,7 @@ class Draft(NamedTuple):
     copying_ns: int
 
 
-class Sketch:
+class Drafter:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.jobs = problem, list(problem.jobs)
         self._places: dict[Any, int] = {index: place for place, index in enumerate(self.jobs)}
@@ -107,7 +107,7 @@ class Sketch:
             transfers.append((copy, lane, busy_ns, cost.total_ns))
         return tuple(transfers)
 
-    def draft_of(self, plan: Schedule) -> Draft:
+    def draft_of(self, plan: Schedule) -> RoughPlan:
         order, seats, lanes = [], [0] * len(self.jobs), Lanes[Item]()
         for slot in plan.slots:
             if isinstance(slot.item, int):
@@ -119,7 +119,9 @@ class Sketch:
         empty: Checkpoint = ([-1] * len(self._places), [[] for _ in self._link_lanes], 0, 0)
         return self.redraw(order, seats, [empty], 0)
 
-    def redraw(self, order: list[int], seats: list[int], old: Sequence[Checkpoint], changed: int) -> Draft:
+    def redraw(
+        self, order: list[int], seats: list[int], old: Sequence[Checkpoint], changed: int
+    ) -> RoughPlan:
         """`old` are the checkpoints of a draft that is the same before position `changed` in the order."""
         checkpoints, timings = list(old[: changed // _STRETCH + 1]), self._timings
         times, bookings, work_ns, copying_ns = checkpoints[-1]
@@ -147,9 +149,9 @@ class Sketch:
                 times[lane], times[job] = start + busy_ns, start + total_ns
                 work_ns += busy_ns
             checkpoints.append((times, bookings, work_ns, copying_ns))
-        return Draft(order, seats, checkpoints, max(times[: len(order)]), work_ns, copying_ns)
+        return RoughPlan(order, seats, checkpoints, max(times[: len(order)]), work_ns, copying_ns)
 
-    def placement(self, draft: Draft) -> Placement:
+    def placement(self, draft: RoughPlan) -> Placement:
         """Jobs and transfers are in the order that they start, so the scheduler can do as well as the draft."""
         times, keys = draft.checkpoints[-1][0], list(self._places)
         starts: dict[int, int] = {}
