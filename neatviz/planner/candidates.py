@@ -39,26 +39,30 @@ class Placed:
 
 def place_best(lowering: GraphLowering) -> Placed:
     program = lowering.lower({})
+    bounds: list[Time] = []
     try:
-        best = _place(lowering, program, lowering.graph.search_budget)
+        best = _place(lowering, program, lowering.graph.search_budget, bounds)
     except NoRouteError:
-        if (other := _weigh_targets(lowering, None)) is None:
+        if (other := _weigh_targets(lowering, None, bounds)) is None:
             raise
         return other
-    return _weigh_targets(lowering, best) or best
+    return _weigh_targets(lowering, best, bounds) or best
 
 
-def _place(lowering: GraphLowering, program: Program, budget: float) -> Placed:
+def _place(lowering: GraphLowering, program: Program, budget: float, bounds: list[Time]) -> Placed:
+    """Adds what no plan of this program can beat to `bounds`, even where the search ends without a route."""
     groups = fuse(program, lowering.platform, lowering.graph.fuse)
     choices = find_choices(groups, program.types, lowering.platform)
     problem = build_problem(choices, lowering.platform)
     decision = decide(problem, lowering.graph.strategy, budget)
+    if not decision.impossible:
+        bounds.append(decision.bound_ns or 0)
     if decision.plan is None:
         raise no_route(problem, groups, decision.impossible)
     return Placed(program, choices, problem, decision, decision.plan)
 
 
-def _weigh_targets(lowering: GraphLowering, usual: Placed | None) -> Placed | None:
+def _weigh_targets(lowering: GraphLowering, usual: Placed | None, bounds: list[Time]) -> Placed | None:
     """`usual` is the plan with each model's usual target, if that has a route."""
     strategy = lowering.graph.strategy
     to_beat = objective_ns(usual.problem, usual.schedule, strategy) if usual else math.inf
@@ -73,7 +77,7 @@ def _weigh_targets(lowering: GraphLowering, usual: Placed | None) -> Placed | No
         """Whether these targets are the best so far."""
         with suppress(NoRouteError):
             budget = lowering.graph.search_budget / min(count - 1, _MOST_CANDIDATES)
-            tried.append(_place(lowering, lowering.lower(chosen), budget))
+            tried.append(_place(lowering, lowering.lower(chosen), budget, bounds))
             return best() is tried[-1]
         return False
 
@@ -86,7 +90,6 @@ def _weigh_targets(lowering: GraphLowering, usual: Placed | None) -> Placed | No
             kept = kept | change if attempt(kept | change) else kept
     if not tried or strategy not in SEARCHES:
         return best() if tried else None
-    bounds = [placed.decision.bound_ns or 0 for placed in tried]
     if count > _MOST_CANDIDATES:
         bounds.append(
             max(min(_least_ns(lowering, name, each) for each in own) for name, own in rivals.items())

@@ -9,9 +9,11 @@
 7. check            route/check.py
 """
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from neatviz.base.arguments import expect
+from neatviz.base.collector import collector_paused
 from neatviz.base.errors import NeatvizError
 from neatviz.graph.graph import Graph
 from neatviz.ops.typecheck import checked_stages
@@ -19,6 +21,7 @@ from neatviz.planner.candidates import place_best
 from neatviz.planner.emit.assemble import assemble
 from neatviz.planner.lower.fuse import record_fusion
 from neatviz.planner.lower.stages import GraphLowering
+from neatviz.planner.place.strategies import SEARCHES
 from neatviz.platforms.load import graph_platform
 from neatviz.route.check import check_route, record_check
 from neatviz.route.route_graph import RouteGraph
@@ -28,6 +31,11 @@ from neatviz.route.warnings import route_warnings
 def plan(graph: Graph) -> RouteGraph:
     """Give every stage a processor, a time and a memory segment, by the graph's strategy."""
     expect("plan", graph=(graph, Graph))
+    with nullcontext() if graph.strategy in SEARCHES else collector_paused():  # a search may take minutes
+        return _checked_route(graph)
+
+
+def _checked_route(graph: Graph) -> RouteGraph:
     try:
         route = _run_passes(graph)
     except NeatvizError as error:

@@ -70,24 +70,30 @@ class Allocator:
             return
         allocations, flow_of = find_allocations(route), {i: flow for flow in flows for i in flow.steps}
         peaks = [peak_bytes(route, [a for a in allocations if flow_of[a.writer] is flow]) for flow in flows]
-        all_bytes, queued_bytes = Counter[str](), Counter[str]()  # the most that one stream could hold
-        for each in allocations:
-            alive = int(min(frames, most_alive(route, each, flow_of[each.writer], settings)))
-            for name in (each.buffer.memory, *each.spills_to):
-                all_bytes[name] += frames * each.buffer.size_bytes
-                queued_bytes[name] += alive * each.buffer.size_bytes
+        reaching: dict[str, list[Allocation]] = {name: [] for name in route.platform.memories}
+        for allocation in allocations:
+            for name in (allocation.buffer.memory, *allocation.spills_to):
+                reaching[name].append(allocation)
         for name, memory in route.platform.memories.items():
             if memory.capacity_bytes is not None:
                 reserve = max(peak[name] for peak in peaks)
                 # Where the weights leave no room for even one frame, the verdict says so, and frames go singly.
                 room = max(reserve, memory.capacity_bytes - route.weight_bytes[name])
-                if settings.streams * all_bytes[name] > room - reserve:
+                if (
+                    settings.streams * frames * sum(a.buffer.size_bytes for a in reaching[name])
+                    > room - reserve
+                ):
                     self.pools[name] = _Pool(room, room - reserve)
-        may_fill = {
-            name
-            for name, pool in self.pools.items()
-            if settings.streams * queued_bytes[name] > pool.lendable_bytes
-        }
+        may_fill = set()
+        for name, pool in self.pools.items():
+            alive = (
+                (a, min(frames, most_alive(route, a, flow_of[a.writer], settings))) for a in reaching[name]
+            )
+            if (
+                settings.streams * sum(count * a.buffer.size_bytes for a, count in alive)
+                > pool.lendable_bytes
+            ):
+                may_fill.add(name)
         for allocation in (a for a in allocations if a.buffer.memory in self.pools):
             self.writes.setdefault(allocation.writer, [])
             for user in allocation.users:

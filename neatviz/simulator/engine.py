@@ -94,7 +94,9 @@ class Engine:
             unit = to_check.pop()
             if unit.valve:
                 self._check_queue(unit, unit.valve)
-            elif not unit.engaged and _is_ready(unit):
+            elif unit.engaged or (unit.awaits and unit.awaits[0].done <= unit.started):
+                continue  # as most checks end, and a call would double their cost
+            elif _is_ready(unit):
                 self._queue_for_lane(unit, unit.started)
 
     def _check_queue(self, queue: Unit, valve: Valve) -> None:
@@ -250,7 +252,10 @@ class Engine:
         unit.starts_ns.append(now)
         self.to_check += unit.wakes_on_start
         # A skipped frame must not overtake the result before it.
-        result_ns = unit.last_result_ns = max(now + unit.total_ns if runs else now, unit.last_result_ns)
+        result_ns = now + unit.total_ns if runs else now
+        if result_ns < unit.last_result_ns:
+            result_ns = unit.last_result_ns
+        unit.last_result_ns = result_ns
         if unit.engaged and now + unit.busy_ns == result_ns:
             heappush(self.events, (result_ns, _FINISHED, unit.rank, unit))
             return

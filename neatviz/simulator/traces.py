@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from neatviz.base.collector import collector_paused
 from neatviz.graph.graph import RunSettings
 from neatviz.graph.rate import runs_on
 from neatviz.kernels.arrays import Array
@@ -85,6 +86,7 @@ def fits_the_clock(route: RouteGraph, frames_in_all: int) -> bool:
     return longest_ns * frames_in_all < 2**62
 
 
+@collector_paused()
 def run_frames(
     route: RouteGraph, settings: RunSettings, frames: Mapping[Flow, int], unpaced_until_ns: float = math.inf
 ) -> Run:

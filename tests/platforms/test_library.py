@@ -4,7 +4,7 @@ import neatviz
 from neatviz.base.files import NamedFiles
 from neatviz.loading import samples
 from neatviz.platforms.load import BUILT_IN, built_in_text, load_platform, platform_document
-from neatviz.platforms.provenance import platform_numbers
+from neatviz.platforms.provenance import numbers_in, platform_numbers
 from neatviz.platforms.switching import switch_platform
 from tests.graphs import graph
 
@@ -67,3 +67,10 @@ def test_a_platform_given_as_an_option_is_blamed_for_its_own_fault(tmp_path):
 def test_a_platform_that_extends_itself_is_refused():
     with pytest.raises(neatviz.InputError, match="extends itself"):
         load_platform("loop.yaml", NamedFiles({"loop.yaml": b"extends: loop.yaml"}))
+
+
+def test_changed_numbers_are_listed_in_the_platforms_own_order():
+    changes = {name: {"overhead_ms": 7, "dispatch_ms": 7} for name in ("A65", "EV74", "MLA")}
+    document = platform_document({"extends": "modalix", "processors": changes})
+    changed = [path for path, value in numbers_in(document) if value == 7 and path.endswith("_ms")]
+    assert list(document["sources"])[:6] == changed

@@ -7,7 +7,7 @@ from a fixed seed and are counted, so the answer repeats.
 import math
 from random import Random
 
-from neatviz.planner.place.drafts import RoughPlan, Drafter
+from neatviz.planner.place.drafts import Drafter, RoughPlan
 from neatviz.planner.place.problem import Placement
 from neatviz.planner.place.schedule import Schedule
 

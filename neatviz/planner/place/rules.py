@@ -89,7 +89,9 @@ def _cells(problem: Problem) -> dict[int, int]:
 def _fewest_bytes(problem: Problem) -> dict[int, str]:
     kept = max(_FEWEST_STATES, _STATES_IN_ALL // len(problem.jobs))
     states, cells = _States(problem), _cells(problem)
-    empty = array("I", [0] * (max(cells.values(), default=0) + 1)).tobytes()
+    used = len({name for job in problem.jobs.values() for name in job.preferred})
+    cell_type = "B" if used * 2**used < 256 else "I"  # by how many states there can be
+    empty = array(cell_type, [0] * (max(cells.values(), default=0) + 1)).tobytes()
     partials: dict[Frontier, Partial] = {empty: (0, 0, None)}
     for index, job in problem.jobs.items():
         read = [(value, cells[value], problem.values[value].readers[-1] == index) for value in job.inputs]
@@ -98,7 +100,7 @@ def _fewest_bytes(problem: Problem) -> dict[int, str]:
         extended: dict[Frontier, Partial] = {}
         for frontier, (size_before, time_before, trail) in partials.items():
             for name, unread, time_ns in choices:
-                entries, size_bytes = array("I", frontier), size_before
+                entries, size_bytes = array(cell_type, frontier), size_before
                 for value, cell, is_last in read:
                     state, copied_bytes = states.read(value, entries[cell], name)
                     entries[cell], size_bytes = 0 if is_last else state, size_bytes + copied_bytes

@@ -162,13 +162,14 @@ class _Scheduler:
             ]
         ways = self.problem.deliveries(value, homes, list(readers.values()))
         size_bytes, processors = self.problem.values[value].frame_bytes, self.platform.processors
-        ways.sort(
-            key=lambda way: (
-                len(way[1].hops),
-                sum(self.problem.wiring.hop_ns(hop, size_bytes) for hop in way[1].hops),
-                sum(processors[name].memories.index(memory) for name, memory in way[1].reads.items()),
+        if len(ways) > 1:
+            ways.sort(
+                key=lambda way: (
+                    len(way[1].hops),
+                    sum(self.problem.wiring.hop_ns(hop, size_bytes) for hop in way[1].hops),
+                    sum(processors[name].memories.index(memory) for name, memory in way[1].reads.items()),
+                )
             )
-        )
         return [
             _TransferPath(
                 home, {job: way.reads[name] for job, name in readers.items()}, {b: a for a, b in way.hops}

@@ -92,7 +92,7 @@ def _search(
         plans += schedules_of(problem, outcome.placement)
         best, bound_ns = min(plans, key=score, default=None), max(bound_ns, outcome.bound_ns)
     if best is None:
-        return Decision(None, impossible=outcome.impossible)
+        return Decision(None, bound_ns=bound_ns, impossible=outcome.impossible)
     return Decision(best, score(best) <= bound_ns, min(bound_ns, score(best)))
 
 

@@ -41,7 +41,8 @@ def solve_piece(piece: Problem, budget: float) -> Outcome:
         search.anneal(budget * 0.28)
         search.solve_windows(budget * 0.25)
         search.solve(budget - search.spent)
-    return Outcome(search.best and search.best.placement, search.bound_ns, search.spent, search.impossible)
+    placement = search.best.placement if search.best else None
+    return Outcome(placement, search.bound_ns, search.spent, search.impossible)
 
 
 class _Search:
