@@ -7,6 +7,7 @@ import sys
 NAMES = (
     "kernels",
     "resnet",
+    "networks",
     "startup",
     "planner",
     "simulator",

@@ -102,14 +102,15 @@ def box_decoding(candidates, top_k):
         f"YOLOv8 decode, {candidates} candidates, {len(peer())} boxes",
         "numpy, then NMSBoxesBatched",
         *times,
-        0.75,
+        0.7,
     )
 
 
 def main():
     cv2.setNumThreads(1)
     preprocessing(640, 0.3)
-    preprocessing(608, 0.5)
+    preprocessing(608, 0.4)
+    preprocessing(544, 0.4)
     for candidates, top_k in ((200, 100), (3000, 100), (3000, 3000)):
         box_decoding(candidates, top_k)
 

@@ -37,19 +37,29 @@ class StreamState:
     last_read: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by step: the frames of its inputs
 
 
+class Segments(dict[tuple[str, str], Array]):
+    """The bytes of each memory and segment, which are set aside when they are first written."""
+
+    def __init__(self, route: RouteGraph) -> None:
+        self.sizes = route.segment_sizes()
+
+    def __missing__(self, key: tuple[str, str]) -> Array:
+        return self.setdefault(key, np.empty(self.sizes[key], np.uint8))
+
+
 class FrameRun:
     def __init__(
         self,
         route: RouteGraph,
         given: Mapping[str, SourceData],
-        segments: dict[tuple[str, str], Array],
+        segments: Segments,
         state: StreamState,
         inspect: bool,
         watched: Collection[str] = (),
     ) -> None:
         self.route, self.given, self.state, self.inspect = route, given, state, inspect
         self.watched = watched  # buffers to keep, even without `inspect`
-        self.segments, self.segment_sizes = segments, route.segment_sizes()
+        self.segments = segments
         self.held: dict[str, Tensor] = {}
         self.made_on: dict[str, int] = {}  # for each held buffer, the newest frame that it tells of
         self.closed: dict[str, str] = {}  # the buffers that a gate has left empty, and that gate
@@ -66,13 +76,13 @@ class FrameRun:
 
     def take(self, step: Step) -> None:
         is_due = self.state.frame % self._own_every(step) == 0
-        if step.role == "output" and is_due:
+        if is_due and step.role == "output":
             self._hand_over(step)
-        if gate := next((self.closed[name] for name in step.inputs if name in self.closed), None):
+        if self.closed and (gate := next(filter(None, map(self.closed.get, step.inputs)), None)):
             self._close(step, gate)
         elif not is_due:
             self._offer_last_results(step)
-        elif all(name in self.held for name in step.inputs):  # or else it follows one that was not computed
+        elif all(map(self.held.__contains__, step.inputs)):  # or else it follows one that was not computed
             try:
                 self._compute(step)
             except NotComputableError as reason:
@@ -87,29 +97,28 @@ class FrameRun:
         return max(1, round(step.every * self.route.buffer[step.outputs[0]].type.rate.share))
 
     def _compute(self, step: Step) -> None:
-        began = time.perf_counter()
-        tensors = {self.route.buffer[name].tensor: self.held[name] for name in step.inputs}
-        read = tuple(self.made_on[name] for name in step.inputs)
+        began, role, buffers = time.perf_counter(), step.role, self.route.buffer
+        tensors = {buffers[name].tensor: self.held[name] for name in step.inputs}
+        read = tuple(map(self.made_on.__getitem__, step.inputs))
         try:
-            if step.role != "output":
+            if role != "output":
                 self._run_operations(step, tensors, bool(read) and self.state.last_read.get(step.id) == read)
         except GateClosedError:
             self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
             raise
-        self.state.last_read[step.id], made_on = read, max(read, default=self.state.frame)
-        for buffer in map(self.route.buffer.__getitem__, step.outputs):
+        self.state.last_read[step.id], made_on = read, max(read) if read else self.state.frame
+        for name in step.outputs:
+            buffer = buffers[name]
             tensor = tensors[buffer.tensor]
-            self.held[buffer.id] = (
-                tensor if buffer.view_of or not step.inputs else self._store(tensor, buffer)
-            )
-            self.made_on[buffer.id] = made_on
+            self.held[name] = tensor if buffer.view_of or not read else self._store(tensor, buffer)
+            self.made_on[name] = made_on
             if step.is_transfer:
                 # A stage that repeats is computed once, and its result stands for each of its runs.
                 self.transfer_bytes += round(tensor.array.nbytes * step.cost.repeat / buffer.type.rate.items)
             if self._own_every(step) != 1:
-                self.state.last_results[buffer.id] = _copied(tensor), made_on
+                self.state.last_results[name] = _copied(tensor), made_on
         self.measured_ms[step.id] = (time.perf_counter() - began) * 1000
-        if step.role == "tap":
+        if role == "tap":
             self.taps[step.id] = _for_the_caller(self.held[step.outputs[0]]).array
         self._keep(step, tensors)
 
@@ -132,6 +141,8 @@ class FrameRun:
             self._keep(step, offered)
 
     def _keep(self, step: Step, tensors: Mapping[int, Tensor]) -> None:
+        if not (self.inspect or self.watched):
+            return
         buffers = {name: self.route.buffer[name].tensor for name in step.outputs}
         buffers = {name: number for name, number in buffers.items() if self.inspect or name in self.watched}
         for number in {*(tensors if self.inspect else buffers.values())} - self.kept_tensors.keys():
@@ -147,10 +158,12 @@ class FrameRun:
             except InputError as error:
                 error.stage = pending[0].owner
                 raise self.route.graph.origin.locate(error) from None
-            tensors.update(zip(pending[count - 1].outputs.values(), results, strict=True))
-            self.notes += [f"Stage '{pending[count - 1].owner}': {note}" for note in notes]
+            last = pending[count - 1]
+            tensors.update(zip(last.outputs.values(), results, strict=True))
+            if notes:
+                self.notes += [f"Stage '{last.owner}': {note}" for note in notes]
             if results and isinstance(results[0], Stack):
-                self.crop_counts[pending[count - 1].owner] = len(results[0].array)
+                self.crop_counts[last.owner] = len(results[0].array)
             del pending[:count]
             if pending and not self.inspect:  # what lies between fused operations goes once it has been read
                 wanted = {number for operation in pending for number in operation.inputs}
@@ -170,14 +183,11 @@ class FrameRun:
         return Call(inputs, outputs, given, notes, state, self.state.frame, is_repeat)
 
     def _store(self, tensor: Tensor, buffer: Buffer) -> Tensor:
-        key = (buffer.memory, buffer.segment)
-        if key not in self.segments:
-            self.segments[key] = np.empty(self.segment_sizes[key], np.uint8)
-        data = self.segments[key][buffer.offset_bytes :][: buffer.size_bytes]
+        data = self.segments[buffer.memory, buffer.segment][buffer.offset_bytes :][: buffer.size_bytes]
         slots = data.view(numpy_dtype(buffer.dtype)).reshape(buffer.type.rate.most, *buffer.type.shape)
         view = slots[: len(tensor.array)] if isinstance(tensor, Stack) else slots[0, ...]
         np.copyto(view, tensor.array.reshape(view.shape), casting="same_kind")
-        return replace(tensor, array=view)
+        return replace(tensor, array=view) if isinstance(tensor, Stack) else Tensor(view, tensor.type)
 
     def _hand_over(self, step: Step) -> None:
         for name, buffer in _handed_buffers(self.route, step).items():

@@ -13,7 +13,7 @@ from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import FolderFiles, find_file, open_file
 from neatviz.base.limits import MAX_RUN_BYTES
 from neatviz.base.units import format_bytes
-from neatviz.executor.execution import FrameRun, StreamState
+from neatviz.executor.execution import FrameRun, Segments, StreamState
 from neatviz.executor.results import BoundaryLoss, Results
 from neatviz.kernels.arrays import Array
 from neatviz.ops.base import Op, SourceData, Tensor
@@ -35,10 +35,10 @@ class Runner:
 
     def __init__(self, route: RouteGraph, *, inspect: bool = False) -> None:
         expect("Runner", route=(route, RouteGraph))
-        _check_size(route, inspect)
+        self._segments = Segments(route)
+        _check_size(route, sum(self._segments.sizes.values()), inspect)
         self.route, self.inspect = route, inspect
         self.watched: Collection[str] = ()  # buffers that the results keep, even without `inspect`
-        self._segments: dict[tuple[str, str], Array] = {}
         self._streams: dict[int, StreamState] = {}
         self._plain: Runner | None = None  # the float32 run that the boundary's error is measured against
 
@@ -115,9 +115,9 @@ def source_stages(route: RouteGraph) -> dict[str, Op]:
     return {step.owner: step.operations[0].op for step in route.steps if step.role == "source"}
 
 
-def _check_size(route: RouteGraph, inspect: bool) -> None:
+def _check_size(route: RouteGraph, segment_bytes: int, inspect: bool) -> None:
     made = (output for step in route.steps for each in step.operations for output in each.output_types)
-    needed = max([sum(route.segment_sizes().values()), *(each.size_bytes * each.rate.most for each in made)])
+    needed = max([segment_bytes, *(each.size_bytes * each.rate.most for each in made)])
     needed = max(needed, sum(buffer.size_bytes for buffer in route.buffers) if inspect else 0)
     if needed > MAX_RUN_BYTES:
         problem = f"The run needs {format_bytes(needed)}; the limit is {format_bytes(MAX_RUN_BYTES)}."
@@ -139,6 +139,8 @@ def read_inputs(route: RouteGraph, inputs: Mapping[str, Given]) -> dict[str, Sou
 
 
 def _read_input(value: Given) -> SourceData | Clip:
+    if type(value) is np.ndarray:  # the test for a path takes longer than a small stage
+        return value
     if isinstance(value, str | os.PathLike | bytes):
         try:
             files = FolderFiles(Path())

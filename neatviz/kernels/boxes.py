@@ -54,27 +54,39 @@ def decode_yolo(
     runs of logits over whole distances (DFL). A cell proposes its best class if that scores above the
     threshold. Without an `iou_threshold` it proposes every such class, and nothing is suppressed.
     """
-    levels = []
-    for level, (box_head, class_head) in enumerate(zip(box_heads, class_heads, strict=True)):
-        rows, columns, channels = box_head.shape
-        if class_head.shape[:2] != (rows, columns) or channels % 4:
+    for box_head, class_head in zip(box_heads, class_heads, strict=True):
+        if class_head.shape[:2] != box_head.shape[:2] or box_head.shape[2] % 4:
             raise ValueError(
                 "A box head needs its class head's grid and a multiple of 4 channels, "
                 f"not {box_head.shape} beside {class_head.shape}."
             )
-        y, x, classes, best = _proposals(class_head, score_threshold, logits, iou_threshold is None)
-        fields = np.empty((6, len(x)), np.float32)
-        fields[0], fields[1], fields[4], fields[5] = x, y, best, classes
-        fields[2], fields[3] = input_width / columns, input_height / rows
-        levels.append((fields, box_head[y, x], extra.heads[level][y, x] if extra else box_head[y, x, :0]))
-    # The arithmetic is done once for all grids, as numpy's cost for each call outweighs it.
-    proposed, box_values, extra_values = zip(*levels, strict=True)
-    found = np.concatenate(proposed, axis=1)
+    floor = _logit_below(score_threshold) if logits else score_threshold
+    places = [np.divmod(_promising_cells(head, floor), head.shape[1]) for head in class_heads]
+
+    # The rest is done once for all grids, as numpy's cost for each call outweighs the arithmetic.
+    def gathered(heads: Sequence[Array]) -> Array:
+        return np.concatenate([head[place] for head, place in zip(heads, places, strict=True)])
+
+    class_values, box_values = gathered(class_heads), gathered(box_heads)
+    sizes = [(input_width / head.shape[1], input_height / head.shape[0]) for head in box_heads]
+    found: Array = np.empty((6, len(class_values)), np.float32)
+    found[1::-1] = np.concatenate(places, axis=1)
+    found[2:4] = np.array(sizes).repeat([len(y) for y, _ in places], axis=0).T
+    proposers: Array | slice = slice(None)
+    if iou_threshold is None:
+        proposers, classes = np.nonzero(class_values > floor)
+        found, box_values, best = found[:, proposers], box_values[proposers], class_values[proposers, classes]
+    else:
+        classes = class_values.argmax(axis=1)
+        best = class_values[np.arange(len(classes)), classes]
+    found[4], found[5] = best, classes
     cells, strides, turned = found[:2], found[2:4], extra is not None and extra.holds == "angle"
     with np.errstate(over="ignore", invalid="ignore"):
-        distances, centres = _distances(np.concatenate(box_values)).T, cells + 0.5
+        distances, centres = _distances(box_values), cells + 0.5
         if extra:
-            found = np.concatenate([found, _further(extra, np.concatenate(extra_values).T, cells, strides)])
+            found = np.concatenate(
+                [found, _further(extra, gathered(extra.heads)[proposers].T, cells, strides)]
+            )
         if turned:  # the box turns about its cell, and so its own centre moves
             off_centre = (distances[2:] - distances[:2]) / 2
             centres += rotate(off_centre, found[6]) - off_centre
@@ -120,22 +132,6 @@ def decode_anchored(
         return best_boxes(np.concatenate(found, axis=1), iou_threshold, top_k)
 
 
-def _proposals(
-    class_head: Array, threshold: float, logits: bool, every_class: bool
-) -> tuple[Array, Array, Array, Array]:
-    """The row, column, class and class value of whatever may be above the threshold."""
-    floor = _logit_below(threshold) if logits else threshold
-    y, x = np.divmod(_promising_cells(class_head, floor), class_head.shape[1])
-    values = class_head[y, x]
-    if every_class:
-        cells, classes = np.nonzero(values > floor)
-        y, x, best = y[cells], x[cells], values[cells, classes]
-    else:
-        classes = values.argmax(axis=1)
-        best = values[np.arange(len(values)), classes]
-    return y, x, classes, best
-
-
 def _further(extra: ExtraHeads, values: Array, cells: Array, strides: Array) -> Array:
     """The [c, n] values of a third head as radians, or as key points in pixels."""
     if extra.holds == "angle":
@@ -158,21 +154,26 @@ def _promising_cells(class_head: Array, threshold: float) -> Array:
     """The flat indices of the cells in which some class is above the threshold."""
     above = class_head > threshold
     rows, columns, classes = above.shape
-    # numpy reduces slowly along a short last axis, so a few hits are better found in the flat array.
-    if above.flags.c_contiguous and np.count_nonzero(above) <= rows * columns:
-        cells = np.flatnonzero(above) // classes
-        return np.concatenate([cells[:1], cells[1:][cells[1:] != cells[:-1]]])
+    # numpy reduces slowly along a short last axis, so a few hits are better found flat, eight values at a time.
+    if above.flags.c_contiguous and above.size % 8 == 0:
+        eights = above.ravel().view(np.uint64)
+        hit = (eights != 0).nonzero()[0]
+        if len(hit) <= rows * columns:
+            within = eights[hit].view(bool).nonzero()[0]
+            is_promising = np.zeros(rows * columns, bool)
+            is_promising[(hit[within >> 3] * 8 + (within & 7)) // classes] = True
+            return is_promising.nonzero()[0]
     return np.flatnonzero(above.any(axis=2))
 
 
 def _distances(values: Array) -> Array:
-    """[n, 4] distances from [n, 4 * bins] logits: the mean of each side's softmax."""
+    """[4, n] distances from [n, 4 * bins] logits: the mean of each side's softmax."""
     bins = values.shape[1] // 4
     if bins == 1:
-        return values
+        return values.T
     # Bins go first, because numpy reduces slowly along a short last axis.
     weights = values.reshape(-1, bins).T.astype(np.float32, order="C")
     weights -= weights.max(axis=0)
     np.exp(weights, out=weights)
     means: Array = np.arange(bins, dtype=np.float32) @ weights / weights.sum(axis=0)
-    return means.reshape(-1, 4)
+    return means.reshape(-1, 4).T

@@ -12,8 +12,9 @@ YUV_FORMATS = ("nv12", "i420")
 FORMATS = ("rgb", "bgr", "gray", *YUV_FORMATS)
 NEUTRAL_CHROMA = 128
 
+GRAY_WEIGHTS = (0.299, 0.587, 0.114)  # of red, green and blue
 # Each row holds the weights of red, green and blue, then an offset.
-_GRAY = (0.299, 0.587, 0.114, 0.0)
+_GRAY = (*GRAY_WEIGHTS, 0.0)
 _LUMA = (0.257, 0.504, 0.098, 16.0)
 _CHROMA = ((-0.148, -0.291, 0.439, 128.0), (0.439, -0.368, -0.071, 128.0))
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array, strips
-from neatviz.kernels.resize import Fit, covered
-from neatviz.kernels.sampling import Taps, axis_taps, sample_strip
+from neatviz.kernels.arrays import Array
+from neatviz.kernels.resize import Fit, covered, scaled_onto
+from neatviz.kernels.sampling import Taps, axis_taps
 
 _FARTHEST = 2**24  # pixels from the origin; float32 has no finer steps beyond it
 
@@ -47,12 +47,9 @@ def crop(picture: Array, region: Region, fit: Fit, width: int, height: int, pad_
     ringed = np.pad(visible, ((1, 1), (1, 1), (0, 0)), constant_values=pad_value)
     rows = _shifted(rows, region.top - top + 1, ringed.shape[0])
     columns = _shifted(columns, region.left - left + 1, ringed.shape[1])
-
-    result = np.full((height, width, channels), pad_value, picture.dtype)
-    inside = result[ys, xs]
-    for strip in strips(len(inside), max(ringed.shape[1] // 2, inside.shape[1]) * channels):
-        inside[strip] = sample_strip(ringed, rows, strip, columns)
-    return result
+    return scaled_onto(
+        np.full((height, width, channels), pad_value, picture.dtype), ys, xs, ringed, rows, columns
+    )
 
 
 def _shifted(taps: Taps, offset: int, size: int) -> Taps:

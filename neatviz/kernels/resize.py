@@ -9,7 +9,7 @@ import numpy as np
 
 from neatviz.kernels.arrays import Array, strips
 from neatviz.kernels.colour import NEUTRAL_CHROMA, YUV_FORMATS, join_yuv, luma_of_grey, split_yuv
-from neatviz.kernels.sampling import axis_taps, sample_strip
+from neatviz.kernels.sampling import Taps, axis_taps, sample_strip
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,14 @@ def _place(picture: Array, fit: Fit, width: int, height: int, border: float, sub
     ys, xs = covered(top, new_height, height), covered(left, new_width, width)
     rows = axis_taps(source_height, new_height, ys.start - top, ys.stop - ys.start)
     columns = axis_taps(source_width, new_width, xs.start - left, xs.stop - xs.start, channels=channels)
+    return scaled_onto(
+        np.full((height, width, channels), border, picture.dtype), ys, xs, picture, rows, columns
+    )
 
-    result = np.full((height, width, channels), border, picture.dtype)
-    inside = result[ys, xs]
-    for strip in strips(len(inside), max(source_width // 2, inside.shape[1]) * channels):
+
+def scaled_onto(target: Array, ys: slice, xs: slice, picture: Array, rows: Taps, columns: Taps) -> Array:
+    """The target, with that part of it filled by sampling the picture."""
+    inside = target[ys, xs]
+    for strip in strips(len(inside), max(picture.shape[1] // 2, inside.shape[1]) * picture.shape[2]):
         inside[strip] = sample_strip(picture, rows, strip, columns)
-    return result
+    return target

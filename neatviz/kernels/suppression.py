@@ -6,7 +6,7 @@ y2, score and class, and any others are carried along. Only a box of the same cl
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array, unbuffered
+from neatviz.kernels.arrays import Array
 from neatviz.kernels.turned import shared_areas
 
 # Candidates are judged this many at a time, against each other and against the boxes kept so far.
@@ -15,8 +15,9 @@ _BLOCK = 256
 
 def best_boxes(found: Array, iou_threshold: float | None, top_k: int, *, turned: bool = False) -> Array:
     """At most `top_k` rows. Without a threshold none is suppressed. A turned box's seventh field is its angle."""
-    usable = np.flatnonzero(np.isfinite(found).all(axis=0))
-    found = found.take(usable[np.argsort(-found[4, usable], kind="stable")], axis=1)
+    if not (finite := np.isfinite(found)).all():
+        found = found.compress(finite.all(axis=0), axis=1)
+    found = found.take((-found[4]).argsort(kind="stable"), axis=1)
     if iou_threshold is not None:
         found = (_suppress_turned if turned else _suppress)(found, iou_threshold, top_k)
     return np.ascontiguousarray(found[:, :top_k].T)
@@ -24,16 +25,17 @@ def best_boxes(found: Array, iou_threshold: float | None, top_k: int, *, turned:
 
 def _suppress(found: Array, iou_threshold: float, limit: int) -> Array:
     """Greedy non-maximum suppression of boxes that are sorted best first."""
-    kept = found[:, :0]
-    for start in range(0, found.shape[1], _BLOCK):
-        if kept.shape[1] >= limit:
-            break
-        block = found[:, start : start + _BLOCK]
+    kept, start = found[:, :0], 0
+    while start < found.shape[1] and kept.shape[1] < limit:
+        # The first block is little more than the limit, in case that is enough.
+        stop = start + (_BLOCK if start else min(_BLOCK, limit + limit // 4))
+        block = found[:, start:stop]
         if start:
             block = np.delete(block, _clashes(block, kept, iou_threshold)[0], axis=1)
         first, second = _clashes(block, block, iou_threshold)
-        survives = _survivors(block.shape[1], first, second)
-        kept = np.concatenate([kept, block.compress(survives, axis=1)], axis=1)
+        if len(first):
+            block = block.compress(_survivors(block.shape[1], first, second), axis=1)
+        kept, start = np.concatenate([kept, block], axis=1) if start else block, stop
     return kept
 
 
@@ -43,7 +45,7 @@ def _survivors(count: int, better: Array, worse: Array) -> Array:
     while True:
         revised = np.ones(count, bool)
         revised[worse[survives[better]]] = False
-        if np.array_equal(revised, survives):
+        if revised.tobytes() == survives.tobytes():
             return survives
         survives = revised
 
@@ -53,17 +55,16 @@ def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, A
 
     Within one list, each pair comes once, with the better box first.
     """
-    (low, high), (other_low, other_high) = _cores(these, iou_threshold), _cores(those, iou_threshold)
-    with unbuffered():
-        near = these[5, :, None] == those[5]
-        for axis in range(2):
-            near &= low[axis, :, None] <= other_high[axis]
-            near &= high[axis, :, None] >= other_low[axis]
-    first, second = np.divmod(np.flatnonzero(near), those.shape[1])
+    low, high = cores = _cores(these, iou_threshold)
+    other_low, other_high = cores if these is those else _cores(those, iou_threshold)
+    meet = (low[:, :, None] <= other_high[:, None]) & (high[:, :, None] >= other_low[:, None])
+    near = (these[5, :, None] == those[5]) & meet[0] & meet[1]
+    first, second = np.divmod(near.ravel().nonzero()[0], those.shape[1])
     if these is those:
-        first, second = first[first < second], second[first < second]
+        is_ordered = first < second
+        first, second = first[is_ordered], second[is_ordered]
 
-    a, b = these[:4].astype(np.float64).take(first, axis=1), those[:4].astype(np.float64).take(second, axis=1)
+    a, b = these[:4].take(first, axis=1).astype(np.float64), those[:4].take(second, axis=1).astype(np.float64)
     shared = _area(np.maximum(a[:2], b[:2]), np.minimum(a[2:], b[2:]))
     clash = shared > iou_threshold * (_area(a[:2], a[2:]) + _area(b[:2], b[2:]) - shared)
     return first[clash], second[clash]

@@ -14,7 +14,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -34,6 +34,21 @@ class _Run(NamedTuple):
     @property
     def span(self) -> slice:
         return slice(self.start, self.start + self.tiles * self.size)
+
+
+class _ByteView(NamedTuple):
+    """Where a strided view lies in the bytes of a contiguous array."""
+
+    shape: tuple[int, ...]
+    offset: int
+    strides: tuple[int, ...]
+
+    @classmethod
+    def within(cls, whole: Array, view: Array) -> Self:
+        return cls(view.shape, view.ctypes.data - whole.ctypes.data, view.strides)
+
+    def of(self, whole: Array) -> Array:
+        return np.ndarray(self.shape, np.uint8, whole.reshape(-1).view(np.uint8), self.offset, self.strides)
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,15 @@ class _Layout:
     def size_bytes(self) -> int:
         return sum(channel.tiles * self.slab_bytes(channel) for channel in self.channels)
 
+    @cached_property
+    def matching_views(self) -> list[tuple[_ByteView, _ByteView]]:
+        """Worked out once, on arrays that are never touched, since that takes as long as copying a picture."""
+        data, array = np.empty(self.size_bytes, np.uint8), np.empty((*self.shape, self.itemsize), np.uint8)
+        return [
+            (_ByteView.within(data, tiled), _ByteView.within(array, plain))
+            for tiled, plain in _matching_views(self, data, array)
+        ]
+
 
 def tessellated_size(
     shape: Sequence[int], itemsize: int, tile: Sequence[int], align_c16: bool, cblock: bool
@@ -77,8 +101,9 @@ def tessellate(array: Array, tile: Sequence[int], align_c16: bool, cblock: bool)
     layout = _lay_out(array.shape, array.itemsize, tuple(tile), align_c16, cblock)
     allocate = np.empty if layout.size_bytes == array.nbytes else np.zeros
     data = allocate(layout.size_bytes, np.uint8)
-    for tiled, plain in _matching_views(layout, data, np.ascontiguousarray(array)):
-        _copy(plain, tiled)
+    array = np.ascontiguousarray(array)
+    for tiled, plain in layout.matching_views:
+        _copy(plain.of(array), tiled.of(data))
     return data
 
 
@@ -95,8 +120,9 @@ def detessellate(
     if data.nbytes != layout.size_bytes:
         raise ValueError(f"This tiled tensor takes {layout.size_bytes} bytes, not {data.nbytes}.")
     array = np.empty(shape, dtype)
-    for tiled, plain in _matching_views(layout, data.ravel().view(np.uint8), array):
-        _copy(tiled, plain)
+    data = data.ravel()
+    for tiled, plain in layout.matching_views:
+        _copy(tiled.of(data), plain.of(array))
     return array
 
 
@@ -137,10 +163,9 @@ def _split(data: Array, runs: list[_Run], sizes: list[int]) -> Iterator[tuple[_R
         start += run.tiles * size
 
 
-def _matching_views(layout: _Layout, data: Array, array: Array) -> Iterator[tuple[Array, Array]]:
+def _matching_views(layout: _Layout, data: Array, plain: Array) -> Iterator[tuple[Array, Array]]:
     """Pairs of equally shaped views, of the tiled bytes and the plain ones, that cover the tensor."""
     depth = layout.shape[0]
-    plain = array.reshape(-1).view(np.uint8).reshape(*layout.shape, layout.itemsize)
     for channel, slabs in _split(data, layout.channels, [layout.slab_bytes(c) for c in layout.channels]):
         row_sizes = [layout.row_bytes(channel, row) for row in layout.rows]
         for row, bands in _split(slabs.reshape(channel.tiles, depth, -1), layout.rows, row_sizes):

@@ -24,7 +24,7 @@ from neatviz.networks.external import DataFiles, data_span, may_shape_the_plan, 
 from neatviz.networks.metadata import LABELS_KEY, WEIGHTLESS_KEY, head_facts, parse_labels
 from neatviz.networks.network import DataSpan, Network, Node, TensorInfo
 from neatviz.networks.nodes import defined_in, in_order, leading_to, new_node, plain_domain, to_array, to_node
-from neatviz.networks.operators import elementwise, kernel_for, movement
+from neatviz.networks.operators import activations, elementwise, kernel_for, movement
 from neatviz.networks.parsing import EXPORT_AGAIN, constant_tensor, is_external, parse_model, subgraphs
 from neatviz.networks.work import count_macs, count_parameters, is_countable
 
@@ -34,7 +34,7 @@ _SMALL_FILE_BYTES = 4 * 2**20
 _NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial", "Loop", "Scan", "If")
 # What shape arithmetic is made of. These are quick on small tensors, whatever their attributes say.
 _FOLDED = frozenset({
-    *elementwise.KERNELS, *movement.KERNELS,
+    *activations.KERNELS, *elementwise.KERNELS, *movement.KERNELS,
     "Constant", "Range", "CastLike", "Mod", "Round", "Sign", "CumSum", "GatherElements", "GatherND", "ScatterND",
     "And", "Or", "Xor", "GreaterOrEqual", "LessOrEqual", "ReduceMax", "ReduceMin", "ReduceProd", "ReduceSum",
 })  # fmt: skip

@@ -1,10 +1,9 @@
 """Run a piece of a network in numpy.
 
 A piece is prepared once into a list of calls. A convolution with constant weights takes in the batch
-normalisation, residual sum and Relu that follow it, and each call names the tensors that die with it.
+normalisation, residual sum and activation that follow it, and each call names the tensors that die with it.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -12,14 +11,21 @@ from functools import lru_cache, partial
 import numpy as np
 
 from neatviz.base.errors import InputError
-from neatviz.kernels.arrays import Array
+from neatviz.kernels.arrays import Array, unbuffered
 from neatviz.networks.network import Network, Node, TensorInfo
+from neatviz.networks.nodes import leading_to
 from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_for
+from neatviz.networks.operators.activations import in_strips, on_a_copy
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line
+from neatviz.networks.pointwise import Link, Readers, in_place, links_from
 from neatviz.networks.splitting import Piece
 
-MAX_RUN_BYTES = 4 * 2**30
+MAX_NETWORK_BYTES = 4 * 2**30
+
+# glibc hands large blocks back to the system, and each layer then waits for fresh pages. Once one block of
+# nearly 32 MB has been freed, it keeps those up to that size (see M_MMAP_THRESHOLD in mallopt(3)).
+np.empty(31 * 2**20, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,8 @@ def run_piece(network: Network, piece: Piece, inputs: Sequence[Array]) -> list[A
     values = dict(program.constants)
     for tensor, value in zip(piece.inputs, inputs, strict=True):
         values[tensor.name] = _checked(value, tensor, network)
-    _run(program.calls, values)
+    with unbuffered():
+        _run(program.calls, values)
     return [np.array(_checked(values[tensor.name], tensor, network), order="C") for tensor in piece.outputs]
 
 
@@ -71,7 +78,7 @@ def _run(calls: Sequence[_Call], values: dict[str, Array]) -> None:
             values.pop(name, None)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)  # a detector that is cut at its heads counts as two
 def _programs(network: Network) -> Callable[[Piece], _Program]:
     """The prepared pieces of one network. Two threads may both prepare a piece; either result serves."""
     _check_memory(network)
@@ -89,9 +96,9 @@ def _check_memory(network: Network) -> None:
         peak = max(peak, held)
         alive |= dying
         held -= sum(sizes[name] for name in step.outputs if name)
-    if peak > MAX_RUN_BYTES:
+    if peak > MAX_NETWORK_BYTES:
         raise InputError(
-            f"The model needs {peak / 2**30:,.1f} GB to run, and the limit is {MAX_RUN_BYTES >> 30} GB.",
+            f"The model needs {peak / 2**30:,.1f} GB to run, and the limit is {MAX_NETWORK_BYTES >> 30} GB.",
             "Use a smaller input or model. It can still be planned.",
         )
 
@@ -110,34 +117,36 @@ def _prepare(network: Network, piece: Piece) -> _Program:
 
 def _constants(network: Network, needed: set[str]) -> dict[str, Array]:
     """The stored constants, and those of the deferred ones that are needed."""
-    calls = []
-    for operation in reversed(network.deferred):
-        if needed.intersection(operation.outputs):
-            needed.update(filter(None, operation.inputs))
-            calls.append(_plain_call(operation, network))
     values = dict(network.constants)
-    _run(calls[::-1], values)
+    _run([_plain_call(operation, network) for operation in leading_to(needed, network.deferred)], values)
     return values
 
 
 def _plain_call(operation: Node, network: Network) -> _Call:
-    return _Call(kernel_for(operation, network.tensors), operation.inputs, operation.outputs)
+    return _Call(kernel_for(operation, network.tensors, widens=True), operation.inputs, operation.outputs)
 
 
 def _calls(
     network: Network, steps: Sequence[Node], constants: Mapping[str, Array], results: set[str]
 ) -> Iterator[_Call]:
-    reads = Counter(name for step in steps for name in step.inputs)
-    only_reader = {
-        name: step for step in steps for name in step.inputs if reads[name] == 1 and name not in results
-    }
+    readers: dict[str, list[Node | None]] = {name: [None] for name in results}
+    for step in steps:
+        for name in step.inputs:
+            readers.setdefault(name, []).append(step)
     absorbed: set[Node] = set()
-    fused: dict[Node, _Call] = {}
+    fused: dict[Node, _Call] = {}  # by its last step, by which time any residual exists
     for step in steps:
         if step.op_type == "Conv" and all(name in constants for name in step.inputs[1:] if name):
-            chain = _chain(step, network, constants, only_reader, absorbed)
-            absorbed.update(chain)
-            fused[chain[-1]] = _fused_call(chain, network, constants)  # by then the residual exists
+            chain = _chain(step, network, constants, readers, absorbed)
+            links = links_from(chain[-1].outputs[0], network, constants, readers)
+            members = [*chain, *(each for link in links for each in link)]
+            absorbed.update(members)
+            fused[members[-1]] = _convolution_call(chain, links, network, constants)
+        elif step not in absorbed and (source := next((n for n in step.inputs if n not in constants), "")):
+            links = links_from(source, network, constants, readers)
+            if len(members := [each for link in links for each in link]) > 1 and absorbed.isdisjoint(members):
+                absorbed.update(members)
+                fused[members[-1]] = _pointwise_call(source, links, constants)
         if step in fused:
             yield fused[step]
         elif step not in absorbed:
@@ -145,21 +154,18 @@ def _calls(
 
 
 def _chain(
-    conv: Node,
-    network: Network,
-    constants: Mapping[str, Array],
-    only_reader: Mapping[str, Node],
-    absorbed: set[Node],
+    conv: Node, network: Network, constants: Mapping[str, Array], readers: Readers, absorbed: set[Node]
 ) -> list[Node]:
-    """The convolution, then whichever of batch normalisation, a sum and Relu follow it in that order."""
+    """The convolution, then whichever of batch normalisation and a sum follow it in that order."""
     chain = [conv]
     result = network.tensors[conv.outputs[0]]
-    if result.dtype != "float32" or result.name in network.bounded:
+    if result.name in network.bounded:
         return chain
-    for kinds in (("BatchNormalization",), ("Add", "Sum"), ("Relu",)):
-        follower = only_reader.get(chain[-1].outputs[0])
+    for kinds in (("BatchNormalization",), ("Add", "Sum")):
+        follower, *further = readers.get(chain[-1].outputs[0], [None])
         if (
             not follower
+            or further
             or follower.op_type not in kinds
             or follower in absorbed
             or not has_own_kernel(follower, network.tensors)
@@ -175,26 +181,40 @@ def _chain(
     return chain
 
 
-def _fused_call(chain: Sequence[Node], network: Network, constants: Mapping[str, Array]) -> _Call:
+def _convolution_call(
+    chain: Sequence[Node], links: Sequence[Link], network: Network, constants: Mapping[str, Array]
+) -> _Call:
     conv = chain[0]
     inner = {step.outputs[0] for step in chain}
     residuals = [n for step in chain if step.op_type in ("Add", "Sum") for n in step.inputs if n not in inner]
-    rectifies = chain[-1].op_type == "Relu"
     with guarded(conv):
         weights, bias = constants[conv.inputs[1]], constants.get(conv.input(2))
         if len(chain) > 1 and chain[1].op_type == "BatchNormalization":
             scale, shift = batch_norm_line(chain[1], *(constants[name] for name in chain[1].inputs[1:]))
             weights = weights * scale.reshape(-1, *[1] * (weights.ndim - 1))
             bias = shift if bias is None else bias * scale + shift
-        convolve = prepare_convolution(conv, network.tensors[conv.inputs[0]].shape, weights, bias)
+        activate = in_place(links, constants) if links else None
+        shape = network.tensors[conv.inputs[0]].shape
+        convolve = prepare_convolution(conv, shape, weights, bias, None if residuals else activate)
 
     def kernel(x: Array, residual: Array | None = None) -> list[Array]:
         with guarded(conv):
             y = convolve(x)
-            if residual is not None:
-                y += residual
-            if rectifies:
-                np.maximum(y, 0, out=y)
-            return [y.astype(x.dtype, copy=False)]
+            if residual is None:
+                return [y]
+            y += residual
+            return [in_strips(activate, y) if activate else y]
 
-    return _Call(kernel, (conv.inputs[0], *residuals), chain[-1].outputs)
+    return _Call(kernel, (conv.inputs[0], *residuals), (links[-1] if links else chain)[-1].outputs)
+
+
+def _pointwise_call(source: str, links: Sequence[Link], constants: Mapping[str, Array]) -> _Call:
+    operation = links[0][0]
+    with guarded(operation):
+        change = in_place(links, constants)
+
+    def kernel(x: Array) -> list[Array]:
+        with guarded(operation):
+            return [on_a_copy(change, x)]
+
+    return _Call(kernel, (source,), links[-1][-1].outputs)

@@ -174,7 +174,8 @@ class Cast(BoundaryOp):
         array, dtype = call.array, numpy_dtype(self.dtype)
         if dtype.kind in "iu" and "float" in call.type.dtype:
             array = np.nan_to_num(array.astype(np.float64)).round()
-            array = array.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+            ends = np.iinfo(dtype)  # as a float, the highest of 64 bits would round up, and so wrap
+            array = array.clip(ends.min, np.nextafter(float(ends.max + 1), 0))
         return [array.astype(dtype)]
 
 

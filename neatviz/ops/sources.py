@@ -47,6 +47,8 @@ def _given_array(call: Call) -> Array | None:
 def _exactly(array: Array, wanted: TensorType) -> Array:
     """The array in the wanted type, provided that this only adds or drops axes of 1 and loses no values."""
     dtype = numpy_dtype(wanted.dtype)
+    if array.shape == wanted.shape and array.dtype == dtype:
+        return array
     same_axes = [size for size in array.shape if size != 1] == [size for size in wanted.shape if size != 1]
     if same_axes and (array.dtype == dtype or array.dtype.kind in "biuf"):
         converted = array.astype(dtype, copy=False)

@@ -12,13 +12,14 @@ from neatviz.graph.rate import Rate
 from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.kernels import motion, tracking
 from neatviz.kernels.arrays import Array
+from neatviz.kernels.colour import GRAY_WEIGHTS
 from neatviz.ops.base import Call, GateClosedError, Op, Ports, Tensor, Types, require
 from neatviz.ops.box_lists import box_list
 from neatviz.ops.pictures import plain_picture
 from neatviz.ops.work import Work
 
 Share = Annotated[float, Numeric]
-_LUMA = {"rgb": (0.299, 0.587, 0.114), "bgr": (0.114, 0.587, 0.299)}
+_LUMA = {"rgb": GRAY_WEIGHTS, "bgr": GRAY_WEIGHTS[::-1]}
 # No time is published for a tracker. These count its arithmetic for a scene of moderate size.
 _USUAL_OBJECTS = 20
 _OPERATIONS_PER_TRACK, _OPERATIONS_PER_PAIR = 3000, 60

@@ -205,7 +205,7 @@ class DenseDescriptors(Workload):
         width, height = given.picture_size
         count = math.prod(descriptors.descriptor_grid(height, width, self.bin_size, self.step))
         require(count > 0, "a picture larger than one descriptor", given, "Use a smaller 'bin_size'.")
-        return {"out": TensorType((count, 128), "float32", "descriptors")}
+        return {"out": TensorType((count, descriptors.DESCRIPTOR_LENGTH), "float32", "descriptors")}
 
     def work(self, inputs: Types, outputs: Types) -> Work:
         pixels = math.prod(plain_picture(inputs[0]).picture_size)

@@ -103,7 +103,7 @@ def test_colour_and_resize_match_opencv():
 
 def test_buffers_are_views_into_their_segments():
     route = neatviz.plan(neatviz.load("draw_boxes"))
-    state = execution.FrameRun(route, {}, {}, execution.StreamState(), inspect=False)
+    state = execution.FrameRun(route, {}, execution.Segments(route), execution.StreamState(), inspect=False)
     for step in route.steps:
         state.take(step)
     for buffer in (buffer for buffer in route.buffers if route.step[buffer.producer].inputs):

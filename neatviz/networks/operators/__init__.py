@@ -16,6 +16,7 @@ from neatviz.base.errors import InputError
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node, TensorInfo
 from neatviz.networks.operators import (
+    activations,
     convolution,
     elementwise,
     indexing,
@@ -28,12 +29,14 @@ from neatviz.networks.operators import (
     selection,
 )
 from neatviz.networks.operators.reference import reference_kernel
+from neatviz.networks.operators.windows import HALF_TYPES
 from neatviz.networks.parsing import brief
 from neatviz.networks.shapes import describe
 
 Kernel = Callable[..., list[Array]]
 
 OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
+    **activations.KERNELS,
     **convolution.KERNELS,
     **elementwise.KERNELS,
     **indexing.KERNELS,
@@ -78,12 +81,22 @@ def guarded(operation: Node) -> Iterator[None]:
         raise InputError(f"{describe(operation)} cannot be computed: {brief(error)}.", fix) from error
 
 
-def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo]) -> Kernel:
-    """A function from the operation's inputs, with None for an omitted one, to its outputs."""
+def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo], *, widens: bool = False) -> Kernel:
+    """A function from the operation's inputs, with None for an omitted one, to its outputs.
+
+    If it `widens`, 16-bit floats may come and go as float32, and only a Cast rounds to them. onnxruntime does the
+    same on a CPU, and numpy takes longer to convert them than to compute with them.
+    """
     with guarded(operation):
         own = has_own_kernel(operation, tensors)
-        compute = partial(OWN_KERNELS[operation.op_type], operation) if own else reference_kernel(operation)
+        compute = (
+            partial(OWN_KERNELS[operation.op_type], operation)
+            if own
+            else reference_kernel(operation, tensors)
+        )
     dtypes = [tensors[name].dtype if name else None for name in operation.outputs]
+    if widens and own and operation.op_type != "Cast":
+        dtypes = ["float32" if dtype in HALF_TYPES else dtype for dtype in dtypes]
 
     def kernel(*inputs: Array | None) -> list[Array]:
         with guarded(operation):

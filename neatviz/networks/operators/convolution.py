@@ -9,69 +9,129 @@ import numpy as np
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node
 from neatviz.networks.operators import winograd
-from neatviz.networks.operators.windows import (
-    SlidingWindow,
-    channels_first,
-    channels_last,
-    patches,
-    slides,
-    widened,
-)
+from neatviz.networks.operators.activations import InPlace, in_strips
+from neatviz.networks.operators.bands import Bands, Method, even_share
+from neatviz.networks.operators.windows import SlidingWindow, channels_first, channels_last, slides, widened
 
-_Method = Callable[[Array, Sequence[SlidingWindow]], Array]
-
-_STRIP_ELEMENTS = 2**17  # patches are copied in strips that stay in the cache
+_STRIP_VALUES = 2**17  # of patches or results, which then stay in the cache
 _MIN_STRIP_PIXELS = 784  # but BLAS repacks the weights for each strip
+_FEW_CHANNELS = 4  # a picture's, whose pixels are too short to be worth copying one by one
+_LONG_ROW = 512  # values, from which numpy's cost for each row is small
 
 
 def prepare_convolution(
-    operation: Node, input_shape: Sequence[int], weights: Array, bias: Array | None
+    operation: Node,
+    input_shape: Sequence[int],
+    weights: Array,
+    bias: Array | None,
+    then: InPlace | None = None,
 ) -> Callable[[Array], Array]:
-    """Lay the weights out once, for the method that suits their shape. The result is a new array."""
-    weights = widened(weights)
+    """Lay the weights out once, for the method that suits their shape.
+
+    The result is a new array with no gaps in memory, to whose values `then` has been applied.
+    """
+    weights, bias = widened(weights), None if bias is None else widened(bias)
     groups, kernel = operation.attributes.get("group", 1), weights.shape[2:]
     planned = slides(operation, input_shape[2:], kernel)
+    finish = _finishing(None, then)
     if groups == 1 and winograd.pays_off(planned, weights):
-        method = winograd.prepare(weights, bias, planned)
+        method = winograd.prepare(weights, bias, planned, finish)
     elif groups > 1 and weights.shape[:2] == (groups, 1):
-        method = _depthwise(weights, bias)
+        method = _depthwise(weights, _finishing(bias, then))
+    elif groups == 1 and all(
+        (axis.taps, axis.stride, axis.before, axis.after) == (1, 1, 0, 0) for axis in planned
+    ):
+        method = _pointwise(weights, _finishing(bias, then))
     else:
-        method = _im2col(weights, bias, groups)
-    return lambda x: channels_first(method(channels_last(widened(x)), slides(operation, x.shape[2:], kernel)))
+        method = _im2col(weights, bias, groups, finish)
 
-
-def _im2col(weights: Array, bias: Array | None, groups: int) -> _Method:
-    filters, depth = len(weights), math.prod(weights.shape[1:])
-    matrices = np.ascontiguousarray(channels_last(weights).reshape(groups, -1, depth).transpose(0, 2, 1))
-
-    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
-        positions = [axis.positions for axis in axes]
-        view = patches(x, axes)
-        view = np.moveaxis(view.reshape(*view.shape[:-1], groups, -1), -2, 1)
-        result = np.empty((len(x), *positions, filters), weights.dtype)
-        pixels = max(_STRIP_ELEMENTS // (depth * groups), _MIN_STRIP_PIXELS)
-        rows = max(1, pixels // math.prod(positions[1:]))
-        for picture, target in zip(view, result, strict=True):
-            for top in range(0, positions[0], rows):
-                strip = target[top : top + rows].reshape(-1, groups, filters // groups)
-                columns = picture[:, top : top + rows].reshape(groups, -1, depth)
-                np.matmul(np.ascontiguousarray(columns), matrices, out=strip.transpose(1, 0, 2))
-                if bias is not None:
-                    strip += bias.reshape(groups, -1)
-        return result
+    def convolve(x: Array) -> Array:
+        axes = planned if x.shape == input_shape else slides(operation, x.shape[2:], kernel)
+        result = np.empty((len(x), *(axis.positions for axis in axes), len(weights)), weights.dtype)
+        if result.size:
+            method(channels_last(widened(x)), axes, result)
+        return channels_first(result)
 
     return convolve
 
 
-def _depthwise(weights: Array, bias: Array | None) -> _Method:
-    taps = np.ascontiguousarray(np.moveaxis(weights[:, 0], 0, -1))
-    window = string.ascii_uppercase[: taps.ndim - 1]
+def _finishing(bias: Array | None, then: InPlace | None) -> InPlace:
+    """What is left to do to a strip of whole pixels. The bias is repeated, as numpy is slow on short rows."""
+    row = None if bias is None else np.tile(bias, -(-4 * _LONG_ROW // len(bias)))
 
-    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
-        result: Array = np.einsum(f"...{window}c,{window}c->...c", patches(x, axes), taps)
-        if bias is not None:
-            result += bias
-        return result
+    def finish(strip: Array) -> None:
+        if row is not None:
+            values = strip.reshape(-1)
+            spare = len(values) % len(row)
+            if spare:
+                values[:spare] += row[:spare]
+            if spare < len(values):
+                rows = values[spare:].reshape(-1, len(row))
+                rows += row
+        if then:
+            in_strips(then, strip)
+
+    return finish
+
+
+def _pointwise(weights: Array, finish: InPlace) -> Method:
+    matrix = np.ascontiguousarray(weights.reshape(weights.shape[:2]).T)
+
+    def convolve(x: Array, _: Sequence[SlidingWindow], result: Array) -> None:
+        targets = result.reshape(-1, len(weights))
+        pixels = x.reshape(len(targets), -1)
+        count = even_share(len(pixels), max(_STRIP_VALUES // max(matrix.shape), _MIN_STRIP_PIXELS))
+        for start in range(0, len(pixels), count):
+            finish(np.matmul(pixels[start : start + count], matrix, out=targets[start : start + count]))
+
+    return convolve
+
+
+def _im2col(weights: Array, bias: Array | None, groups: int, finish: InPlace) -> Method:
+    """Each patch is copied to a row of a matrix. A last column of ones brings in the bias."""
+    filters, depth = len(weights), math.prod(weights.shape[1:])
+    matrices = np.zeros((groups, depth + 1, filters // groups), weights.dtype)
+    matrices[:, :depth] = channels_last(weights).reshape(groups, -1, depth).mT
+    if bias is not None:
+        matrices[:, depth] = bias.reshape(groups, -1)
+    strip_pixels = max(_STRIP_VALUES // (depth * groups), _MIN_STRIP_PIXELS)
+
+    def convolve(x: Array, axes: Sequence[SlidingWindow], result: Array) -> None:
+        planar = groups == 1 and x.shape[-1] <= _FEW_CHANNELS and axes[-1].stride <= 2
+        across = math.prod(result.shape[2:-1])
+        bands = Bands(x, axes, strip_pixels // across, planar=planar)
+        columns = np.empty((groups, bands.rows * across, depth + 1), weights.dtype, "F" if planar else "C")
+        columns[..., depth] = 1
+        patches = bands.patches()
+        patches = np.moveaxis(patches.reshape(*patches.shape[:-1], groups, -1), -2, 0)
+        copies = columns[..., :depth].reshape(patches.shape)  # a view, as it only divides axes
+        for picture, rows in bands:
+            strip = result[picture, rows]
+            copies[:, : len(strip)] = patches[:, : len(strip)]
+            products = strip.reshape(-1, groups, filters // groups).transpose(1, 0, 2)
+            np.matmul(columns[:, : len(strip) * across], matrices, out=products)
+            finish(strip)
+
+    return convolve
+
+
+def _depthwise(weights: Array, finish: InPlace) -> Method:
+    """No matrix product helps here. Neighbouring pixels are taken as one, so that einsum works on long rows."""
+    channels, rank = len(weights), weights.ndim - 2
+    window = string.ascii_uppercase[:rank]
+    repeats = -(-2 * _LONG_ROW // channels) if rank > 1 and channels < _LONG_ROW else 1
+    taps = np.ascontiguousarray(np.tile(np.moveaxis(weights[:, 0], 0, -1), repeats))
+
+    def convolve(x: Array, axes: Sequence[SlidingWindow], result: Array) -> None:
+        most = repeats if axes[-1].stride == 1 else 1
+        joined = next(count for count in range(most, 0, -1) if axes[-1].positions % count == 0)
+        bands = Bands(x, axes, _STRIP_VALUES // 2 // result[0, 0].size)
+        patches, factors = bands.patches(joined), taps[..., : joined * channels]
+        for picture, rows in bands:
+            strip = result[picture, rows]
+            sums = strip.reshape(len(strip), *patches.shape[1:rank], -1)
+            np.einsum(f"...{window}c,{window}c->...c", patches[: len(strip)], factors, out=sums)
+            finish(strip)
 
     return convolve
 

@@ -10,6 +10,8 @@ from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node
 from neatviz.networks.operators.windows import widened
 
+_SHORT_AXIS = 32
+
 
 def batch_norm_line(
     operation: Node, gain: Array, bias: Array, mean: Array, variance: Array
@@ -66,7 +68,10 @@ def _along_axis(function: Callable[[Array, int], Array], operation: Node, x: Arr
 
 
 def _softmax(x: Array, axis: int) -> Array:
-    result: Array = np.exp(x - x.max(axis, keepdims=True, initial=-np.inf))
+    is_short = x.shape[axis] < _SHORT_AXIS  # numpy is slow along it, unless it is outermost in memory
+    result = np.moveaxis(np.moveaxis(x, axis, 0).copy(), 0, axis) if is_short else x.copy(order="K")
+    result -= result.max(axis, keepdims=True, initial=-np.inf)
+    np.exp(result, out=result)
     result /= result.sum(axis, keepdims=True)
     return result
 

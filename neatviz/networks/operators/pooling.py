@@ -13,15 +13,30 @@ from neatviz.networks.operators.windows import (
     SlidingWindow,
     channels_first,
     channels_last,
-    padded,
     slides,
     widened,
 )
 
 
+def _padded(x: Array, axes: Sequence[SlidingWindow], fill: float) -> Array:
+    """A channels-last array with the border that the windows need."""
+    sizes = x.shape[1:-1]
+    lengths = [max(axis.reach, axis.before + size) for axis, size in zip(axes, sizes, strict=True)]
+    if tuple(lengths) == sizes:
+        return x
+    result = np.empty((len(x), *lengths, x.shape[-1]), x.dtype)
+    inside = [slice(None)]
+    for axis, size in zip(axes, sizes, strict=True):
+        result[(*inside, slice(axis.before))] = fill
+        result[(*inside, slice(axis.before + size, None))] = fill
+        inside.append(slice(axis.before, axis.before + size))
+    result[tuple(inside)] = x
+    return result
+
+
 def _pool(x: Array, axes: Sequence[SlidingWindow], combine: np.ufunc, fill: float) -> Array:
     """Maxima and sums separate, so a k by k window costs 2k passes and not k squared."""
-    x = padded(channels_last(x), axes, fill)
+    x = _padded(channels_last(x), axes, fill)
     for position, axis in enumerate(axes, start=1):
         first, *others = (x[(*[slice(None)] * position, axis.tap(tap))] for tap in range(axis.taps))
         x = combine(first, others[0]) if others else first
@@ -58,6 +73,15 @@ def _global_pool(reduce: Callable[..., Array], _: Node, x: Array) -> Array:
     return reduce(widened(x), axis=tuple(range(2, x.ndim)), keepdims=True)
 
 
+def _global_average(operation: Node, x: Array) -> Array:
+    pixels = channels_last(widened(x))
+    if not (x.size and pixels.flags.c_contiguous):
+        return _global_pool(np.mean, operation, x)
+    pixels = pixels.reshape(len(x), -1, x.shape[1])  # BLAS sums columns several times as fast as numpy
+    sums: Array = np.ones(pixels.shape[1], pixels.dtype) @ pixels
+    return (sums / pixels.shape[1]).reshape(*x.shape[:2], *[1] * (x.ndim - 2))
+
+
 def _reduce(reduce: Callable[..., Array], operation: Node, x: Array, axes: Array | None = None) -> Array:
     chosen = tuple(integers(operation, "axes", axes))
     everything = None if not operation.attributes.get("noop_with_empty_axes") else ()
@@ -77,7 +101,7 @@ KERNELS: dict[str, Callable[..., Array]] = {
     "ArgMax": partial(_arg_reduce, np.argmax),
     "ArgMin": partial(_arg_reduce, np.argmin),
     "AveragePool": _average_pool,
-    "GlobalAveragePool": partial(_global_pool, np.mean),
+    "GlobalAveragePool": _global_average,
     "GlobalMaxPool": partial(_global_pool, np.max),
     "MaxPool": _max_pool,
     "ReduceMax": partial(_reduce, lambda x, **how: np.max(x, initial=_extreme(x, -1), **how)),

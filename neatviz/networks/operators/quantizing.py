@@ -1,16 +1,19 @@
 """Operators of networks that are already quantised."""
 
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 from onnx import TensorProto, helper
 
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node
+from neatviz.networks.operators.activations import InPlace, on_a_copy
 from neatviz.networks.work import ROUNDING
 
 WHOLE_TYPES = ("uint8", "int8", "uint16", "int16")
+_RANGES = {name: (np.iinfo(name).min, np.iinfo(name).max) for name in WHOLE_TYPES}
 _EXACT_BELOW = 2**24  # float32 holds every whole number up to here
 
 
@@ -25,20 +28,17 @@ def _along_axis(operation: Node, values: Array, x: Array) -> Array:
     return values.reshape(-1, *[1] * (x.ndim - 1 - operation.attributes.get("axis", 1) % x.ndim))
 
 
-def _levels(x: Array, scale: Array | np.float32, zero_point: Array | int, held_as: str) -> Array:
-    """Less the zero point, and still as real numbers."""
-    levels: Array = np.divide(x, scale, out=np.empty_like(x))
-    ends = np.iinfo(held_as)
-    return np.clip(np.rint(levels, out=levels), ends.min - zero_point, ends.max - zero_point, out=levels)
-
-
 def _quantize(operation: Node, x: Array, scale: Array, zero_point: Array | None = None) -> Array:
     if zero_point is None:
         element_type = operation.attributes.get("output_dtype") or TensorProto.UINT8
         zero_point = np.zeros((), helper.tensor_dtype_to_np_dtype(element_type))
     shift = _along_axis(operation, zero_point, x).astype(np.float32)
-    real = x.astype(np.float32, copy=False)
-    return np.asarray(_levels(real, _along_axis(operation, scale, x), shift, zero_point.dtype.name) + shift)
+    levels = x.astype(np.float32)
+    levels /= _along_axis(operation, scale, x)
+    np.rint(levels, out=levels)
+    levels += shift
+    ends = np.iinfo(zero_point.dtype)
+    return levels.clip(ends.min, ends.max, out=levels)
 
 
 def _dequantize(operation: Node, x: Array, scale: Array, zero_point: Array | None = None) -> Array:
@@ -51,15 +51,42 @@ def _dequantize(operation: Node, x: Array, scale: Array, zero_point: Array | Non
 
 def _round(operation: Node, x: Array) -> Array:
     """With no scale of its own it takes the tensor's range, as DynamicQuantizeLinear does."""
-    if "scale" in operation.attributes:
-        scale, zero_point = np.float32(operation.attributes["scale"]), operation.attributes["zero_point"]
-    else:
+    if "scale" not in operation.attributes:
         low, high = x.min(initial=0), x.max(initial=0)
         scale = np.float32((high - low) / np.float32(255) or 1)
-        zero_point = int(np.rint(-low / scale))
-    levels = _levels(x.astype(np.float32, copy=False), scale, zero_point, operation.attributes["held_as"])
-    levels *= scale
-    return levels
+        line = {"scale": scale, "zero_point": int(np.rint(-low / scale))}
+        operation = replace(operation, attributes={**operation.attributes, **line})
+    return on_a_copy(partial(round_in_place, operation), x)
+
+
+def _ends(rounding: Node) -> tuple[int, int]:
+    """The lowest and the highest level, less the zero point."""
+    low, high = _RANGES[rounding.attributes["held_as"]]
+    return low - rounding.attributes["zero_point"], high - rounding.attributes["zero_point"]
+
+
+def _to_levels(rounding: Node, x: Array) -> None:
+    x /= np.float32(rounding.attributes["scale"])
+    np.rint(x, out=x).clip(*_ends(rounding), out=x)
+
+
+def round_in_place(rounding: Node, x: Array) -> None:
+    _to_levels(rounding, x)
+    x *= np.float32(rounding.attributes["scale"])
+
+
+def by_table(rounding: Node, then: InPlace) -> InPlace:
+    """Rounding to 8 bits leaves 256 values, so what follows it is worked out once for each of them."""
+    low, high = _ends(rounding)
+    table = np.arange(low, high + 1, dtype=np.float32) * np.float32(rounding.attributes["scale"])
+    then(table)
+
+    def look_up(x: Array) -> None:
+        _to_levels(rounding, x)
+        x -= low
+        table.take(x.astype(np.int32), out=x, mode="clip")  # NaN has no level, and takes an end's
+
+    return look_up
 
 
 def _integer_product(

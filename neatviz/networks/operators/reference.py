@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx import helper
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.network import Node
+from neatviz.networks.network import Node, TensorInfo
+from neatviz.networks.operators.windows import HALF_TYPES
 
 # The reference registers its operators lazily.
 _REGISTRY_LOCK = threading.Lock()
@@ -16,13 +18,16 @@ _REGISTRY_LOCK = threading.Lock()
 _COMPLETE_OPSET = 21
 
 
-def reference_kernel(operation: Node) -> Callable[..., list[Any]]:
+def reference_kernel(operation: Node, tensors: Mapping[str, TensorInfo]) -> Callable[..., list[Any]]:
     evaluator: Any = None  # made on the first call, since it needs the input types
     running = threading.Lock()  # some operators keep state during a call
 
     def compute(*inputs: Array | None) -> list[Any]:
         nonlocal evaluator
         feeds = {name: x for name, x in zip(operation.inputs, inputs, strict=True) if x is not None}
+        for name, x in feeds.items():
+            if tensors[name].dtype in HALF_TYPES and isinstance(x, np.ndarray):  # a run may hold it widened
+                feeds[name] = x.astype(tensors[name].dtype, copy=False)
         with _REGISTRY_LOCK:
             evaluator = evaluator or _evaluator(operation, feeds)
         with running:

@@ -7,6 +7,8 @@ import numpy as np
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node
 
+_PAIRS_AT_ONCE = 2**16
+
 
 def _top_k(operation: Node, x: Array, count: Array | None = None) -> list[Array]:
     axis, k = (
@@ -44,23 +46,31 @@ def _survivors(
 ) -> list[int]:
     order = np.flatnonzero(scores > least)
     order = order[np.argsort(-scores[order], kind="stable")]
-    (x1, y1), (x2, y2) = lows[order].T.copy(), highs[order].T.copy()
-    areas, is_alive, kept = (x2 - x1) * (y2 - y1), np.ones(len(order), bool), list[int]()
-    block = max(1, 2**17 // max(1, len(order)))  # rows of the table of overlaps that are worked out at once
-    for start in range(0, len(order), block):
-        rows = start + np.flatnonzero(is_alive[start : start + block])[:, None]
-        widths = np.minimum(x2[rows], x2[start:]) - np.maximum(x1[rows], x1[start:])
-        shared = widths.clip(0) * (np.minimum(y2[rows], y2[start:]) - np.maximum(y1[rows], y1[start:])).clip(
-            0
-        )
-        spares = ~(shared / (areas[rows] + areas[start:] - shared) > overlap)
-        for row, spared in zip(rows[:, 0].tolist(), spares, strict=True):
-            if len(kept) >= most:
-                return kept
+    boxes = np.concatenate([lows[order], highs[order]], axis=1).T.copy()
+    kept: list[int] = []
+    while len(order) and len(kept) < most:
+        # The best few are judged against all that are left, and what they suppress is never looked at again.
+        count, is_alive = max(1, _PAIRS_AT_ONCE // len(order)), np.ones(len(order), bool)
+        for row, spared in enumerate(~(_overlaps(boxes[:, :count, None], boxes) > overlap)):
             if is_alive[row]:
                 kept.append(int(order[row]))
-                is_alive[start:] &= spared
-    return kept
+                is_alive &= spared
+        is_alive[:count] = False
+        order, boxes = order[is_alive], boxes.compress(is_alive, axis=1)
+    return kept[: max(0, most)]
+
+
+def _overlaps(these: Array, those: Array) -> Array:
+    """Intersection over union, of boxes whose first axis holds their low and then their high corner."""
+    shared, heights = (np.minimum(these[axis + 2], those[axis + 2]) for axis in range(2))
+    for axis, lengths in enumerate((shared, heights)):
+        lengths -= np.maximum(these[axis], those[axis])
+        lengths.clip(0, np.inf, out=lengths)
+    shared *= heights
+    own_areas, other_areas = ((each[2] - each[0]) * (each[3] - each[1]) for each in (these, those))
+    unions = np.add(own_areas, other_areas, out=heights)
+    unions -= shared
+    return np.asarray(np.divide(shared, unions, out=shared))
 
 
 KERNELS: dict[str, Callable[..., Array | list[Array]]] = {

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from neatviz.kernels.arrays import Array
 from neatviz.networks.network import Node
+
+HALF_TYPES = ("float16", "bfloat16")
 
 
 def channels_last(x: Array) -> Array:
@@ -20,7 +21,7 @@ def channels_first(x: Array) -> Array:
 
 def widened(x: Array) -> Array:
     """numpy is slow and inexact in 16-bit floats, so sums are taken in float32."""
-    return x.astype(np.float32) if x.dtype.name in ("float16", "bfloat16") else x
+    return x.astype(np.float32) if x.itemsize == 2 and x.dtype.name in HALF_TYPES else x
 
 
 @dataclass(frozen=True)
@@ -65,29 +66,3 @@ def slides(operation: Node, sizes: Sequence[int], kernel: Sequence[int]) -> list
             positions += 1
         result.append(SlidingWindow(taps, stride, dilation, before, after, positions + 1))
     return result
-
-
-def padded(x: Array, axes: Sequence[SlidingWindow], fill: float = 0) -> Array:
-    """A channels-last array with the border that the windows need."""
-    sizes = x.shape[1:-1]
-    lengths = [max(axis.reach, axis.before + size) for axis, size in zip(axes, sizes, strict=True)]
-    if tuple(lengths) == sizes:
-        return x
-    result = np.empty((len(x), *lengths, x.shape[-1]), x.dtype)
-    inside = [slice(None)]
-    for axis, size in zip(axes, sizes, strict=True):
-        result[(*inside, slice(axis.before))] = fill
-        result[(*inside, slice(axis.before + size, None))] = fill
-        inside.append(slice(axis.before, axis.before + size))
-    result[tuple(inside)] = x
-    return result
-
-
-def patches(x: Array, axes: Sequence[SlidingWindow]) -> Array:
-    """A view of a channels-last array, padded with zeros, as [batch, *positions, *taps, channels]."""
-    x = np.ascontiguousarray(padded(x, axes))
-    batch, *steps, channel = x.strides
-    moves = [step * axis.stride for step, axis in zip(steps, axes, strict=True)]
-    gaps = [step * axis.dilation for step, axis in zip(steps, axes, strict=True)]
-    shape = (len(x), *(axis.positions for axis in axes), *(axis.taps for axis in axes), x.shape[-1])
-    return as_strided(x, shape, (batch, *moves, *gaps, channel), writeable=False)

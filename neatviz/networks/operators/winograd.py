@@ -6,14 +6,17 @@ F(2, 3) saves less, but its weights are smaller, which counts for more on a smal
 """
 
 import math
-from collections.abc import Callable, Sequence
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from neatviz.kernels.arrays import Array
-from neatviz.networks.operators.windows import SlidingWindow, padded
+from neatviz.networks.operators.activations import InPlace
+from neatviz.networks.operators.bands import Bands, Method
+from neatviz.networks.operators.windows import SlidingWindow
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ _F23 = _Transforms(
 )
 _UNIT_POINT = 1  # the column of `output` that is all ones: what is added there reaches every pixel
 
+_STRIP_VALUES = 2**17  # of transformed tiles, which then stay in the cache
+_MIN_STRIP_TILES = 200  # but BLAS repacks the weights for each strip
 # With few tiles, repacking the weights takes BLAS longer than multiplying. It skips that for a small product.
 _FEW_TILES, _BLOCK_FILTERS = 32, 64
 
@@ -65,15 +70,13 @@ def pays_off(axes: Sequence[SlidingWindow], weights: Array) -> bool:
         weights.dtype == np.float32
         and len(axes) == 2
         and all((axis.taps, axis.stride, axis.dilation) == (3, 1, 1) for axis in axes)
-        and min(weights.shape[:2]) >= 16
+        and statistics.harmonic_mean(weights.shape[:2]) >= 24
         and axes[0].positions * axes[1].positions >= 36
     )
 
 
-def prepare(
-    weights: Array, bias: Array | None, planned: Sequence[SlidingWindow]
-) -> Callable[[Array, Sequence[SlidingWindow]], Array]:
-    """A function that convolves a channels-last array, tuned for the `planned` size."""
+def prepare(weights: Array, bias: Array | None, planned: Sequence[SlidingWindow], finish: InPlace) -> Method:
+    """Tuned for the `planned` size."""
     filters, channels = weights.shape[:2]
     pixels = math.prod(axis.positions for axis in planned)
     form = _F43 if pixels >= 144 else _F23
@@ -84,21 +87,31 @@ def prepare(
     transformed = np.kron(form.filter, form.filter).astype(np.float32) @ blocks
     transformed = transformed.reshape(form.patch**2, -1, channels, block)
 
-    def convolve(x: Array, axes: Sequence[SlidingWindow]) -> Array:
+    def convolve(x: Array, axes: Sequence[SlidingWindow], result: Array) -> None:
         tiles = [
             SlidingWindow(form.patch, form.tile, 1, axis.before, axis.after, -(-axis.positions // form.tile))
             for axis in axes
         ]
-        rows, columns = (axis.positions for axis in tiles)
-        result = np.empty((len(x), rows * form.tile, columns * form.tile, filters), np.float32)
-        products = np.empty((form.patch**2, rows * columns, filters), np.float32)
-        in_blocks = products.reshape(*products.shape[:2], -1, block).transpose(0, 2, 1, 3)
-        for picture, target in zip(np.ascontiguousarray(padded(x, tiles)), result, strict=True):
-            np.matmul(_transform_input(form, picture, rows, columns)[:, None], transformed, out=in_blocks)
+        columns = tiles[1].positions
+        most = max(_STRIP_VALUES // (form.patch**2 * max(channels, filters)), _MIN_STRIP_TILES)
+        bands = Bands(x, tiles, most // columns)
+        for picture, span in bands:
+            rows = span.stop - span.start
+            products = np.empty((form.patch**2, rows * columns, filters), np.float32)
+            in_blocks = products.reshape(*products.shape[:2], -1, block).transpose(0, 2, 1, 3)
+            np.matmul(
+                _transform_input(form, bands.buffer, rows, columns)[:, None], transformed, out=in_blocks
+            )
             if bias is not None:
                 products[_UNIT_POINT * form.patch + _UNIT_POINT] += bias
-            _transform_output(form, products, target)
-        return result[:, : axes[0].positions, : axes[1].positions]
+            strip = result[picture, span.start * form.tile : span.stop * form.tile]
+            shape = (rows * form.tile, columns * form.tile, filters)
+            if strip.shape == shape:
+                _transform_output(form, products, strip)
+            else:  # the last tiles jut out
+                _transform_output(form, products, whole := np.empty(shape, np.float32))
+                strip[...] = whole[: len(strip), : strip.shape[1]]
+            finish(strip)
 
     return convolve
 
@@ -107,8 +120,8 @@ def _transform_input(form: _Transforms, picture: Array, rows: int, columns: int)
     """[height, width, channels] to [points, tiles, channels]. BLAS reads the overlapping patches in place."""
     (_, width, channels), tile, patch = picture.shape, form.tile, form.patch
     line, pixel, item = picture.strides
-    bands = as_strided(picture, (rows, patch, width * channels), (tile * line, line, item))
-    down = form.input @ bands
+    lines = as_strided(picture, (rows, patch, width * channels), (tile * line, line, item))
+    down = form.input @ lines
     shape = (patch, rows, columns, patch, channels)
     cells = as_strided(down, shape, (line, patch * line, tile * pixel, pixel, item))
     result = np.empty((patch, patch, rows, columns, channels), np.float32)
