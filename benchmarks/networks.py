@@ -20,6 +20,7 @@ import neatviz
 from benchmarks.seeding import quantized, seeded
 from benchmarks.timing import median_seconds, report
 from neatviz.networks.reading import read_network
+from tests.networks.models import build
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 DIMS = {"yolov8n_dynamic": {"batch": 1, "height": 384, "width": 640}}
@@ -54,6 +55,7 @@ CASES = (
     Case("yolov8n_nms", 4),
     Case("yolov8n", 4, "QDQ", tolerance=0.2),
     Case("vit_small", 4, "MatMulInteger", tolerance=0.2),
+    Case("lone_product", 4, "MatMulInteger", archive="", tolerance=0),
     Case("mobilenetv2_100", 4, "QOperator", "networks", tolerance=0.3),
 )
 
@@ -101,8 +103,16 @@ def difference(ours, theirs):
     return np.linalg.norm(ours - theirs.astype(np.float64)) / np.linalg.norm(theirs.astype(np.float64))
 
 
+def lone_product():
+    """A MatMulInteger whose whole numbers are the model's result, so that it cannot become a float product."""
+    random = np.random.default_rng(0)
+    weights = random.integers(-64, 64, (384, 1536), np.int8)
+    data = build("(uint8[128,384] a) => (int32[128,1536] y) {y = MatMulInteger(a, b)}", b=weights)
+    return data, {"a": random.integers(0, 256, (128, 384), np.uint8)}
+
+
 def compare(case, folder):
-    data, feed = prepared(case)
+    data, feed = prepared(case) if case.archive else lone_product()
     path = Path(folder, "seeded.onnx")
     path.write_bytes(data)
     ours, theirs = in_neatviz(path, feed), in_onnxruntime(path, feed)

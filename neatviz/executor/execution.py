@@ -152,7 +152,8 @@ class FrameRun:
     def _run_operations(self, step: Step, tensors: dict[int, Tensor], is_repeat: bool) -> None:
         pending, make_call = list(step.operations), partial(self._call, is_repeat)
         while pending:
-            inputs, notes = [tensors[number] for number in pending[0].inputs], list[str]()
+            inputs = [tensors[number] for number in pending[0].inputs]
+            notes: list[str] = []
             try:
                 count, results = run_leading(pending, inputs, make_call, notes)
             except InputError as error:

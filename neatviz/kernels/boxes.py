@@ -7,6 +7,7 @@ What else the detector gives for a box follows those. Boxes that are not finite 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,8 @@ import numpy as np
 from neatviz.kernels.arrays import Array
 from neatviz.kernels.suppression import best_boxes
 from neatviz.kernels.turned import rotate
+
+_TAME_LOGIT = 50  # up to this size, an exponential neither overflows nor vanishes in float32
 
 
 @dataclass(frozen=True)
@@ -61,17 +64,20 @@ def decode_yolo(
                 f"not {box_head.shape} beside {class_head.shape}."
             )
     floor = _logit_below(score_threshold) if logits else score_threshold
-    places = [np.divmod(_promising_cells(head, floor), head.shape[1]) for head in class_heads]
+    places = [_promising_cells(head, floor) for head in class_heads]
 
     # The rest is done once for all grids, as numpy's cost for each call outweighs the arithmetic.
     def gathered(heads: Sequence[Array]) -> Array:
-        return np.concatenate([head[place] for head, place in zip(heads, places, strict=True)])
+        return np.concatenate(
+            [head.reshape(-1, head.shape[2])[own] for head, own in zip(heads, places, strict=True)]
+        )
 
     class_values, box_values = gathered(class_heads), gathered(box_heads)
-    sizes = [(input_width / head.shape[1], input_height / head.shape[0]) for head in box_heads]
+    grids = [(head.shape[1], input_width / head.shape[1], input_height / head.shape[0]) for head in box_heads]
+    grid_of_each = np.array(grids).T.repeat([len(own) for own in places], axis=1)
     found: Array = np.empty((6, len(class_values)), np.float32)
-    found[1::-1] = np.concatenate(places, axis=1)
-    found[2:4] = np.array(sizes).repeat([len(y) for y, _ in places], axis=0).T
+    found[1], found[0] = np.divmod(np.concatenate(places), grid_of_each[0])
+    found[2:4] = grid_of_each[1:]
     proposers: Array | slice = slice(None)
     if iou_threshold is None:
         proposers, classes = np.nonzero(class_values > floor)
@@ -171,9 +177,14 @@ def _distances(values: Array) -> Array:
     bins = values.shape[1] // 4
     if bins == 1:
         return values.T
-    # Bins go first, because numpy reduces slowly along a short last axis.
-    weights = values.reshape(-1, bins).T.astype(np.float32, order="C")
-    weights -= weights.max(axis=0)
-    np.exp(weights, out=weights)
-    means: Array = np.arange(bins, dtype=np.float32) @ weights / weights.sum(axis=0)
+    logits = values.reshape(-1, bins).astype(np.float32, copy=False)
+    if not np.abs(logits).max(initial=0) < _TAME_LOGIT:  # numpy is slow to find the largest of each short row
+        logits = logits - logits.max(axis=1, keepdims=True)
+    totals, moments = _ones_and_steps(bins) @ np.exp(logits).T
+    means: Array = moments / totals
     return means.reshape(-1, 4).T
+
+
+@lru_cache(maxsize=8)
+def _ones_and_steps(bins: int) -> Array:
+    return np.array([np.ones(bins), np.arange(bins)], np.float32)

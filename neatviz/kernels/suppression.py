@@ -6,7 +6,7 @@ y2, score and class, and any others are carried along. Only a box of the same cl
 
 import numpy as np
 
-from neatviz.kernels.arrays import Array
+from neatviz.kernels.arrays import Array, unbuffered
 from neatviz.kernels.turned import shared_areas
 
 # Candidates are judged this many at a time, against each other and against the boxes kept so far.
@@ -57,8 +57,11 @@ def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, A
     """
     low, high = cores = _cores(these, iou_threshold)
     other_low, other_high = cores if these is those else _cores(those, iou_threshold)
-    meet = (low[:, :, None] <= other_high[:, None]) & (high[:, :, None] >= other_low[:, None])
-    near = (these[5, :, None] == those[5]) & meet[0] & meet[1]
+    with unbuffered():
+        near = these[5, :, None] == those[5]
+        for axis in range(2):
+            near &= low[axis, :, None] <= other_high[axis]
+            near &= high[axis, :, None] >= other_low[axis]
     first, second = np.divmod(near.ravel().nonzero()[0], those.shape[1])
     if these is those:
         is_ordered = first < second

@@ -301,7 +301,8 @@ class _Walk:
 
     def _fold(self, operation: Node) -> dict[str, Array]:
         arguments = [self._stand_in(name) if name else None for name in operation.inputs]
-        results = kernel_for(operation, self.tensors)(*arguments)
+        with np.errstate(all="ignore"):
+            results = kernel_for(operation, self.tensors)(*arguments)
         values = {
             name: np.array(value) for name, value in zip(operation.outputs, results, strict=False) if name
         }

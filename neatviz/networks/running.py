@@ -1,7 +1,8 @@
 """Run a piece of a network in numpy.
 
 A piece is prepared once into a list of calls. A convolution with constant weights takes in the batch
-normalisation, residual sum and activation that follow it, and each call names the tensors that die with it.
+normalisation, residual sum and activation that follow it. Other runs of pointwise steps become one call too, and
+each call names the tensors that die with it.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,6 +19,7 @@ from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_f
 from neatviz.networks.operators.activations import in_strips, on_a_copy
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line
+from neatviz.networks.operators.quantizing import prepare_integer_product
 from neatviz.networks.pointwise import Link, Readers, in_place, links_from
 from neatviz.networks.splitting import Piece
 
@@ -42,6 +44,7 @@ class _Program:
     calls: tuple[_Call, ...]
 
 
+@np.errstate(all="ignore")  # infinities and NaNs are results, as in other runtimes
 def run_piece(network: Network, piece: Piece, inputs: Sequence[Array]) -> list[Array]:
     """The piece's outputs, as new C-ordered arrays. The inputs are left as they are.
 
@@ -72,7 +75,7 @@ def _checked(value: Array, tensor: TensorInfo, network: Network) -> Array:
 
 def _run(calls: Sequence[_Call], values: dict[str, Array]) -> None:
     for call in calls:
-        arguments = (values[name] if name else None for name in call.inputs)
+        arguments = [values[name] if name else None for name in call.inputs]
         values.update(zip(call.outputs, call.kernel(*arguments), strict=False))
         for name in call.frees:
             values.pop(name, None)
@@ -141,12 +144,14 @@ def _calls(
             links = links_from(chain[-1].outputs[0], network, constants, readers)
             members = [*chain, *(each for link in links for each in link)]
             absorbed.update(members)
-            fused[members[-1]] = _convolution_call(chain, links, network, constants)
+            fused[members[-1]] = guarded(step, _convolution_call)(chain, links, network, constants)
+        elif step.op_type == "MatMulInteger" and all(name in constants for name in step.inputs[1::2] if name):
+            fused[step] = guarded(step, _integer_product_call)(step, constants)
         elif step not in absorbed and (source := next((n for n in step.inputs if n not in constants), "")):
             links = links_from(source, network, constants, readers)
             if len(members := [each for link in links for each in link]) > 1 and absorbed.isdisjoint(members):
                 absorbed.update(members)
-                fused[members[-1]] = _pointwise_call(source, links, constants)
+                fused[members[-1]] = guarded(step, _pointwise_call)(source, links, constants)
         if step in fused:
             yield fused[step]
         elif step not in absorbed:
@@ -187,34 +192,31 @@ def _convolution_call(
     conv = chain[0]
     inner = {step.outputs[0] for step in chain}
     residuals = [n for step in chain if step.op_type in ("Add", "Sum") for n in step.inputs if n not in inner]
-    with guarded(conv):
-        weights, bias = constants[conv.inputs[1]], constants.get(conv.input(2))
-        if len(chain) > 1 and chain[1].op_type == "BatchNormalization":
-            scale, shift = batch_norm_line(chain[1], *(constants[name] for name in chain[1].inputs[1:]))
-            weights = weights * scale.reshape(-1, *[1] * (weights.ndim - 1))
-            bias = shift if bias is None else bias * scale + shift
-        activate = in_place(links, constants) if links else None
-        shape = network.tensors[conv.inputs[0]].shape
-        convolve = prepare_convolution(conv, shape, weights, bias, None if residuals else activate)
+    weights, bias = constants[conv.inputs[1]], constants.get(conv.input(2))
+    if len(chain) > 1 and chain[1].op_type == "BatchNormalization":
+        scale, shift = batch_norm_line(chain[1], *(constants[name] for name in chain[1].inputs[1:]))
+        weights = weights * scale.reshape(-1, *[1] * (weights.ndim - 1))
+        bias = shift if bias is None else bias * scale + shift
+    activate = in_place(links, constants) if links else None
+    shape = network.tensors[conv.inputs[0]].shape
+    convolve = prepare_convolution(conv, shape, weights, bias, None if residuals else activate)
 
     def kernel(x: Array, residual: Array | None = None) -> list[Array]:
-        with guarded(conv):
-            y = convolve(x)
-            if residual is None:
-                return [y]
-            y += residual
-            return [in_strips(activate, y) if activate else y]
+        y = convolve(x)
+        if residual is None:
+            return [y]
+        y += residual
+        return [in_strips(activate, y) if activate else y]
 
-    return _Call(kernel, (conv.inputs[0], *residuals), (links[-1] if links else chain)[-1].outputs)
+    outputs = (links[-1] if links else chain)[-1].outputs
+    return _Call(guarded(conv, kernel), (conv.inputs[0], *residuals), outputs)
+
+
+def _integer_product_call(product: Node, constants: Mapping[str, Array]) -> _Call:
+    multiply = prepare_integer_product(constants[product.inputs[1]], constants.get(product.input(3)))
+    return _Call(guarded(product, lambda *given: [multiply(*given)]), product.inputs[::2], product.outputs)
 
 
 def _pointwise_call(source: str, links: Sequence[Link], constants: Mapping[str, Array]) -> _Call:
-    operation = links[0][0]
-    with guarded(operation):
-        change = in_place(links, constants)
-
-    def kernel(x: Array) -> list[Array]:
-        with guarded(operation):
-            return [on_a_copy(change, x)]
-
-    return _Call(kernel, (source,), links[-1][-1].outputs)
+    change = in_place(links, constants)
+    return _Call(guarded(links[0][0], lambda x: [on_a_copy(change, x)]), (source,), links[-1][-1].outputs)

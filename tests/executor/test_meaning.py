@@ -101,3 +101,11 @@ def test_a_single_yolo_output_gives_opencvs_boxes():
     assert 50 < len(kept) < np.count_nonzero(scores > 0.25)
     expected = np.column_stack([sized[:, :2], sized[:, :2] + sized[:, 2:], scores, classes])[kept]
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "int64", "uint64"])
+def test_a_cast_to_whole_numbers_clips_and_never_wraps(dtype):
+    stages = [("in", "input", {"shape": [3]}), ("whole", "cast", {"dtype": dtype})]
+    low, middle, high = run(stages, np.float32([-1e30, 6.6, 1e30]), platform="cpu").tolist()
+    assert (low, middle) == (np.iinfo(dtype).min, 7)
+    assert high == pytest.approx(np.iinfo(dtype).max, rel=1e-15)

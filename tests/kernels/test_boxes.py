@@ -54,6 +54,20 @@ def test_boxes_equal_opencvs(share, classes, bins, iou_threshold):
         np.testing.assert_allclose(result, expected[:top_k], atol=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_few_candidates_are_found_on_grids_of_any_size(seed):
+    random = np.random.default_rng(seed)
+    rows, classes = random.choice([1, 3, 8]), random.choice([1, 3, 8, 13, 80])
+    boxes = random.normal(0, 40 if seed % 2 else 2, (4 * rows, 5 * rows, 64)).astype(np.float32)
+    scores = random.random((4 * rows, 5 * rows, classes), np.float32)
+    scores[random.random(scores.shape) > 0.2 / classes] = 0
+    scores[0, 0, 0], scores[-1, -1, -1] = 0.6, 0.7
+    expected = opencv_decode([boxes], [scores], 0.45)
+    for top_k in (1, 5, 1000):
+        result = decode_yolo([boxes], [scores], **OPTIONS, top_k=top_k, logits=False)
+        np.testing.assert_allclose(result, expected[:top_k], atol=2e-3)
+
+
 def test_a_suppressed_box_suppresses_nothing():
     boxes = np.full((1, 600, 4), 2, np.float32)  # each overlaps its neighbour by 3/5, and the next by 1/3
     scores = np.linspace(0.9, 0.5, 600, dtype=np.float32).reshape(1, 600, 1)

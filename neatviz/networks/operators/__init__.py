@@ -5,10 +5,9 @@ have ONNX's axis order, but convolutions and pools lay theirs out channels-last 
 that layout through elementwise work, so no pass has to track it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -34,6 +33,11 @@ from neatviz.networks.parsing import brief
 from neatviz.networks.shapes import describe
 
 Kernel = Callable[..., list[Array]]
+P = ParamSpec("P")
+Result = TypeVar("Result")
+_REAL_INPUT = (
+    "Its indices do not fit. Generated ones may not, so give the model real input (--input NAME=FILE)."
+)
 
 OWN_KERNELS: Mapping[str, Callable[..., Any]] = {
     **activations.KERNELS,
@@ -68,17 +72,19 @@ def has_own_kernel(operation: Node, tensors: Mapping[str, TensorInfo]) -> bool:
     return operation.op_type in OWN_KERNELS
 
 
-@contextmanager
-def guarded(operation: Node) -> Iterator[None]:
-    """Name the operation in any failure. Infinities and NaNs are results, as in other runtimes."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except Exception as error:  # a model can make numpy or the reference raise anything
-        fix = "Check the model with onnx.checker, or export it without that operator."
-        if isinstance(error, IndexError) and operation.op_type.startswith(("Gather", "Scatter")):
-            fix = "Its indices do not fit. Generated ones may not, so give the model real input (--input NAME=FILE)."
-        raise InputError(f"{describe(operation)} cannot be computed: {brief(error)}.", fix) from error
+def guarded(operation: Node, function: Callable[P, Result]) -> Callable[P, Result]:
+    """The function, made to name the operation in any failure."""
+
+    def call(*arguments: P.args, **settings: P.kwargs) -> Result:
+        try:
+            return function(*arguments, **settings)
+        except Exception as error:  # a model can make numpy or the reference raise anything
+            fix = "Check the model with onnx.checker, or export it without that operator."
+            if isinstance(error, IndexError) and operation.op_type.startswith(("Gather", "Scatter")):
+                fix = _REAL_INPUT
+            raise InputError(f"{describe(operation)} cannot be computed: {brief(error)}.", fix) from error
+
+    return call
 
 
 def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo], *, widens: bool = False) -> Kernel:
@@ -87,21 +93,17 @@ def kernel_for(operation: Node, tensors: Mapping[str, TensorInfo], *, widens: bo
     If it `widens`, 16-bit floats may come and go as float32, and only a Cast rounds to them. onnxruntime does the
     same on a CPU, and numpy takes longer to convert them than to compute with them.
     """
-    with guarded(operation):
-        own = has_own_kernel(operation, tensors)
-        compute = (
-            partial(OWN_KERNELS[operation.op_type], operation)
-            if own
-            else reference_kernel(operation, tensors)
-        )
+    own = guarded(operation, has_own_kernel)(operation, tensors)
+    compute = (
+        partial(OWN_KERNELS[operation.op_type], operation) if own else reference_kernel(operation, tensors)
+    )
     dtypes = [tensors[name].dtype if name else None for name in operation.outputs]
     if widens and own and operation.op_type != "Cast":
         dtypes = ["float32" if dtype in HALF_TYPES else dtype for dtype in dtypes]
 
     def kernel(*inputs: Array | None) -> list[Array]:
-        with guarded(operation):
-            result = compute(*inputs)
-            results = result if isinstance(result, list) else [result]
-            return [np.asarray(value, dtype) for value, dtype in zip(results, dtypes, strict=False)]
+        result = compute(*inputs)
+        results = result if isinstance(result, list) else [result]
+        return [np.asarray(value, dtype) for value, dtype in zip(results, dtypes, strict=False)]
 
-    return kernel
+    return guarded(operation, kernel)

@@ -12,7 +12,7 @@ from neatviz.networks.operators.windows import widened
 
 InPlace = Callable[[Array], object]
 
-STRIP_VALUES = 2**15  # a strip and two temporaries fit in a second-level cache
+STRIP_VALUES = 2**16  # a strip and a temporary fit in a second-level cache
 
 # Abramowitz and Stegun's formula 7.1.26, good to 1.5e-7.
 _ERF_SCALE = 0.3275911

@@ -15,7 +15,7 @@ from neatviz.networks.operators.windows import SlidingWindow, channels_first, ch
 
 _STRIP_VALUES = 2**17  # of patches or results, which then stay in the cache
 _MIN_STRIP_PIXELS = 784  # but BLAS repacks the weights for each strip
-_FEW_CHANNELS = 4  # a picture's, whose pixels are too short to be worth copying one by one
+_SHORT_STEP = 8  # values from one window to the next. Up to here, patches are best copied plane by plane
 _LONG_ROW = 512  # values, from which numpy's cost for each row is small
 
 
@@ -45,9 +45,11 @@ def prepare_convolution(
     else:
         method = _im2col(weights, bias, groups, finish)
 
+    filters, dtype = len(weights), weights.dtype  # so that no copy in the first layout is kept
+
     def convolve(x: Array) -> Array:
         axes = planned if x.shape == input_shape else slides(operation, x.shape[2:], kernel)
-        result = np.empty((len(x), *(axis.positions for axis in axes), len(weights)), weights.dtype)
+        result = np.empty((len(x), *[axis.positions for axis in axes], filters), dtype)
         if result.size:
             method(channels_last(widened(x)), axes, result)
         return channels_first(result)
@@ -76,11 +78,11 @@ def _finishing(bias: Array | None, then: InPlace | None) -> InPlace:
 
 def _pointwise(weights: Array, finish: InPlace) -> Method:
     matrix = np.ascontiguousarray(weights.reshape(weights.shape[:2]).T)
+    strip_pixels = max(_STRIP_VALUES // max(matrix.shape), _MIN_STRIP_PIXELS)
 
     def convolve(x: Array, _: Sequence[SlidingWindow], result: Array) -> None:
-        targets = result.reshape(-1, len(weights))
-        pixels = x.reshape(len(targets), -1)
-        count = even_share(len(pixels), max(_STRIP_VALUES // max(matrix.shape), _MIN_STRIP_PIXELS))
+        targets = result.reshape(-1, matrix.shape[1])
+        pixels, count = x.reshape(len(targets), -1), even_share(len(targets), strip_pixels)
         for start in range(0, len(pixels), count):
             finish(np.matmul(pixels[start : start + count], matrix, out=targets[start : start + count]))
 
@@ -97,10 +99,10 @@ def _im2col(weights: Array, bias: Array | None, groups: int, finish: InPlace) ->
     strip_pixels = max(_STRIP_VALUES // (depth * groups), _MIN_STRIP_PIXELS)
 
     def convolve(x: Array, axes: Sequence[SlidingWindow], result: Array) -> None:
-        planar = groups == 1 and x.shape[-1] <= _FEW_CHANNELS and axes[-1].stride <= 2
+        planar = groups == 1 and x.shape[-1] * axes[-1].stride <= _SHORT_STEP
         across = math.prod(result.shape[2:-1])
         bands = Bands(x, axes, strip_pixels // across, planar=planar)
-        columns = np.empty((groups, bands.rows * across, depth + 1), weights.dtype, "F" if planar else "C")
+        columns = np.empty((groups, bands.rows * across, depth + 1), result.dtype, "F" if planar else "C")
         columns[..., depth] = 1
         patches = bands.patches()
         patches = np.moveaxis(patches.reshape(*patches.shape[:-1], groups, -1), -2, 0)

@@ -89,20 +89,31 @@ def by_table(rounding: Node, then: InPlace) -> InPlace:
     return look_up
 
 
+def prepare_integer_product(b: Array, b_zero: Array | None = None) -> Callable[..., Array]:
+    """numpy multiplies whole numbers slowly, so this goes through float32, in parts short enough to be exact."""
+    right = b.astype(np.float32)
+    if b_zero is not None:
+        right -= b_zero
+    largest_right = np.abs(right).max(initial=1)
+
+    def multiply(a: Array, a_zero: Array | None = None) -> Array:
+        left = a.astype(np.float32)
+        if a_zero is not None:
+            left -= a_zero[:, None] if a_zero.ndim == 1 and a.ndim > 1 else a_zero
+        terms = int(_EXACT_BELOW // (np.abs(left).max(initial=1) * largest_right))
+        parts = [slice(start, start + terms) for start in range(0, max(1, a.shape[-1]), terms)]
+        products = (
+            left[..., part] @ (right[..., part, :] if right.ndim > 1 else right[part]) for part in parts
+        )
+        return reduce(np.add, (np.asarray(product, np.int32) for product in products))
+
+    return multiply
+
+
 def _integer_product(
     _: Node, a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None
 ) -> Array:
-    """numpy multiplies whole numbers slowly, so this goes through float32, in parts short enough to be exact."""
-    left, right = a.astype(np.float32), b.astype(np.float32)
-    if a_zero is not None:
-        left -= a_zero[:, None] if a_zero.ndim == 1 and a.ndim > 1 else a_zero
-    if b_zero is not None:
-        right -= b_zero
-    largest = np.abs(left).max(initial=1) * max(right.max(initial=1), -right.min(initial=0))
-    terms = int(_EXACT_BELOW // largest)
-    parts = [slice(start, start + terms) for start in range(0, max(1, a.shape[-1]), terms)]
-    products = (left[..., part] @ (right[..., part, :] if b.ndim > 1 else right[part]) for part in parts)
-    return reduce(np.add, (np.asarray(product, np.int32) for product in products))
+    return prepare_integer_product(b, b_zero)(a, a_zero)
 
 
 KERNELS: dict[str, Callable[..., Array]] = {
