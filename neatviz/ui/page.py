@@ -7,30 +7,30 @@ from functools import cache, partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from neatviz.base.errors import NeatvizError
 from neatviz.graph.graph import Graph
 from neatviz.render.canvas.palette import resource_colours
 from neatviz.ui.components.accessibility import mend_accessibility
-from neatviz.ui.components.canvas import canvas
 from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
 from neatviz.ui.jobs import waiting
 from neatviz.ui.panels.alerts import alerts
 from neatviz.ui.panels.experiments import experiments_strip
 from neatviz.ui.panels.export_menu import leave_jobs_behind_export
+from neatviz.ui.panels.graph_panel import graph_panel
 from neatviz.ui.panels.header import header
 from neatviz.ui.panels.inspector.panel import inspector
 from neatviz.ui.panels.route_panel import route_panel
+from neatviz.ui.panels.sharing import download_button
 from neatviz.ui.panels.verdict_bar import verdict_bar
-from neatviz.ui.session import TAB_KEY, Session, autosave, current_session
-from neatviz.ui.state.actions import apply_gesture
+from neatviz.ui.session import TAB_KEY, Session, autosave, catch_up, current_session
 from neatviz.ui.state.planning import Plan, Status, plan_and_judge
-from neatviz.ui.state.scene import build_scene
 from neatviz.ui.state.workspace import Workspace
 from neatviz.ui.tabs import TABS
-from neatviz.ui.tabs.source import source_tab
+from neatviz.ui.tabs.run_thumbnails import finished_run, follow_run
 from neatviz.ui.view import STALE, View
 from neatviz.ui.widgets import deliver_edits, note
 
@@ -42,6 +42,10 @@ _WHILE_RESTORING = """<style>
     .st-key-body, .st-key-verdict { animation: nv-wait 4s step-end; }
     @keyframes nv-wait { from { opacity: 0; } }
 </style>"""
+# Beside text that cannot be read, the verdict is that of the last good plan, and fades with the route.
+_FADED_VERDICT = ".st-key-verdict { filter: saturate(0); opacity: 0.55; }"
+# In a narrow window the inspector lies under whichever panel the selection was made in.
+_INSPECTOR_UNDER_CANVAS = '.st-key-body { --nv-narrow-rows: "canvas" "inspector" 340px "route" "tabs"; }'
 
 
 def main(file: str | None = None) -> None:
@@ -49,17 +53,22 @@ def main(file: str | None = None) -> None:
     st.set_page_config(page_title="neatviz", page_icon=Path(__file__).with_name("icon.svg"), layout="wide")
     session = current_session(file)
     deliver_edits()
-    storage_problem = autosave(session)
+    catch_up(session)
+    saving_slot = st.container(key="saving")
     mend_accessibility()
     keep_page_fresh()
     if "lesson" in st.query_params:
         from neatviz.ui.lessons.page import lesson_page
 
+        with saving_slot:
+            autosave(session)
         lesson_page(partial(_open_from_lesson, session))
         return
-    st.html(_style_sheet())
+    st.html(_style_sheet(session.shows_source, session.shows_draft))
+    is_on_canvas = bool(session.editor.selection) and not session.editor.chosen_step
+    st.html(f"<style>{_INSPECTOR_UNDER_CANVAS * is_on_canvas}</style>")
     with waiting.together() as bars:
-        _editor_page(session, storage_problem)
+        _editor_page(session, saving_slot)
         if _SEARCHING not in bars:
             leave_jobs_behind_export(bars)
     _exempt_libraries_from_collection()
@@ -73,12 +82,12 @@ def _exempt_libraries_from_collection() -> None:
 
 
 @cache
-def _style_sheet() -> str:
-    sheets = (
-        Path(__file__).parent / name
-        for name in ("page.css", "panels/playground.css", "panels/inspector/inspector.css", "narrow.css")
-    )
-    return f"<style>{''.join(sheet.read_text(encoding='utf-8') for sheet in sheets)}</style>"
+def _style_sheet(shows_source: bool, shows_draft: bool) -> str:
+    names = ["page.css", "panels/playground.css", "panels/inspector/inspector.css", "narrow.css"]
+    names += ["source_open.css"] * shows_source
+    sheets = (Path(__file__).parent / name for name in names)
+    rules = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    return f"<style>{rules}{_FADED_VERDICT * shows_draft}</style>"
 
 
 def _open_from_lesson(session: Session, graph: Graph) -> None:
@@ -86,8 +95,9 @@ def _open_from_lesson(session: Session, graph: Graph) -> None:
     st.query_params.clear()
 
 
-def _editor_page(session: Session, storage_problem: str | None) -> None:
-    editor, work = session.editor, session.editor.work
+def _editor_page(session: Session, saving_slot: DeltaGenerator) -> None:
+    """Parts are drawn in the order in which the user waits for them, and not from the top."""
+    work = session.editor.work
     status = session.plans.status(work.graph)
     plan = session.plans.shown(work, status)
     if status.plan:
@@ -95,13 +105,13 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
     view = _view(session, plan, status) if plan else None
     colours = resource_colours(view.route.platform, view.theme) if view else {}
     lines = {name: colour.line for name, colour in colours.items()}
+    pictured = finished_run(view) if view else None
 
     with st.container(key="top"):
-        header(session, view)
+        download_slot = header(session, view)
         experiments_strip(session, view)
         verdict_bar(session, status, plan)
-        with st.container(key="alerts", gap="xsmall"):
-            alerts(session, storage_problem)
+        alerts_slot = st.container(key="alerts", gap="xsmall")
     if not session.restored:
         st.html(_WHILE_RESTORING)
     with st.container(key="search"):
@@ -109,14 +119,29 @@ def _editor_page(session: Session, storage_problem: str | None) -> None:
             _search(session, status, work.graph)
     with st.container(key="body", horizontal=True, wrap=False, gap="xsmall"):
         with st.container(key="views", gap="xsmall"):
-            scene = build_scene(editor, status, plan.route if plan else None, lines)
-            canvas(scene, partial(apply_gesture, editor))
+            graph_panel(session, status, plan.route if plan else None, lines)
             route_panel(session, view)
             tabs_slot = st.container(key="tabs", gap=None)
-        with st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall"):
-            inspector(session, status, view, lines)
-    with tabs_slot:  # last, since a tab is the slowest to draw
-        _tabs(session, status, view)
+        inspector_slot = st.container(key="inspector", width=_INSPECTOR_WIDTH_PX, gap="xsmall")
+    # After an edit the waterfall is the news, and after a click the inspector. Other tabs are slow to draw.
+    is_news = status.key != session.drawn_plan and st.session_state.get(TAB_KEY) == next(iter(TABS))
+    if is_news:
+        _tabs(tabs_slot, view)
+    with inspector_slot:
+        inspector(session, status, view, lines)
+    with download_slot:
+        download_button(work, "download")
+    with saving_slot:
+        storage_problem = autosave(session)
+    with alerts_slot:
+        alerts(session, storage_problem)
+    if not is_news:
+        _tabs(tabs_slot, view)
+    session.drawn_plan = status.key
+    if view:
+        follow_run(view, pictured)
+    if session.plans.finish_verdict(status):  # only now, with everything else on its way to the browser
+        st.rerun()
 
 
 def _view(session: Session, plan: Plan, status: Status) -> View:
@@ -138,7 +163,7 @@ def _view(session: Session, plan: Plan, status: Status) -> View:
         selected,
         edit,
         select_step,
-        is_stale=status.plan is None,
+        is_stale=status.plan is None or session.shows_draft,
         is_searching=status.awaits_search and not waiting.is_stopped(_SEARCHING, status.key),
         planned=session.planned,
         room_for=plan.verdict.room_for,
@@ -159,19 +184,19 @@ def _search(session: Session, status: Status, graph: Graph) -> None:
     st.rerun()
 
 
-def _tabs(session: Session, status: Status, view: View | None) -> None:
+def _tabs(slot: DeltaGenerator, view: View | None) -> None:
     panels: dict[str, Callable[[View], None]] = dict(TABS)
     if st.session_state.get(TAB_KEY) == "GPU" or (view and any(step.cost.gpu for step in view.route.steps)):
         panels["GPU"] = _gpu_tab
-    names = [*panels, "Source"]
-    scroll_to_clicked_tabs()
-    for name, tab in zip(names, _tab_row(names), strict=True):
+    names = list(panels)
+    with slot:
+        scroll_to_clicked_tabs()
+        tabs = _tab_row(names)
+    for name, tab in zip(names, tabs, strict=True):
         if not tab.open:
             continue
         with tab:
-            if name not in panels:
-                source_tab(session, status)
-            elif view is None:
+            if view is None:
                 note("This fills in once the graph has a plan.")
             else:
                 _panel(name, panels[name], view)

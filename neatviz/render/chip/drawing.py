@@ -9,7 +9,7 @@ from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Sha
 from neatviz.render.canvas.palette import THEMES, Theme, resource_colours
 from neatviz.render.chip import blocks
 from neatviz.render.chip.content import Chip, describe_chip
-from neatviz.render.chip.copies import Loop, loop_shapes, loops
+from neatviz.render.chip.copies import CopyArrow, arrow_shapes, copy_arrows
 from neatviz.render.chip.floor_plan import STACK_GAP, FloorPlan, floor_plan
 from neatviz.render.diagram.content import node_ids
 from neatviz.route.route_graph import RouteGraph, Step
@@ -20,10 +20,10 @@ _UNSEEN = Paint()
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _ChipLayout:
     chip: Chip
     floor: FloorPlan
-    loops: Sequence[Loop]
+    arrows: Sequence[CopyArrow]
 
 
 def processor_id(route: RouteGraph, name: str) -> str:
@@ -40,8 +40,9 @@ def chip_body(
     playable: bool = False,
 ) -> Drawing:
     """Unless `placed`, it is the bare chip. `playable` adds the unseen tracks and queues that the player uses."""
-    chip = describe_chip(route, placed=placed, timed=timed)
-    layout, look = _lay_out(chip, placed, width_px - 2 * _EDGE, _QUEUE_PX * playable), THEMES[theme]
+    described = describe_chip(route, placed=placed, timed=timed)
+    layout = _lay_out(described, placed, width_px - 2 * _EDGE, _QUEUE_PX * playable)
+    chip, look = layout.chip, THEMES[theme]
     floor, colours, ids = layout.floor, resource_colours(route.platform, theme), node_ids(route)
     shapes: list[Shape] = [Group("buses", list(_wiring(layout, look)))]
     for block in chip.processors:
@@ -53,9 +54,9 @@ def chip_body(
     for memory in chip.memories:
         body = blocks.memory_shapes(memory, floor.memories[memory.name], colours, look)
         shapes.append(Group("memory", body, tooltip=memory.about))
-    shapes += [_loop_group(loop, ids, look) for loop in layout.loops]
+    shapes += [_arrow_group(arrow, ids, look) for arrow in layout.arrows]
     bottom = max(
-        [*(place.bottom for place in floor.memories.values()), *(loop.bottom for loop in layout.loops)]
+        [*(place.bottom for place in floor.memories.values()), *(arrow.bottom for arrow in layout.arrows)]
     )
     if chip.more_copies:
         bottom += 18
@@ -66,15 +67,23 @@ def chip_body(
     return Drawing(*size, [Group("chip", shapes, offset=(_EDGE, _EDGE))])
 
 
-def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _Layout:
-    needs = [blocks.processor_need(block, placed) for block in chip.processors]
-    floor = floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
+def _lay_out(chip: Chip, placed: bool, width: float, top: float) -> _ChipLayout:
+    def plan_floor(chip: Chip) -> FloorPlan:
+        needs = [blocks.processor_need(block, placed) for block in chip.processors]
+        return floor_plan(needs, [blocks.memory_need(block) for block in chip.memories], width, top)
+
+    # A block's height depends on its width, so a first plan finds the widths.
+    places = plan_floor(chip).processors
+    chip = replace(
+        chip, processors=[blocks.narrowed(each, places[each.name].width) for each in chip.processors]
+    )
+    floor = plan_floor(chip)
     height = max(blocks.memory_height(block, floor.memories[block.name].width) for block in chip.memories)
     memories = {name: replace(place, height=height) for name, place in floor.memories.items()}
-    return _Layout(chip, replace(floor, memories=memories), loops(chip.copies, memories))
+    return _ChipLayout(chip, replace(floor, memories=memories), copy_arrows(chip.copies, memories))
 
 
-def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
+def _wiring(layout: _ChipLayout, theme: Theme) -> Iterator[Shape]:
     floor, wire = layout.floor, Paint(None, theme.memory, 1.5)
     for stack in floor.stacks:
         places = [floor.processors[name] for name in stack]
@@ -91,16 +100,16 @@ def _wiring(layout: _Layout, theme: Theme) -> Iterator[Shape]:
             yield from (Box(x - 3.5, bus.y - 3.5, 7, 7, Paint(theme.memory), 3.5) for x in bus.taps)
 
 
-def _loop_group(loop: Loop, ids: Mapping[str, str], theme: Theme) -> Group:
+def _arrow_group(arrow: CopyArrow, ids: Mapping[str, str], theme: Theme) -> Group:
     """An arrow stands for its largest copy."""
-    shapes = list(loop_shapes(loop, theme))
-    if not loop.copy.steps:
-        return Group("link", shapes, tooltip=loop.copy.link.about)
-    largest = max(loop.copy.steps, key=lambda step: step.copied_bytes)
+    shapes = list(arrow_shapes(arrow, theme))
+    if not arrow.copy.steps:
+        return Group("link", shapes, tooltip=arrow.copy.link.about)
+    largest = max(arrow.copy.steps, key=lambda step: step.copied_bytes)
     return Group("node", shapes, ids[largest.id], f"{largest.id}\n{largest.reason}")
 
 
-def _queues(route: RouteGraph, layout: _Layout) -> Iterator[Group]:
+def _queues(route: RouteGraph, layout: _ChipLayout) -> Iterator[Group]:
     """A processor's queue piles up above it. Under another processor there is no room, and the player finds some."""
     for stack in layout.floor.stacks:
         place = layout.floor.processors[stack[0]]
@@ -108,7 +117,7 @@ def _queues(route: RouteGraph, layout: _Layout) -> Iterator[Group]:
         yield Group("queue", [room], f"queue_{processor_id(route, stack[0])}")
 
 
-def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Iterator[Group]:
+def _tracks(route: RouteGraph, layout: _ChipLayout, ids: Mapping[str, str]) -> Iterator[Group]:
     """The way of each result: down to its memory, and up to the processor that reads it."""
     floor = layout.floor
     tiles = {
@@ -116,7 +125,7 @@ def _tracks(route: RouteGraph, layout: _Layout, ids: Mapping[str, str]) -> Itera
         for block in layout.chip.processors
         for tile, place in blocks.tile_places(block, floor.processors[block.name])
     }
-    copied = {step.id: loop.way for loop in layout.loops for step in loop.copy.steps}
+    copied = {step.id: arrow.way for arrow in layout.arrows for step in arrow.copy.steps}
 
     def down(step: Step, memory: str) -> list[Point]:
         bus, door = floor.buses[memory], (floor.buses[memory].riser, floor.memories[memory].y)

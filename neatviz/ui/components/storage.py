@@ -51,7 +51,7 @@ def saved_in_browser(key: str = "neatviz") -> Saved | None:
 
 
 def keep_in_browser(text: str | None, key: str = "neatviz", *, applied: Typed | None = None) -> str | None:
-    """Save `text`, or nothing if it is None. Call it once in every run; it takes no room on the page.
+    """Save `text`, or nothing if it is None. Call it once in every run.
 
     `applied` is the last typing in Source that the text holds.
     Returns a sentence for the user while the browser is failing to save.

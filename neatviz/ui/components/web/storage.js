@@ -1,7 +1,7 @@
 // Keeps a text for each tab. A tab's own copy is in sessionStorage, which a reload keeps. A second copy, under
 // a localStorage key that no other tab writes, outlives the tab and is offered to the others.
 // Typing in Source that Python has not applied yet is kept beside the text.
-import { attempt, html } from "./dom.js";
+import { attempt } from "./dom.js";
 import { onTyping } from "./typing.js";
 
 const MOST_TABS = 12;
@@ -102,10 +102,7 @@ class Shelf {
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
-  // Even an empty element would cost the page a gap. The rule goes outside the shadow root, to reach it.
-  const rule = ".stElementContainer:has(style[data-storage]) { display: none; }";
-  parentElement.host.replaceChildren(html("style", { "data-storage": "" }, rule));
+export default function ({ data, setStateValue }) {
   if (!shelves.has(data.key)) shelves.set(data.key, new Shelf(data.key));
   const shelf = shelves.get(data.key);
   if (data.text !== null) shelf.receive(data.text, data.applied);
