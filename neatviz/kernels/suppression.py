@@ -4,6 +4,8 @@ Candidates are [fields, n], as a row for each field keeps the arithmetic contigu
 y2, score and class, and any others are carried along. Only a box of the same class can suppress another.
 """
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from neatviz.kernels.arrays import Array, unbuffered
@@ -57,7 +59,7 @@ def _clashes(these: Array, those: Array, iou_threshold: float) -> tuple[Array, A
     """
     low, high = cores = _cores(these, iou_threshold)
     other_low, other_high = cores if these is those else _cores(those, iou_threshold)
-    with unbuffered():
+    with unbuffered() if those.shape[1] >= _BLOCK else nullcontext():  # which pays only on long rows
         near = these[5, :, None] == those[5]
         for axis in range(2):
             near &= low[axis, :, None] <= other_high[axis]

@@ -73,6 +73,12 @@ def in_place(links: Sequence[Link], constants: Mapping[str, Array]) -> InPlace:
     return changes[0] if len(changes) == 1 else change_all
 
 
+def is_swish(link: Link) -> bool:
+    """x * Sigmoid(x), as exporters write SiLU."""
+    kinds, first = [step.op_type for step in link], link[0]
+    return kinds == ["Sigmoid", "Mul"] and {*link[1].inputs} == {*first.inputs, *first.outputs}
+
+
 def _is_worth_a_table(rounding: Node, rest: Sequence[Link]) -> bool:
     return rounding.attributes["held_as"] in ("int8", "uint8") and sum(map(len, rest)) > 2
 
@@ -82,10 +88,7 @@ def _change(link: Link, constants: Mapping[str, Array]) -> InPlace:
     numbers = {
         name: constants[name].reshape(()) for step in link for name in step.inputs if name in constants
     }
-    if [step.op_type for step in link] == ["Sigmoid", "Mul"] and {*last.inputs} == {
-        *first.inputs,
-        *first.outputs,
-    }:
+    if is_swish(link):
         return partial(activations.IN_PLACE["Swish"], first)
     if len(link) == 1 and first.op_type == ROUNDING:
         return partial(quantizing.round_in_place, first)

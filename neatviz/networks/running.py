@@ -16,11 +16,11 @@ from neatviz.kernels.arrays import Array, unbuffered
 from neatviz.networks.network import Network, Node, TensorInfo
 from neatviz.networks.nodes import leading_to
 from neatviz.networks.operators import Kernel, guarded, has_own_kernel, kernel_for
-from neatviz.networks.operators.activations import in_strips, on_a_copy
+from neatviz.networks.operators.activations import in_strips, on_a_copy, swish_of_negated
 from neatviz.networks.operators.convolution import prepare_convolution
 from neatviz.networks.operators.normalization import batch_norm_line
 from neatviz.networks.operators.quantizing import prepare_integer_product
-from neatviz.networks.pointwise import Link, Readers, in_place, links_from
+from neatviz.networks.pointwise import Link, Readers, in_place, is_swish, links_from
 from neatviz.networks.splitting import Piece
 
 MAX_NETWORK_BYTES = 4 * 2**30
@@ -198,6 +198,8 @@ def _convolution_call(
         weights = weights * scale.reshape(-1, *[1] * (weights.ndim - 1))
         bias = shift if bias is None else bias * scale + shift
     activate = in_place(links, constants) if links else None
+    if len(links) == 1 and is_swish(links[0]) and not residuals:
+        weights, bias, activate = -weights, None if bias is None else -bias, swish_of_negated
     shape = network.tensors[conv.inputs[0]].shape
     convolve = prepare_convolution(conv, shape, weights, bias, None if residuals else activate)
 

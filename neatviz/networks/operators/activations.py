@@ -60,6 +60,12 @@ def _swish(operation: Node, x: Array) -> None:
     x /= _one_plus_exp(x, -operation.attributes.get("alpha", 1.0))
 
 
+def swish_of_negated(x: Array) -> None:
+    """Turns -x into swish(x), with one pass less than that takes from x."""
+    divisor = np.exp(x)
+    x /= np.subtract(-1, divisor, out=divisor)
+
+
 def _ramp(x: Array, slope: float, offset: float, out: Array | None = None) -> Array:
     result: Array = np.multiply(x, slope, out=out)
     result += offset
