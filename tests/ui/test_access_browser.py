@@ -33,7 +33,10 @@ def test_a_narrow_window_leaves_the_canvas_room(open_page):
             "([area, least]) => area.clientWidth >= least",
             arg=[page.locator(f"{CANVAS} .area").element_handle(), least_canvas],
         )
-        boxes = [page.locator(part).bounding_box() for part in (CANVAS, ROUTE, INSPECTOR, ".st-key-tabs")]
+        # All at one moment, since the route is drawn again for its new width.
+        parts = page.locator(f"{CANVAS}, {ROUTE}, {INSPECTOR}, .st-key-tabs")
+        boxes = parts.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+        assert len(boxes) == 4
         for index, box in enumerate(boxes):
             assert box["width"] >= 300 and box["x"] + box["width"] <= width, (width, box)
             assert not any(overlap(box, other) for other in boxes[:index]), (width, box)

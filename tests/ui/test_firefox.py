@@ -74,19 +74,19 @@ def wait_for(browser, selector, text=""):
 
 def test_the_page_plans_takes_an_edit_and_keeps_it(server, firefox):
     firefox.navigate(server.url)
-    wait_for(firefox, ".nv-verdict", r"\b4 streams")
+    wait_for(firefox, ".nv-verdict", r"\b4 of at most")
     wait_for(firefox, "g.node", "MLA")
     wait_for(firefox, ".js-plotly-plot .point path")
 
     streams = wait_for(firefox, '.st-key-inspector input[aria-label="streams"]')
     streams.click()
     streams.send_keys(Keys.END, Keys.BACK_SPACE, "7", Keys.ENTER)
-    wait_for(firefox, ".nv-verdict", r"\b7 streams")
+    wait_for(firefox, ".nv-verdict", r"\b7 of at most")
 
     wait_for(firefox, '[data-stage="net"]').click()
     wait_for(firefox, "g.node[data-selected]", "MLA")
     wait_for(firefox, 'input[aria-label="input_range"]')
 
     firefox.refresh()
-    wait_for(firefox, ".nv-verdict", r"\b7 streams")
+    wait_for(firefox, ".nv-verdict", r"\b7 of at most")
     assert not firefox.find_elements(By.CSS_SELECTOR, '[data-testid="stException"]')
