@@ -78,7 +78,7 @@ def test_the_page_plans_takes_an_edit_and_keeps_it(server, firefox):
     wait_for(firefox, "g.node", "MLA")
     wait_for(firefox, ".js-plotly-plot .point path")
 
-    streams = wait_for(firefox, '.st-key-inspector input[aria-label="streams"]')
+    streams = wait_for(firefox, '.st-key-inspector input[aria-label="Cameras"]')
     streams.click()
     streams.send_keys(Keys.END, Keys.BACK_SPACE, "7", Keys.ENTER)
     wait_for(firefox, ".nv-verdict", r"\b7 of at most")
