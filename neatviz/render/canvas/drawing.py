@@ -93,15 +93,17 @@ def polyline(points: Sequence[Point], paint: Paint, closed: bool = False) -> Str
 def rounded_corners(points: Sequence[Point], radius: float) -> list[Segment]:
     """The way from the first point to the last, with each corner between them rounded."""
 
-    def towards(corner: Point, other: Point, reach: float) -> Point:
-        distance = math.dist(corner, other) or 1
-        share = min(radius, distance / 2) * reach / distance
-        return corner[0] + (other[0] - corner[0]) * share, corner[1] + (other[1] - corner[1]) * share
+    def towards(corner: Point, other: Point) -> tuple[Point, Point]:
+        """Where the curve meets this side of the corner, and its control point there."""
+        (x, y), distance = corner, math.dist(corner, other) or 1
+        reach, right, down = min(radius, distance / 2), other[0] - x, other[1] - y
+        end, control = reach / distance, reach * 0.45 / distance
+        return (x + right * end, y + down * end), (x + right * control, y + down * control)
 
     segments: list[Segment] = []
     for before, corner, after in zip(points, points[1:], points[2:], strict=False):
-        curve = (towards(corner, before, 0.45), towards(corner, after, 0.45), towards(corner, after, 1))
-        segments += [(towards(corner, before, 1),), curve]
+        (start, first_control), (end, second_control) = towards(corner, before), towards(corner, after)
+        segments += [(start,), (first_control, second_control, end)]
     return [*segments, (points[-1],)]
 
 

@@ -1,10 +1,10 @@
 """A Drawing as SVG. Text stays text, and there is no style sheet or script for a viewer to ignore."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 
-from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Shape, Stroke, Text
+from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Segment, Shape, Stroke, Text
 from neatviz.render.canvas.text import FONT_STACK, printable
 
 
@@ -21,15 +21,21 @@ def svg_text(drawing: Drawing) -> str:
         lines.append(_title(drawing.title))
     if drawing.background:
         lines.append(f'<rect width="{width}" height="{height}" fill="{drawing.background}"/>')
-    return "\n".join([*lines, *_elements(drawing.shapes), "</svg>\n"])
+    _add_elements(drawing.shapes, lines)
+    return "\n".join([*lines, "</svg>\n"])
 
 
+@lru_cache(maxsize=4096)  # shapes line up, so most numbers recur
 def _number(value: float) -> str:
-    return f"{value:.1f}".removesuffix(".0")
+    return f"{value or 0:.1f}".removesuffix(".0")  # the cache takes -0.0 for 0
 
 
 def _point(point: Point) -> str:
     return f"{_number(point[0])},{_number(point[1])}"
+
+
+def _segment(points: Segment) -> str:
+    return f"L{_point(points[0])}" if len(points) == 1 else "C" + " ".join(map(_point, points))
 
 
 def _title(text: str) -> str:
@@ -46,24 +52,26 @@ def _paint(paint: Paint) -> str:
     return text
 
 
-def _elements(shapes: Sequence[Shape]) -> Iterator[str]:
+def _add_elements(shapes: Sequence[Shape], lines: list[str]) -> None:
     for shape in shapes:
         match shape:
             case Text():
-                yield _text(shape)
+                lines.append(_text(shape))
             case Box():
                 size = f'width="{_number(shape.width)}" height="{_number(shape.height)}"'
                 size += f' rx="{_number(shape.radius)}"' if shape.radius else ""
-                yield f'<rect x="{_number(shape.x)}" y="{_number(shape.y)}" {size} {_paint(shape.paint)}/>'
+                place = f'x="{_number(shape.x)}" y="{_number(shape.y)}"'
+                lines.append(f"<rect {place} {size} {_paint(shape.paint)}/>")
             case Stroke():
-                way = "".join("LC"[len(part) > 1] + " ".join(map(_point, part)) for part in shape.segments)
-                yield f'<path d="M{_point(shape.start)}{way}{"Z" * shape.closed}" {_paint(shape.paint)}/>'
+                way = "".join(map(_segment, shape.segments)) + "Z" * shape.closed
+                lines.append(f'<path d="M{_point(shape.start)}{way}" {_paint(shape.paint)}/>')
             case Group():
                 name = f' id="{shape.id}"' if shape.id else ""
                 moved = f' transform="translate({_point(shape.offset)})"' if any(shape.offset) else ""
-                yield f'<g{name} class="{shape.kind}"{moved}>{_title(shape.tooltip) if shape.tooltip else ""}'
-                yield from _elements(shape.shapes)
-                yield "</g>"
+                title = _title(shape.tooltip) if shape.tooltip else ""
+                lines.append(f'<g{name} class="{shape.kind}"{moved}>{title}')
+                _add_elements(shape.shapes, lines)
+                lines.append("</g>")
 
 
 def _text(text: Text) -> str:

@@ -28,6 +28,7 @@ _BOLD = (
     278, 889, 611, 611, 611, 611, 389, 556, 333, 611, 556, 778, 556, 556, 500, 389, 280, 389, 584,
 )  # fmt: skip
 _SIGNS = {"×": 584, "·": 333, "µ": 576, "−": 584, "–": 556, "’": 278}
+_WIDEST = 1250  # an emoji's. No other character is as wide
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _PIECES = re.compile(r"[^ _/:]+[_/:]* *|[ _/:]+")
 
@@ -50,8 +51,8 @@ def _thousandths(character: str, bold: bool) -> int:
     category = unicodedata.category(character)
     if category in ("Mn", "Me", "Cf"):
         return 0
-    if category == "So":  # emoji are wider than an em
-        return 1250
+    if category == "So":
+        return _WIDEST
     is_narrow = category in ("Ll", "Lo") and unicodedata.east_asian_width(character) not in "WF"
     return _SIGNS.get(character, 700 if is_narrow else 1000)
 
@@ -69,6 +70,8 @@ def widest_word(text: str, size: float = TEXT_PX, bold: bool = False) -> float:
 
 def _fitting(text: str, width: float, size: float, bold: bool) -> int:
     """How many characters fit; one at least."""
+    if len(text) * _WIDEST * size / 1000 <= width:
+        return len(text)
     used = 0.0
     for count, character in enumerate(text):
         used += _thousandths(character, bold) * size / 1000
@@ -77,6 +80,7 @@ def _fitting(text: str, width: float, size: float, bold: bool) -> int:
     return len(text)
 
 
+@lru_cache(maxsize=4096)
 def shorten(text: str, width: float, size: float = TEXT_PX, bold: bool = False) -> str:
     """One printable line, cut with an ellipsis if it is too wide."""
     line = one_line(text)

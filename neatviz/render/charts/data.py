@@ -173,13 +173,13 @@ def _with_labels_apart(bars: Sequence[Bar]) -> list[Bar]:
 
 def _span_bars(run: StepRun, busy: Bar, owns_row: bool, dispatch_row: int | None) -> Iterator[Bar]:
     """Queueing and waiting hold no lane. In a row that others use too, they are slivers along its edges."""
-    cost, blank = run.step.cost, replace(busy, inside=())
+    cost = run.step.cost
     if run.ready_ns < run.start_ns:
         hover = (*busy.hover, f"queues for {_ms(run.start_ns - run.ready_ns)}")
         extent = (0.42, 0.58) if owns_row else (0.03, 0.11)
         ready_ms = run.ready_ns / NS_PER_MS
         yield replace(
-            blank, start_ms=ready_ms, end_ms=busy.start_ms, kind="queue", hover=hover, extent=extent
+            busy, start_ms=ready_ms, end_ms=busy.start_ms, kind="queue", hover=hover, extent=extent, inside=()
         )
     source = "given" if cost.given else "modelled"
     yield replace(
@@ -187,7 +187,7 @@ def _span_bars(run: StepRun, busy: Bar, owns_row: bool, dispatch_row: int | None
     )
     if run.end_ns > run.busy_until_ns:
         yield replace(
-            blank,
+            busy,
             row=busy.row if dispatch_row is None else dispatch_row,
             start_ms=busy.end_ms,
             end_ms=run.end_ns / NS_PER_MS,

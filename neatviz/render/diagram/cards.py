@@ -9,6 +9,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from neatviz.render.canvas.drawing import (
     Box,
@@ -83,6 +84,7 @@ class SetCard:
         return self.header + lines * self.metrics.line + self.metrics.pad - 1 + card.compact + extras
 
 
+@lru_cache(maxsize=2048)  # each is set to be measured and again to be drawn, and most outlast an edit
 def set_card(card: Card, has_room: bool, usual_width: float) -> SetCard:
     """Text wraps at `usual_width`, unless there is a great deal of it. Without room, the op joins the title."""
     metrics = _COMPACT if card.compact else _FULL

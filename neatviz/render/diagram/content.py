@@ -7,11 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NotRequired, TypedDict
 
 from neatviz.base.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
 from neatviz.graph.document import WARNING_NOTE
 from neatviz.render.canvas.captions import Caption, Key
-from neatviz.render.canvas.palette import Colour, resource_colours, transfer_colour
+from neatviz.render.canvas.palette import resource_colours, transfer_colour
 from neatviz.render.diagram.parts import Arrow, Card
 from neatviz.render.options import Options
 from neatviz.route.describe import headline, provenance, rates, transfers
@@ -103,9 +104,28 @@ def cards(route: RouteGraph, options: Options, pictured: Collection[str] = ()) -
     shown = []
     for step in route.steps:
         colour = transfer_colour(options.theme) if step.is_transfer else colours[step.resource]
-        card = _card(route, step, colour, options, is_plan)
-        card = replace(card, time=times.get(step.id, ""), heavy=is_critical and step.critical)
-        shown.append(replace(card, group=groups[step.id], pictured=step.id in pictured))
+        stages = [route.graph.stages[name] for name in step.stages]
+        notes = [stage.note for stage in stages if stage.note]
+        members = " + ".join(stage.label or name for name, stage in zip(step.stages, stages, strict=True))
+        streams = 1 if step.inputs else route.graph.run.streams
+        card = Card(
+            id=node_id(step.id),
+            colour=colour,
+            time=times.get(step.id, ""),
+            remarks=_remarks(step, streams, options),
+            # An importer's warnings are for whoever edits the graph, not for the figure's readers.
+            notes=() if options.hides("notes") else tuple(n for n in notes if not n.startswith(WARNING_NOTE)),
+            tooltip="\n".join(filter(None, [step.id, members * (members != step.id), *notes, step.reason])),
+            lane=_lane(route, step, options.group),
+            group=groups[step.id],
+            stacked=streams > 1,
+            dashed=step.is_transfer,
+            heavy=is_critical and step.critical,
+            compact=options.detail == "compact",
+            pictured=step.id in pictured,
+            **_wording(route, step, options, is_plan),
+        )
+        shown.append(card)
     return shown
 
 
@@ -119,46 +139,38 @@ def _times(route: RouteGraph, options: Options) -> dict[str, str]:
     return {step.id: step_time(step).removesuffix(needless) for step in shown}
 
 
-def _card(route: RouteGraph, step: Step, colour: Colour, options: Options, is_plan: bool) -> Card:
+class _Wording(TypedDict):
+    """The fields of a Card that depend on the detail."""
+
+    title: str
+    place: str
+    op: NotRequired[str]
+    outputs: NotRequired[tuple[str, ...]]
+    size: NotRequired[str]
+    policy: NotRequired[str]
+
+
+def _wording(route: RouteGraph, step: Step, options: Options, is_plan: bool) -> _Wording:
     outputs = [route.buffer[name] for name in step.outputs]
     size_bytes, title = sum(buffer.size_bytes for buffer in outputs), step_title(route, step)
-    streams = 1 if step.inputs else route.graph.run.streams
-    stages = [route.graph.stages[name] for name in step.stages]
-    notes = [stage.note for stage in stages if stage.note]
-    members = " + ".join(stage.label or name for name, stage in zip(step.stages, stages, strict=True))
-    card = Card(
-        node_id(step.id),
-        title,
-        colour,
-        place=step.resource,
-        remarks=_remarks(step, streams, options),
-        # An importer's warnings are for whoever edits the graph, not for the figure's readers.
-        notes=() if options.hides("notes") else tuple(n for n in notes if not n.startswith(WARNING_NOTE)),
-        tooltip="\n".join(filter(None, [step.id, members * (members != step.id), *notes, step.reason])),
-        lane=_lane(route, step, options.group),
-        stacked=streams > 1,
-        dashed=step.is_transfer,
-    )
     copied = format_items(step.cost.repeat, outputs[0].type.size_bytes) if step.is_transfer else ""
     if options.detail == "compact":
-        return replace(card, compact=True, place="Copy" if copied else card.place, title=copied or title)
+        return _Wording(title=copied or title, place="Copy" if copied else step.resource)
     op, lines = f"fused {step.fusion}" if step.fusion else step.op, _output_lines(outputs, options.detail)
     is_brief = options.detail == "overview" or (not (size_bytes or copied) and bool(outputs))
-    card = replace(
-        card,
-        place=route.platform.label(step.resource) + ", pinned" * (step.pinned and is_plan),
-        policy="" if is_brief else step.segment_policy,
-    )
+    place = route.platform.label(step.resource) + ", pinned" * (step.pinned and is_plan)
+    policy = "" if is_brief else step.segment_policy
     if step.is_transfer:
-        return replace(
-            card,
+        return _Wording(
             title=f"Copy {copied}",
+            place=place,
             op=op if options.caption and not is_brief else "",
             outputs=tuple(lines) if options.detail == "buffers" else (),
             size=f"{route.buffer[step.inputs[0]].memory} → {outputs[0].memory}",
+            policy=policy,
         )
-    size = format_bytes(size_bytes) if outputs and not is_brief else ""
-    return replace(card, op="" if op == title else op, outputs=tuple(lines), size=size)
+    op, size = "" if op == title else op, format_bytes(size_bytes) if outputs and not is_brief else ""
+    return _Wording(title=title, place=place, op=op, outputs=tuple(lines), size=size, policy=policy)
 
 
 def _groups(route: RouteGraph) -> dict[str, str]:

@@ -14,7 +14,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -61,6 +61,11 @@ class Strip:
     @cached_property
     def layer_lengths(self) -> list[float]:
         return [max((self.lengths[s] for s in layer if self.is_card(s)), default=0) for layer in self.members]
+
+    @cached_property
+    def usual_length(self) -> float:
+        """What shorter cards are lengthened to, where there is room."""
+        return sorted(self.layer_lengths)[len(self.layer_lengths) * 4 // 5] if self.stretch else 0
 
     @cached_property
     def gaps(self) -> list[float]:
@@ -194,7 +199,8 @@ def wrap_strip(strip: Strip, limit: float) -> Wrapped:
         breadth = max(frame.across + frame.breadth for frame in placed.values())
         for slot, frame in placed.items():
             across = breadth - frame.across - frame.breadth if is_flipped else frame.across
-            frames[slot] = placed[slot] = replace(frame, across=edge + across, row=number, heading=heading)
+            placed[slot] = Frame(frame.along, edge + across, frame.length, frame.breadth, number, heading)
+        frames |= placed
         lanes += _bands(strip, placed)
         leaving = sorted(strip.leaving[row[-1]], key=lambda slot: -frames[slot].across)
         for track, slot in enumerate(leaving):  # nested: the furthest from the next row swings out furthest
@@ -222,9 +228,11 @@ def _sizes(strip: Strip, row: range, room: float) -> tuple[list[float], list[flo
     """Of a row's layers and gaps. Spare room goes first to evening out the cards, and then to the gaps."""
     lengths, gaps = [strip.layer_lengths[layer] for layer in row], [strip.gaps[layer] for layer in row[1:]]
     spare = max(0, room - sum(lengths) - sum(gaps))
-    usual = sorted(strip.layer_lengths)[len(strip.layer_lengths) * 4 // 5] if strip.stretch else 0
     easy = strip.clearance.gap + 6
-    for sizes, wanted in ((lengths, usual), (gaps, max(easy, _ROOMY_GAP) if strip.stretch else easy)):
+    for sizes, wanted in (
+        (lengths, strip.usual_length),
+        (gaps, max(easy, _ROOMY_GAP) if strip.stretch else easy),
+    ):
         lacking = [max(0, wanted - size) for size in sizes]
         share = min(1, spare / (sum(lacking) or 1))
         sizes[:] = [size + lack * share for size, lack in zip(sizes, lacking, strict=True)]

@@ -1,6 +1,7 @@
 """What all the Plotly charts share: type, colours, axes, and keeping users' text from being read as markup."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -23,6 +24,7 @@ _PATTERN_SHAPES = {
 }
 
 
+@lru_cache(maxsize=4096)  # a step's name recurs in its row, its bars and their hover texts
 def plain(text: str, width: float = 480) -> str:
     """Plotly reads tags as markup, and what lies between dollars as TeX."""
     return escape(shorten(text, width), quote=False).replace("$", "&#36;")
