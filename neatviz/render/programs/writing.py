@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from neatviz.base.units import counted
 from neatviz.graph.edits import unused_name
+from neatviz.graph.tensor import TensorType
 from neatviz.ops.typecheck import TypedStage, checked_stages
 from neatviz.route.route_graph import RouteGraph, Step
 
@@ -63,6 +64,10 @@ class Names:
         name = unused_name(self._taken, plain if plain[:1].isalpha() else f"stage_{plain}".rstrip("_"))
         self._taken.add(name)
         return name
+
+
+def is_pixels(planned: TensorType) -> bool:
+    return planned.is_picture and planned.dtype == "uint8" and not planned.channels_first
 
 
 def sources_of(stage: TypedStage) -> list[str]:

@@ -135,20 +135,14 @@ def _send(op: Send, site: StageSite) -> Fragment:
     encoder = _encode(op, replace(site, name=f"{site.name}-encoder")) if must_encode else None
     chain, media = (encoder.chain, encoder.media) if encoder else ([], site.given)
     expressed = (*(encoder.expressed if encoder else ()), "url", "encode_on")
-    has_video = isinstance(media, Encoded) and media.codec in RTP_NAMES
-    if not (address and has_video and isinstance(media, Encoded)):
-        reason = (
-            "It needs a 'url' such as udp://HOST:PORT"
-            if has_video or has_picture
-            else "The line sends only video"
-        )
-        site.say(f"is a fakesink here{f', and not {op.url}' if op.url else ''}. {reason}.")
-    else:
-        headers = {"config_interval": 1} if media.codec in ("h264", "h265") else {}  # for those who join late
+    codec = media.codec if isinstance(media, Encoded) and media.codec in RTP_NAMES else None
+    if address and codec:
+        headers = {"config_interval": 1} if codec in ("h264", "h265") else {}  # for those who join late
         sink = element("udpsink", name=site.name, host=address[0], port=address[1])
-        return Fragment(
-            [*chain, element(f"rtp{RTP_NAMES[media.codec]}pay", **headers), sink], None, expressed
-        )
+        return Fragment([*chain, element(f"rtp{RTP_NAMES[codec]}pay", **headers), sink], None, expressed)
+    has_video = codec or has_picture
+    reason = "It needs a 'url' such as udp://HOST:PORT" if has_video else "The line sends only video"
+    site.say(f"is a fakesink here{f', and not {op.url}' if op.url else ''}. {reason}.")
     return Fragment([*chain, element("fakesink", name=site.name)], None, expressed)
 
 

@@ -53,10 +53,6 @@ class Fragment:
     packets: tuple[Chain, Encoded] | None = None  # what comes before `chain`, which then only decodes
 
 
-def is_pixels(planned: TensorType) -> bool:
-    return planned.is_picture and planned.dtype == "uint8" and not planned.channels_first
-
-
 def conformed(video: Video) -> Chain:
     return [element("videoconvert"), element("videoscale"), video.caps]
 

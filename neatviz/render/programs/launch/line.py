@@ -11,7 +11,7 @@ from neatviz.base.units import counted
 from neatviz.graph.graph import RunSettings
 from neatviz.ops.typecheck import TypedStage
 from neatviz.render.programs.launch.elements import ELEMENTS, PLUGIN_SETS
-from neatviz.render.programs.launch.fragments import Fragment, StageSite, conformed, is_pixels, queue
+from neatviz.render.programs.launch.fragments import Fragment, StageSite, conformed, queue
 from neatviz.render.programs.launch.sources import stand_in
 from neatviz.render.programs.launch.syntax import (
     Chain,
@@ -32,6 +32,7 @@ from neatviz.render.programs.writing import (
     described,
     heading,
     inert,
+    is_pixels,
     left_out,
     listed,
     sources_of,

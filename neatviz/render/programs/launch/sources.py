@@ -13,7 +13,6 @@ from neatviz.render.programs.launch.fragments import (
     Fragment,
     StageSite,
     conformed,
-    is_pixels,
 )
 from neatviz.render.programs.launch.syntax import (
     Audio,
@@ -24,6 +23,7 @@ from neatviz.render.programs.launch.syntax import (
     element,
     is_writable,
 )
+from neatviz.render.programs.writing import is_pixels
 
 _USUAL_FPS = 30
 

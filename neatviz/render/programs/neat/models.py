@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import cast
 
 from neatviz.ops.base import Queueing
-from neatviz.ops.detection import BoxDecode
 from neatviz.ops.model import Model
 from neatviz.ops.typecheck import Port, TypedStage
-from neatviz.render.programs.writing import PlannedStages
+from neatviz.render.programs.neat.decoding import decoding_options
+from neatviz.render.programs.writing import PlannedStages, is_pixels
 
 # Neat does each once, and normalises last.
 PICTURE_OPS = ("color_convert", "resize", "normalize")
@@ -23,17 +23,6 @@ PICTURE_OPS = ("color_convert", "resize", "normalize")
 _ADAPTERS = ("layout", "quantize", "cast", "tessellate")
 _BEFORE_COMPILED = (*_ADAPTERS, "pack", "reshape")
 _AFTER_COMPILED = (*_BEFORE_COMPILED, "detessellate", "dequantize", "unpack", "slice")
-_DECODE_TYPES = {
-    ("yolov5", "detect"): "YoloV5",
-    ("yolov5", "segment"): "YoloV5Seg",
-    ("yolov8", "detect"): "YoloV8",
-    ("yolov8", "segment"): "YoloV8Seg",
-    ("yolov8", "pose"): "YoloV8Pose",
-    ("yolo26", "detect"): "YoloV26",
-    ("yolo26", "segment"): "YoloV26Seg",
-    ("yolo26", "pose"): "YoloV26Pose",
-    ("detr", "detect"): "Detr",
-}
 
 
 @dataclass(frozen=True)
@@ -64,14 +53,6 @@ class NeatModel:
     @property
     def queueing(self) -> Queueing | None:
         return self.queue.op.queueing if self.queue else None
-
-
-def decode_type(stage: TypedStage) -> str | None:
-    """The member of pyneat.BoxDecodeType that does this stage's work, if one does."""
-    if stage.op.keyword != BoxDecode.keyword:
-        return None
-    head, task = cast(BoxDecode, stage.op).detector(stage.input_types)
-    return _DECODE_TYPES.get((head or "", task))
 
 
 def find_runs(planned: PlannedStages) -> list[list[NeatModel]]:
@@ -146,7 +127,7 @@ def _before(planned: PlannedStages, network: TypedStage, free: set[str]) -> list
     while stage.name in free and _may_precede(stage, chain):
         chain.insert(0, stage)
         stage = planned.stages[stage.inputs[0][0]]
-    while any(each.op.keyword in PICTURE_OPS for each in chain) and not _reads_pixels(chain[0]):
+    while any(each.op.keyword in PICTURE_OPS for each in chain) and not is_pixels(chain[0].input_types[0]):
         del chain[0]
     return chain + before
 
@@ -166,11 +147,6 @@ def _may_precede(stage: TypedStage, chain: Sequence[TypedStage]) -> bool:
     is_layout = stage.op.keyword == "layout" and not _is_for_caller(stage)
     is_able = stage.op.keyword in PICTURE_OPS or is_layout or stage.op.queueing is not None
     return is_able and stage.op.keyword not in later
-
-
-def _reads_pixels(stage: TypedStage) -> bool:
-    given = stage.input_types[0]
-    return given.is_picture and given.dtype == "uint8" and not given.channels_first
 
 
 def _feed(network: TypedStage, before: Sequence[TypedStage]) -> tuple[Port, ...]:
@@ -217,6 +193,6 @@ def _decoder(
 ) -> TypedStage | None:
     """BoxDecode takes the place of a model's outputs, so nothing else may read them."""
     match _outside_readers(planned, stages):
-        case [reader] if set(reader.inputs) == set(results) and decode_type(reader):
+        case [reader] if set(reader.inputs) == set(results) and decoding_options(reader):
             return reader
     return None

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from neatviz.graph.tensor import looks_channels_first
-from neatviz.ops.detection import BoxDecode
 from neatviz.ops.model import Model
 from neatviz.ops.pictures import Normalize, Resize
 from neatviz.ops.typecheck import TypedStage
-from neatviz.render.programs.neat.models import PICTURE_OPS, NeatModel, decode_type, is_compiled
+from neatviz.render.programs.neat.decoding import decoding_options
+from neatviz.render.programs.neat.models import PICTURE_OPS, NeatModel, is_compiled
 from neatviz.render.programs.neat.source import literal
 from neatviz.render.programs.writing import PlannedStages, left_out, listed, quoted
 from neatviz.route.route_graph import Step
@@ -89,7 +89,6 @@ def _preprocessing(model: NeatModel, caveats: list[str]) -> dict[str, object]:
 def _decoding(model: NeatModel, caveats: list[str]) -> dict[str, object]:
     if not (stage := model.decoder):
         return {}
-    op = cast(BoxDecode, stage.op)
     if stage.outputs["out"].columns.key_points:
         caveats.append(f"Of what '{stage.name}' decodes, the program reads the boxes but not the key points.")
     if len(stage.input_types) == 1:
@@ -97,12 +96,7 @@ def _decoding(model: NeatModel, caveats: list[str]) -> dict[str, object]:
             f"Neat decodes raw heads, so for '{stage.name}' compile '{model.network.name}' without the layers "
             "that join its heads into one list."
         )
-    return {
-        "decode_type": f"pyneat.BoxDecodeType.{decode_type(stage)}",
-        "score_threshold": op.score_threshold,
-        "nms_iou_threshold": op.nms_iou_threshold,
-        "top_k": op.top_k,
-    }
+    return decoding_options(stage)
 
 
 def _steps(planned: PlannedStages, stages: Sequence[TypedStage]) -> list[Step]:
