@@ -32,7 +32,7 @@ def film(browser: Browser, graph: Graph, heading: str, start_ms: int, most_ms: i
     """From `start_ms` into the playing, until the player stops or `most_ms` have been filmed."""
     route = neatviz.plan(graph)
     options = Options(detail="overview", critical_path=False, hide=("legend",))
-    player = player_html(neatviz.simulate(route), "light", width_px=WIDTH_PX - 34, options=options)
+    player = player_html(neatviz.simulate(route), options, WIDTH_PX - 34)
     page = browser.new_page(viewport={"width": WIDTH_PX, "height": 400})
     page.clock.install(time=0)
     page.clock.pause_at(1)

@@ -9,6 +9,8 @@ import pytest
 
 import neatviz
 from neatviz.graph.edits import set_value
+from neatviz.render.documents.player import player_html
+from neatviz.render.options import Options
 from neatviz.render.player import replay as replays
 from neatviz.simulator.history import spans
 from tests.render.routes import SAMPLES, planned, sample
@@ -89,3 +91,25 @@ def test_a_long_run_is_cut_short_and_says_so(monkeypatch):
     replay = replays.replay_of_route(sample("doorbell"), "light")
     assert replay["lengths"][replay["frames"]["offered"]] == 40
     assert replay["note"] == "The first 10 of each stream's 200 frames."
+
+
+def queued_cameras():
+    """Thirty-two frames fall due together, and each needs 2 ms of one processor: the first ten meet 21 ms."""
+    stages = {
+        "cam": {"op": "camera", "fps": 10, "width": 64, "height": 64},
+        "net": {"op": "task", "inputs": "cam", "time_ms": {"MLA": 2}},
+    }
+    return planned({"run": {"streams": 32, "frames": 5, "max_latency_ms": 21}, "stages": stages})
+
+
+def test_frames_that_miss_the_latency_limit_are_counted():
+    replay = replays.replay_of_route(queued_cameras(), "light")
+    assert replay["lengths"][replay["frames"]["late"]] == 5 * 22
+    assert replay["slowest_ns"] == pytest.approx(64e6, rel=0.01)
+
+
+def test_a_report_hides_times_on_the_chip_as_on_the_route():
+    timeline = neatviz.simulate(sample("doorbell"), frames=4)
+    assert "% busy" in player_html(timeline, Options(), 1000)
+    hidden = player_html(timeline, Options(hide=("times",)), 1000)
+    assert "% busy" not in hidden and " ms</text>" not in hidden

@@ -5,10 +5,15 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 import neatviz
+from neatviz.render.player.replay import replay_of_route
 from neatviz.simulator.history import spans
-from tests.components.driving import ROUTE, button, centre, drag, settle
+from neatviz.teaching.planning import outcome, start_position
+from neatviz.teaching.reading import bundled_lesson
+from tests.components.driving import ROOT, ROUTE, button, centre, drag, settle
+from tests.render.test_replay import queued_cameras
 
 BAR = ".play-bar"
+PLAYER = ROOT / "neatviz" / "render" / "player" / "web"
 HAS_PAINT = (
     "canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"
 )
@@ -121,3 +126,26 @@ def test_an_exported_report_plays_with_no_server(browser, tmp_path):
     assert page.locator(".play-canvas").evaluate(HAS_PAINT)
     context.close()
     assert not faults and len(requests) == 1
+
+
+# Seconds on the screen until the first frame is out, and until `count` are.
+WATCH = """async ([packed, count]) => {
+    const replay = await Replay.unpack(packed);
+    const outAt = [];
+    for (let [time, seconds] = [0, 0]; outAt.length < count && seconds < 600; seconds += 0.05) {
+        time = timeAfter(replay, time, 0.05, null);
+        while (outAt.length < replay.counts(time).delivered) outAt.push(seconds);
+    }
+    return [outAt[0], outAt[count - 1] ?? Infinity];
+}"""
+
+
+def test_the_automatic_pace_starts_slowly_and_gets_through_drops_and_long_queues(browser):
+    lesson, page = bundled_lesson("queues"), browser.new_page()
+    for name in ("replay", "pace"):
+        page.add_script_tag(content=(PLAYER / f"{name}.js").read_text("utf-8").replace("\nexport ", "\n"))
+    latest = outcome(lesson, "latest", start_position(lesson)).route
+    for route, count, most_s in ((latest, 200, 40), (queued_cameras(), 32, 15)):
+        first_s, last_s = page.evaluate(WATCH, [replay_of_route(route, "light"), count])
+        assert 2 < first_s < 3 and last_s < most_s
+    page.close()

@@ -12,12 +12,18 @@ from typing import NotRequired, TypedDict
 from neatviz.base.units import NS_PER_MS, counted, format_bytes, format_items, format_ms
 from neatviz.graph.document import WARNING_NOTE
 from neatviz.render.canvas.captions import Caption, Key
-from neatviz.render.canvas.palette import resource_colours, transfer_colour
+from neatviz.render.canvas.palette import Colour, resource_colours, transfer_colour
 from neatviz.render.diagram.parts import Arrow, Card
 from neatviz.render.options import Options
 from neatviz.route.describe import headline, provenance, rates, transfers
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 
+POLICY_WORDS = {
+    "shared": "shared: no copy",
+    "private": "private: one processor",
+    "in_place": "in_place: a view",
+    "copied": "copied",
+}
 _MOST_MEMBERS = 6
 _MOST_OUTPUTS = {"types": 2, "buffers": 6}
 
@@ -56,6 +62,12 @@ def step_time(step: Step) -> str:
     if step.is_untimed:
         return "untimed"
     return format_ms(step.cost.total_ns / NS_PER_MS) + (" given" if step.cost.given else "")
+
+
+def step_colours(route: RouteGraph, theme: str) -> dict[str, Colour]:
+    """By step: its processor's colour, or that of a transfer, whichever resource does the copying."""
+    colours, copying = resource_colours(route.platform, theme), transfer_colour(theme)
+    return {step.id: copying if step.is_transfer else colours[step.resource] for step in route.steps}
 
 
 def route_title(route: RouteGraph) -> str:
@@ -97,20 +109,19 @@ def lane_names(route: RouteGraph, group: str) -> list[str]:
 
 def cards(route: RouteGraph, options: Options, pictured: Collection[str] = ()) -> list[Card]:
     options = replace(options, detail="types") if options.detail == "auto" else options
-    colours, groups = resource_colours(route.platform, options.theme), _groups(route)
+    colours, groups = step_colours(route, options.theme), _groups(route)
     times = _times(route, options)
     is_critical = shows_critical_path(route, options)
     is_plan = bool(times) or not options.caption  # in a figure without times, a pin only says where to draw
     shown = []
     for step in route.steps:
-        colour = transfer_colour(options.theme) if step.is_transfer else colours[step.resource]
         stages = [route.graph.stages[name] for name in step.stages]
         notes = [stage.note for stage in stages if stage.note]
         members = " + ".join(stage.label or name for name, stage in zip(step.stages, stages, strict=True))
         streams = 1 if step.inputs else route.graph.run.streams
         card = Card(
             id=node_id(step.id),
-            colour=colour,
+            colour=colours[step.id],
             time=times.get(step.id, ""),
             remarks=_remarks(step, streams, options),
             # An importer's warnings are for whoever edits the graph, not for the figure's readers.

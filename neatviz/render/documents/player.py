@@ -19,20 +19,13 @@ _WEB = Path(__file__).parents[1] / "player" / "web"
 QUEUE_MARGIN_PX = 48  # left of the route, where a source's backlog piles up
 
 
-def player_html(
-    timeline: Timeline,
-    theme: str,
-    view: str = "route",
-    *,
-    width_px: int = 1080,
-    options: Options | None = None,
-) -> str:
-    """The route and the chip, with `view` showing first. `options` say how the route is drawn."""
-    route, look, run, wanted = timeline.route, THEMES[theme], timeline.settings, options or Options()
-    drawn = replace(wanted, theme=theme, caption=False, width_px=width_px - QUEUE_MARGIN_PX)
+def player_html(timeline: Timeline, options: Options, width_px: int) -> str:
+    """The route and the chip, of which the options' view shows first. A width in print does not apply."""
+    route, run, theme, look = timeline.route, timeline.settings, options.theme, THEMES[options.theme]
+    drawn = replace(options, caption=False, width_px=width_px - QUEUE_MARGIN_PX)
     diagrams = {
         "route": route_svg(route, drawn),
-        "chip": svg_text(chip_body(route, theme, width_px, playable=True)),
+        "chip": svg_text(chip_body(route, theme, width_px, timed=not options.hides("times"), playable=True)),
     }
     is_long = run.streams * run.frames * len(route.steps) > MOST_RUNS
     events = replay_of_route(route, theme) if is_long else replay(timeline, theme)
@@ -42,7 +35,7 @@ def player_html(
     sheets = "".join((_WEB / name).read_text(encoding="utf-8") for name in ("player.css", "standalone.css"))
     views = "".join(
         f'<template data-view="{name}">{svg}</template>'
-        for name, svg in sorted(diagrams.items(), key=lambda item: item[0] != view)
+        for name, svg in sorted(diagrams.items(), key=lambda item: item[0] != options.view)
     )
     script = joined_script(_WEB / "standalone.js").replace("\nexport ", "\n")
     return (

@@ -37,7 +37,7 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
         _element("p", f"{headline(route)} {proof(route)}"),
         *(_element("p", warning, "warning") for warning in route.warnings),
         "<h2>Route</h2>",
-        player_html(timeline, theme, options.view, width_px=_CONTENT_PX - 20, options=options),
+        player_html(timeline, options, _CONTENT_PX - 20),
     ]
     if comparison:
         changes = [(change.kind, change.name, change.detail) for change in comparison.changes]

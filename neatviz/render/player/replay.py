@@ -4,6 +4,7 @@ Frames need no names there: sorted times of arrival and of departure give every 
 """
 
 import base64
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,9 +14,8 @@ import numpy as np
 
 from neatviz.base.units import NS_PER_MS
 from neatviz.kernels.arrays import Array
-from neatviz.render.canvas.palette import THEMES, resource_colours
 from neatviz.render.chip.drawing import processor_id
-from neatviz.render.diagram.content import node_ids
+from neatviz.render.diagram.content import node_ids, step_colours
 from neatviz.route.route_graph import RouteGraph
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.history import drops_by_step, lost_ns, queue_stays
@@ -41,13 +41,13 @@ def replay(timeline: Timeline, theme: str) -> Replay:
         series.append(np.sort(np.concatenate([np.zeros(0, np.int64), *parts])))
         return len(series) - 1
 
-    ids, colours, look = node_ids(route), resource_colours(route.platform, theme), THEMES[theme]
+    ids, colours = node_ids(route), step_colours(route, theme)
     stays, times, producers = queue_stays(timeline), _step_times(timeline), producers_of(route)
     fullest = timeline.capacity.fullest(timeline.settings.streams)
     steps = [
         {
             "id": ids[step.id],
-            "colour": look.transfer if step.is_transfer else colours[step.resource].line,
+            "colour": colours[step.id].line,
             "processor": step.processor and processor_id(route, step.processor),
             "reads": producers[position],
             "is_bottleneck": fullest.name in (step.id, step.resource) and bool(step.cost.busy_ns),
@@ -58,10 +58,12 @@ def replay(timeline: Timeline, theme: str) -> Replay:
         }
         for position, step in enumerate(route.steps)
     ]
-    traces = timeline.traces
+    traces, limit_ms = timeline.traces, timeline.settings.max_latency_ms or math.inf
+    delivered_ns = np.concatenate([trace.finish_ns[trace.came_out] for trace in traces])
     frames = {
         "offered": kept([each for trace in traces for each in (trace.due_ns, trace.drops[:, 1])]),
-        "delivered": kept([trace.finish_ns[trace.came_out] for trace in traces]),
+        "delivered": kept([delivered_ns]),
+        "late": kept([delivered_ns[timeline.latencies_ms > limit_ms]]),
         "dropped": kept([lost_ns(trace) for trace in traces]),
     }
     # Differences repeat from frame to frame, so they pack well. A double holds a hundred days of nanoseconds.
@@ -72,6 +74,7 @@ def replay(timeline: Timeline, theme: str) -> Replay:
         "streams": timeline.settings.streams,
         "jams": timeline.capacity.falls_behind(timeline.settings.streams),
         "lone_ns": round(route.latency_ms * NS_PER_MS),
+        "slowest_ns": round(timeline.latencies_ms.max(initial=0) * NS_PER_MS),
         "note": "",
         "lengths": [len(each) for each in series],
         "times": base64.b64encode(zlib.compress(gaps.tobytes())).decode(),

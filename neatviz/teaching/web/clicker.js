@@ -1,13 +1,26 @@
 // The keys that a presenter's clicker sends. A control keeps the keys that it uses, unless only a click focused it.
 
-const CLICKER_MOVES = { PageDown: 1, ArrowRight: 1, ArrowDown: 1, " ": 1, PageUp: -1, ArrowLeft: -1, ArrowUp: -1 };
+const CLICKER_MOVES = {
+  PageDown: 1,
+  ArrowRight: 1,
+  ArrowDown: 1,
+  " ": 1,
+  PageUp: -1,
+  ArrowLeft: -1,
+  ArrowUp: -1,
+};
 const BLANKING_KEYS = ["b", "B", "."];
 
 function keepsKey(control, key, wasClicked) {
   const isPageKey = key.startsWith("Page");
   const is = (selector) => control.matches?.(selector);
-  if (is('textarea, select, [aria-expanded="true"]') || control.closest?.('[role="dialog"], [role="listbox"]')) return true;
-  if (is('input[type="range"], [role="slider"]')) return key.startsWith("Arrow") || (isPageKey && !wasClicked);
+  if (
+    is('textarea, select, [aria-expanded="true"]') ||
+    control.closest?.('[role="dialog"], [role="listbox"]')
+  )
+    return true;
+  if (is('input[type="range"], [role="slider"]'))
+    return key.startsWith("Arrow") || (isPageKey && !wasClicked);
   if (is('input:not([type="radio"], [type="checkbox"])')) return !isPageKey;
   if (wasClicked || isPageKey) return false;
   if (is('input, [role="radio"], [role="radiogroup"] *')) return key === " " || key.startsWith("Arrow");

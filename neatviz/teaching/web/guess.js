@@ -1,20 +1,16 @@
 // A student's guess: its field or choices, and after the reveal, how it compares with the computed answer.
 // It stays in this tab's storage, so neither a slow server nor a reload loses it, and no link carries it.
+import { newElement } from "../../render/player/web/elements.js";
 
 const SPOT_ON = 0.01; // answers are shown to three digits
 const CLOSE = 0.1;
-
-function guessPart(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
 
 const guesses = new Map(); // for a browser that refuses storage
 
 function keptGuess(lesson) {
   try {
-    if (!guesses.has(lesson)) guesses.set(lesson, JSON.parse(sessionStorage.getItem(`neatviz:guess:${lesson}`)));
+    if (!guesses.has(lesson))
+      guesses.set(lesson, JSON.parse(sessionStorage.getItem(`neatviz:guess:${lesson}`)));
   } catch {}
   return guesses.get(lesson) ?? { text: "" };
 }
@@ -44,7 +40,8 @@ function numberVerdict(guessed, answer) {
   if (off <= CLOSE) return ["right", `✓ Close: ${Math.round(100 * off)}% ${side}`];
   if (guessed <= 0 || answer <= 0) return ["wrong", `✗ ${side[0].toUpperCase()}${side.slice(1)}`];
   const factor = Math.max(guessed / answer, answer / guessed);
-  const by = factor < 2 ? `${Math.round(100 * off)}%` : `${Number(factor.toPrecision(2)).toLocaleString("en")} times`;
+  const by =
+    factor < 2 ? `${Math.round(100 * off)}%` : `${Number(factor.toPrecision(2)).toLocaleString("en")} times`;
   return ["wrong", `✗ ${by} ${side}`];
 }
 
@@ -56,13 +53,14 @@ function guessResult({ form, solution, position }, { text, madeAt }) {
   else if (solution && read) [tone, verdict] = numberVerdict(read.number, solution.number);
   else if (solution && form.choices.length)
     [tone, verdict] = solution.right.includes(text) ? ["right", "✓ Right"] : ["wrong", "✗ Not this time"];
-  const pair = (className, label, value) => guessPart("span", { className }, label, guessPart("b", {}, value));
-  return guessPart(
+  const pair = (className, label, value) =>
+    newElement("span", { className }, label, newElement("b", {}, value));
+  return newElement(
     "p",
     { className: `nv-guess-result ${tone}`, role: "status" },
     pair("guessed", "Your guess: ", `${text.trim()}${unit}`.trim()),
     solution ? pair("computed", " Answer: ", solution.shown) : "",
-    verdict ? guessPart("span", { className: "verdict" }, ` ${verdict}`) : "",
+    verdict ? newElement("span", { className: "verdict" }, ` ${verdict}`) : "",
   );
 }
 
@@ -71,17 +69,31 @@ function guessFields({ lesson, form }, reveal) {
   const oninput = ({ target }) => keepGuess(lesson, { text: target.value });
   if (form.choices.length) {
     const choice = (value) =>
-      guessPart("label", {}, guessPart("input", { type: "radio", name: "guess", value, checked: value === text, oninput }), value);
-    const choices = guessPart("div", {}, ...form.choices.map(choice));
-    return guessPart("fieldset", { className: "nv-guess" }, guessPart("legend", {}, form.ask), choices);
+      newElement(
+        "label",
+        {},
+        newElement("input", { type: "radio", name: "guess", value, checked: value === text, oninput }),
+        value,
+      );
+    const choices = newElement("div", {}, ...form.choices.map(choice));
+    return newElement("fieldset", { className: "nv-guess" }, newElement("legend", {}, form.ask), choices);
   }
-  const field = guessPart("input", { type: "text", value: text, maxLength: 200, autocomplete: "off", oninput });
-  Object.assign(field, form.is_number ? { inputMode: "decimal", className: "number", placeholder: "Your guess" } : {});
+  const field = newElement("input", {
+    type: "text",
+    value: text,
+    maxLength: 200,
+    autocomplete: "off",
+    oninput,
+  });
+  Object.assign(
+    field,
+    form.is_number ? { inputMode: "decimal", className: "number", placeholder: "Your guess" } : {},
+  );
   field.onkeydown = (event) => {
     event.stopPropagation(); // Streamlit cannot see a field in a shadow root, and would take letters for its shortcuts
     if (event.key === "Enter" && !event.isComposing) reveal();
   };
-  return guessPart("label", { className: "nv-guess" }, form.ask, guessPart("div", {}, field, form.unit));
+  return newElement("label", { className: "nv-guess" }, form.ask, newElement("div", {}, field, form.unit));
 }
 
 /** `state` has the `lesson`'s key, the `position`'s, `revealed`, and guessing.py's `form` and `solution`. */

@@ -1,4 +1,5 @@
 // Works a handout. It computes nothing: it looks up what handout/building.py stored for the controls' position.
+import { newElement } from "../../render/player/web/elements.js";
 import { listenToClicker } from "./clicker.js";
 import { showGuess } from "./guess.js";
 import { showListing } from "./listing.js";
@@ -10,12 +11,6 @@ const outline = JSON.parse(byId("outline").textContent);
 const stored = JSON.parse(byId("stored").textContent);
 const stops = outline.controls.map((control) => control.start);
 let showing = {}; // has the keys of a lesson's link: answer, picture, part, of and step
-
-function made(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
 
 function change(changes) {
   showing = { ...showing, ...changes };
@@ -30,20 +25,36 @@ function fill(id, html) {
 }
 
 function controlField({ label, values, is_slider, start }, index) {
-  const shown = made("output", {}, values[start]);
+  const shown = newElement("output", {}, values[start]);
   const oninput = ({ target }) => {
     stops[index] = Number(target.value);
     shown.value = target.ariaValueText = values[stops[index]];
     drawHandout();
   };
   if (is_slider) {
-    const slider = made("input", { type: "range", max: values.length - 1, value: start, oninput });
+    const slider = newElement("input", { type: "range", max: values.length - 1, value: start, oninput });
     Object.assign(slider, { ariaLabel: label, ariaValueText: values[start], disabled: values.length < 2 });
-    return made("div", { className: "slider" }, made("span", {}, label), shown, slider);
+    return newElement("div", { className: "slider" }, newElement("span", {}, label), shown, slider);
   }
   const choice = (text, value) =>
-    made("label", {}, made("input", { type: "radio", name: `control${index}`, value, checked: value === start, oninput }), text);
-  return made("div", { className: "choice", role: "radiogroup", ariaLabel: label }, made("span", {}, label), ...values.map(choice));
+    newElement(
+      "label",
+      {},
+      newElement("input", {
+        type: "radio",
+        name: `control${index}`,
+        value,
+        checked: value === start,
+        oninput,
+      }),
+      text,
+    );
+  return newElement(
+    "div",
+    { className: "choice", role: "radiogroup", ariaLabel: label },
+    newElement("span", {}, label),
+    ...values.map(choice),
+  );
 }
 
 /** The buttons stay while their labels do, and so does the keyboard's focus. */
@@ -52,7 +63,11 @@ function offer(id, labels, chosen, key) {
   holder.hidden = labels.length < 2;
   if (holder.offered !== JSON.stringify(labels)) {
     holder.offered = JSON.stringify(labels);
-    holder.replaceChildren(...labels.map(([value, text]) => made("button", { value, onclick: () => change({ [key]: value }) }, text)));
+    holder.replaceChildren(
+      ...labels.map(([value, text]) =>
+        newElement("button", { value, onclick: () => change({ [key]: value }) }, text),
+      ),
+    );
   }
   for (const button of holder.children) button.ariaPressed = button.value === chosen;
 }
@@ -60,7 +75,10 @@ function offer(id, labels, chosen, key) {
 function drawSteps(steps) {
   const picked = Object.hasOwn(steps, showing.step) ? showing.step : "";
   const options = Object.entries(steps).map(([value, [label]]) => new Option(label, value));
-  byId("steps").replaceChildren(new Option("Click a step, or choose one here, to see its arithmetic", ""), ...options);
+  byId("steps").replaceChildren(
+    new Option("Click a step, or choose one here, to see its arithmetic", ""),
+    ...options,
+  );
   Object.assign(byId("steps"), { hidden: !options.length, value: picked });
   fill("sums", picked && stored[steps[picked][1]]);
   return picked;
@@ -74,7 +92,8 @@ function drawView(view) {
   showPlaying(byId("playing"), stored[view.playing]);
   const pick = (step) => change({ step: step === showing.step ? "" : step });
   if ("svg" in view) showPicture(byId("picture"), { ...view, svg: stored[view.svg], picked }, pick);
-  if ("listing" in view) showListing(byId("listing"), stored[view.listing], Number(showing.part ?? 1), (part) => change({ part }));
+  if ("listing" in view)
+    showListing(byId("listing"), stored[view.listing], Number(showing.part ?? 1), (part) => change({ part }));
   fill("other", stored[view.html] ?? "");
   fill("caption", view.caption ?? "");
   document.body.classList.toggle("has-sums", picked !== "");
@@ -88,10 +107,15 @@ function drawStage(here, revealed) {
   const [slug] = tabs.find(([each]) => each === showing.picture) ?? tabs[0];
   const exhibit = exhibits.find((each) => each.slug === slug);
   const variants = exhibit?.variants ?? [];
-  const variant = Math.max(0, variants.findIndex(([name]) => name === showing.of));
+  const variant = Math.max(
+    0,
+    variants.findIndex(([name]) => name === showing.of),
+  );
   offer("tabs", tabs, slug, "picture");
   offer("variants", variants, variants[variant]?.[0], "of");
-  drawView(exhibit ? stored[here.views[outline.exhibits.indexOf(exhibit)][variant]] : { html: here.explanation });
+  drawView(
+    exhibit ? stored[here.views[outline.exhibits.indexOf(exhibit)][variant]] : { html: here.explanation },
+  );
   fill("problems", stored[revealed ? here.problems : here.first_problems]);
 }
 
@@ -102,7 +126,8 @@ function toggleAnswer() {
 
 function beatShown() {
   if (!showing.answer) return 0;
-  const isReached = (beat) => beat.answer && beat.picture === showing.picture && (beat.part ?? 1) <= (showing.part ?? 1);
+  const isReached = (beat) =>
+    beat.answer && beat.picture === showing.picture && (beat.part ?? 1) <= (showing.part ?? 1);
   return Math.max(1, outline.beats.findLastIndex(isReached));
 }
 
@@ -113,7 +138,10 @@ function advance(by) {
 }
 
 function drawHandout() {
-  const position = stops.reduce((index, stop, control) => index * outline.controls[control].values.length + stop, 0);
+  const position = stops.reduce(
+    (index, stop, control) => index * outline.controls[control].values.length + stop,
+    0,
+  );
   const here = stored[outline.positions[position]];
   const revealed = Boolean(showing.answer);
   document.body.classList.toggle("revealed", revealed);

@@ -1,8 +1,9 @@
 // The player over a lesson's route: exhibits.py's Playing.
+import { newElement } from "../../render/player/web/elements.js";
 import { Player } from "../../render/player/web/player.js";
 
 function mountPlayer(holder) {
-  const [screen, sheet] = ["screen", "sheet"].map((className) => Object.assign(document.createElement("div"), { className }));
+  const [screen, sheet] = ["screen", "sheet"].map((className) => newElement("div", { className }));
   const player = new Player();
   screen.append(sheet, player.canvas);
   holder.replaceChildren(screen, player.bar.root);

@@ -2,14 +2,24 @@
 
 export const REAL_TIME = 1e9;
 const LONE_FRAME_S = 2.5;
+const SLOWEST_FRAME_S = 4;
+const DROPPING_FPS = 12; // of each stream, on the screen
 const IDLE_GAP_S = 0.7;
 const JAM_GROWTH_S = 0.6;
 const JAMMED_RUN_S = 10;
 
-/** Slow enough to follow one frame. A jam takes many frames to build, so a run that jams gathers speed. */
+/**
+ * It starts slow enough to follow a lone frame, and gathers speed where that would take too long: a jam takes
+ * many frames to build, drops show only over many, and a frame that queues takes far longer than a lone one.
+ */
 export function automaticSpeed(replay, time) {
   const slow = (replay.loneTime || replay.duration / replay.offered.times.length || 1) / LONE_FRAME_S;
-  return replay.jams ? Math.max(slow, Math.min(time / JAM_GROWTH_S, replay.duration / JAMMED_RUN_S)) : slow;
+  if (replay.jams) return Math.max(slow, Math.min(time / JAM_GROWTH_S, replay.duration / JAMMED_RUN_S));
+  const fastest = Math.max(
+    replay.slowestTime / SLOWEST_FRAME_S,
+    replay.drops ? replay.period * DROPPING_FPS : 0,
+  );
+  return Math.max(slow, Math.min(time / LONE_FRAME_S, fastest));
 }
 
 /** The time after `seconds` more on the screen. The automatic pace hurries through spells with no frame inside. */
@@ -28,5 +38,7 @@ export function speedWords(speed) {
 
 export function timeWords(time) {
   if (time >= 1e9) return `${(time / 1e9).toFixed(2)} s`;
-  return time && time < 1e5 ? `${(time / 1e3).toFixed(1)} µs` : `${(time / 1e6).toFixed(time < 1e7 ? 2 : 1)} ms`;
+  return time && time < 1e5
+    ? `${(time / 1e3).toFixed(1)} µs`
+    : `${(time / 1e6).toFixed(time < 1e7 ? 2 : 1)} ms`;
 }

@@ -13,7 +13,7 @@ const LABEL_PX = 12;
 export class Painter {
   #pen;
   #colours;
-  #peaks = new Map();
+  #peaks = new WeakMap(); // by pile
 
   constructor(canvas) {
     this.canvas = canvas;
@@ -125,13 +125,18 @@ export class Painter {
     if (isJammed) this.#ring(around, colour, 3, 1);
     if (waiting) {
       const cells = isWide ? { ...room, width: room.width - 74 } : room;
-      const top = this.#cells(cells, waiting / this.#framesInCell(pile, cells, replay), colour);
-      const words = waiting.toLocaleString("en");
-      if (isWide) this.#label(isJammed ? `jam of ${words}` : `${words} waiting`, room.x + room.width, room.y + room.height - 3, colour, "right");
-      else this.#label(words, room.x + room.width / 2, top - 3, colour);
+      const top = this.#cells(cells, waiting / this.#framesInCell(pile, cells), colour);
+      const count = waiting.toLocaleString("en");
+      const words = isJammed ? `jam of ${count}` : `${count} waiting`;
+      if (isWide) this.#label(words, room.x + room.width, room.y + room.height - 3, colour, "right");
+      else this.#label(count, room.x + room.width / 2, top - 3, colour);
     }
-    if (isBackedUp && !isWide)
-      this.#label(isJammed ? "jammed" : "backed up", around.x + around.width / 2, around.y - 9, colour);
+    if (isBackedUp && !isWide) {
+      const state = isJammed ? "jammed" : "backed up";
+      const isAbove = room.y + room.height <= around.y; // the word would then cover the pile
+      if (isAbove) this.#label(state, room.x + room.width + 4, around.y - 9, colour, "left");
+      else this.#label(state, around.x + around.width / 2, around.y - 9, colour);
+    }
     const dropped = total((step) => step.dropped.count(time));
     if (!dropped) return;
     const from = { x: isWide ? room.x - 6 : room.x + room.width / 2, y: room.y + room.height };
@@ -142,14 +147,14 @@ export class Painter {
   }
 
   /** A square stands for several frames where the pile would otherwise outgrow its room. */
-  #framesInCell(pile, room, replay) {
-    if (this.#peaks.get(pile.steps[0]) === undefined) {
-      if (!replay.steps.includes(this.#peaks.keys().next().value)) this.#peaks.clear();
-      const peak = ({ waiting }) => waiting.arrivals.times.reduce((most, time) => Math.max(most, waiting.level(time)), 0);
-      this.#peaks.set(pile.steps[0], Math.max(...pile.steps.map(peak)));
+  #framesInCell(pile, room) {
+    if (!this.#peaks.has(pile)) {
+      const peak = ({ waiting }) =>
+        waiting.arrivals.times.reduce((most, time) => Math.max(most, waiting.level(time)), 0);
+      this.#peaks.set(pile, Math.max(...pile.steps.map(peak)));
     }
     const cells = Math.floor(room.width / CELL_PX) * Math.floor(room.height / CELL_PX);
-    return Math.max(1, this.#peaks.get(pile.steps[0]) / cells);
+    return Math.max(1, this.#peaks.get(pile) / cells);
   }
 
   /** Returns the pile's top. */

@@ -1,4 +1,5 @@
 // The player's controls: play, step, speed, the scrubber, and the counts of frames.
+import { newElement } from "./elements.js";
 import { REAL_TIME, speedWords, timeWords } from "./pace.js";
 
 const SCRUBBER_STEPS = 2000;
@@ -10,12 +11,15 @@ const SYMBOLS = {
   step: "M11.2 3.5H13v9h-1.8zM3 3.5v9L10.2 8z",
 };
 const symbol = (name) => `<svg viewBox="0 0 16 16" aria-hidden="true"><path d="${SYMBOLS[name]}"/></svg>`;
+const speedOption = (speed) => `<option value="${speed}">${speedWords(speed)}</option>`;
+const stepButton = (action, words) =>
+  `<button type="button" data-play="${action}" title="${words}" aria-label="${words}">${symbol(action)}</button>`;
 const MARKUP = `
   <button type="button" data-play="toggle">${symbol("play")}<span>Play</span></button>
-  <button type="button" data-play="back" title="Back one event" aria-label="Back one event">${symbol("back")}</button>
-  <button type="button" data-play="step" title="On one event" aria-label="On one event">${symbol("step")}</button>
+  ${stepButton("back", "Back one event")}
+  ${stepButton("step", "On one event")}
   <select aria-label="Speed" title="Speed">
-    <option value="">Auto speed</option>${SPEEDS.map((each) => `<option value="${each}">${speedWords(each)}</option>`).join("")}
+    <option value="">Auto speed</option>${SPEEDS.map(speedOption).join("")}
   </select>
   <span class="scrubber" title="The whole run. The shaded height is the number of frames on their way.">
     <canvas></canvas><input type="range" aria-label="Simulated time" min="0" max="${SCRUBBER_STEPS}" value="0">
@@ -26,16 +30,28 @@ function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** The line is short, so frames that came out late take the place of "0 dropped". */
+function countWords({ offered, delivered, dropped, inside, skipped, late }) {
+  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}`;
+  const parts = [counted(offered, "frames in"), counted(delivered, "out"), counted(inside, "on the way")];
+  if (dropped || skipped > 0 || !late) parts.push(counted(dropped, "dropped"));
+  if (skipped > 0) parts.push(counted(skipped, "more by a branch"));
+  if (late) parts.push(counted(late, "late"));
+  return parts.join(", ");
+}
+
 export class PlayBar {
   #parts;
   #profiled;
 
   /** `actions` are `toggle()`, `back()`, `step()`, `seek(share)` and `setSpeed(speed or null)`. */
   constructor(actions) {
-    this.root = Object.assign(document.createElement("div"), { className: "play-bar", innerHTML: MARKUP });
+    this.root = newElement("div", { className: "play-bar", innerHTML: MARKUP });
     this.root.setAttribute("role", "group");
     this.root.setAttribute("aria-label", "Replay the simulation");
-    const parts = ["button", "input", "select", "canvas", ".clock", ".counts"].map((each) => this.root.querySelector(each));
+    const parts = ["button", "input", "select", "canvas", ".clock", ".counts"].map((each) =>
+      this.root.querySelector(each),
+    );
     const [toggle, scrubber, speed, profile, clock, counts] = parts;
     this.#parts = { toggle, scrubber, profile, clock, counts };
     for (const button of this.root.querySelectorAll("button"))
@@ -53,24 +69,23 @@ export class PlayBar {
 
   showNothing(words) {
     setText(this.#parts.clock, (this.#parts.clock.title = words));
-    setText(this.#parts.counts, "");
+    setText(this.#parts.counts, (this.#parts.counts.title = ""));
     this.#parts.scrubber.value = this.#parts.profile.width = 0;
     this.#profiled = null;
-    for (const name of ["time", "offered", "delivered", "dropped"]) delete this.root.dataset[name];
+    for (const name of ["time", "offered", "delivered", "dropped", "late"]) delete this.root.dataset[name];
   }
 
   showMoment(replay, time, speed, colours) {
     const { scrubber, clock, counts } = this.#parts;
-    const { offered, delivered, dropped, inside, skipped } = replay.counts(time);
-    Object.assign(this.root.dataset, { time, offered, delivered, dropped });
+    const now = replay.counts(time);
+    const { offered, delivered, dropped, late } = now;
+    Object.assign(this.root.dataset, { time, offered, delivered, dropped, late });
     scrubber.value = Math.round((SCRUBBER_STEPS * time) / (replay.duration || 1));
     if (!speed) scrubber.setAttribute("aria-valuetext", timeWords(time));
     const end = `${timeWords(replay.duration)}${replay.note ? ", cut short" : ""}`;
     setText(clock, `${timeWords(time)} of ${end}${speed ? `, ${speedWords(speed)}` : ""}`);
     clock.title = replay.note;
-    const parts = [[offered, "frames in"], [delivered, "out"], [inside, "on the way"], [dropped, "dropped"]];
-    if (skipped > 0) parts.push([skipped, "more by a branch"]);
-    setText(counts, parts.map(([count, noun]) => `${count.toLocaleString("en")} ${noun}`).join(", "));
+    setText(counts, (counts.title = countWords(now)));
     this.#drawProfile(replay, colours);
   }
 
@@ -83,8 +98,8 @@ export class PlayBar {
     this.#profiled = drawn;
     Object.assign(profile, { width, height });
     const [pen, slice] = [profile.getContext("2d"), replay.duration / width];
-    const window = Math.max(slice, (replay.offered.last * replay.streams) / replay.offered.times.length);
-    const levels = Array.from({ length: width }, (_, x) => replay.backlog((x + 1) * slice, window));
+    const span = Math.max(slice, replay.period);
+    const levels = Array.from({ length: width }, (_, x) => replay.backlog((x + 1) * slice, span));
     const top = Math.max(2 * replay.streams, ...levels);
     pen.globalAlpha = 0.45;
     levels.forEach((level, x) => {

@@ -1,4 +1,5 @@
 // Replays a simulation over a diagram. Its host places `canvas` over the diagram, and `bar.root` beside it.
+import { newElement } from "./elements.js";
 import { automaticSpeed, timeAfter } from "./pace.js";
 import { Painter } from "./painter.js";
 import { PlayBar } from "./play_bar.js";
@@ -30,7 +31,7 @@ export class Player {
   /** `onUse` is called whenever the user works a control, and should see to it that a replay is loaded. */
   constructor(onUse = () => {}) {
     this.onUse = onUse;
-    this.canvas = Object.assign(document.createElement("canvas"), { className: "play-canvas" });
+    this.canvas = newElement("canvas", { className: "play-canvas" });
     this.painter = new Painter(this.canvas);
     this.bar = new PlayBar({
       toggle: () => this.toggle(),
@@ -145,10 +146,23 @@ export class Player {
       return this.bar.showNothing(this.isWanted ? this.problem || "Simulating…" : INVITATION);
     }
     const style = getComputedStyle(this.canvas);
-    const colours = { ink: style.color, paper: style.borderTopColor, alarm: style.outlineColor, font: style.fontFamily };
+    const colours = {
+      ink: style.color,
+      paper: style.borderTopColor,
+      alarm: style.outlineColor,
+      font: style.fontFamily,
+    };
     const speed = this.isPlaying ? (this.#speed ?? automaticSpeed(replay, time)) : 0;
     const scenery = (this.#scenery ??= new Scenery(diagram, replay.steps));
-    this.painter.paint({ replay, scenery, diagram, time, speed, colours, moves: !speed || !prefersStillness.matches });
+    this.painter.paint({
+      replay,
+      scenery,
+      diagram,
+      time,
+      speed,
+      colours,
+      moves: !speed || !prefersStillness.matches,
+    });
     this.bar.showMoment(replay, time, speed, colours);
   }
 }

@@ -71,23 +71,37 @@ export class Replay {
     return new Replay(packed, series);
   }
 
-  constructor({ steps, frames, streams, jams, lone_ns, note }, series) {
-    Object.assign(this, { streams, jams, note, series, loneTime: lone_ns });
+  constructor({ steps, frames, streams, jams, lone_ns, slowest_ns, note }, series) {
+    Object.assign(this, { streams, jams, note, series, loneTime: lone_ns, slowestTime: slowest_ns });
     this.steps = steps.map((step) => ({
       ...step,
       waiting: new Stays(series[step.joined], series[step.left]),
       working: new Stays(series[step.started], series[step.freed]),
       dropped: series[step.dropped],
     }));
-    [this.offered, this.delivered, this.dropped] = ["offered", "delivered", "dropped"].map((name) => series[frames[name]]);
+    for (const name of ["offered", "delivered", "dropped", "late"]) this[name] = series[frames[name]];
+    this.drops = this.steps.some((step) => step.dropped.times.length > 0);
     this.duration = series.reduce((latest, each) => Math.max(latest, each.last), 0);
   }
 
-  /** `skipped` are frames that one branch dropped and another delivered. */
+  /** `skipped` are frames that one branch dropped and another delivered. `late` ones missed the limit. */
   counts(time) {
-    const [offered, delivered, dropped] = [this.offered, this.delivered, this.dropped].map((each) => each.count(time));
+    const moments = [this.offered, this.delivered, this.dropped, this.late];
+    const [offered, delivered, dropped, late] = moments.map((each) => each.count(time));
     const fallen = this.steps.reduce((sum, step) => sum + step.dropped.count(time), 0);
-    return { offered, delivered, dropped, inside: offered - delivered - dropped, skipped: fallen - dropped };
+    return {
+      offered,
+      delivered,
+      dropped,
+      late,
+      inside: offered - delivered - dropped,
+      skipped: fallen - dropped,
+    };
+  }
+
+  /** The mean time from one frame of a stream to its next. */
+  get period() {
+    return (this.offered.last * this.streams) / this.offered.times.length;
   }
 
   /** Frames inside the pipeline, on average over the `window` before `time`. */

@@ -66,11 +66,15 @@ export class Scenery {
   #piles(steps) {
     const piles = new Map();
     for (const step of steps) {
-      const [shared, box] = [this.#box(`queue_${step.processor}`), this.boxes.get(step) ?? this.processors.get(step)];
+      const [shared, box] = [
+        this.#box(`queue_${step.processor}`),
+        this.boxes.get(step) ?? this.processors.get(step),
+      ];
       const name = shared ? step.processor : step.id;
       if (!box) continue;
       const around = shared ? this.processors.get(step) : box;
-      if (!piles.has(name)) piles.set(name, { room: shared ?? this.#roomBeside(step, box), around, steps: [] });
+      if (!piles.has(name))
+        piles.set(name, { room: shared ?? this.#roomBeside(step, box), around, steps: [] });
       piles.get(name).steps.push(step);
     }
     return [...piles.values()];
@@ -78,7 +82,10 @@ export class Scenery {
 
   #roomBeside(step, box) {
     const { width, height, gap } = PILE;
-    const entry = this.wires.find((wire) => wire.reader === step)?.points.end ?? { x: box.x, y: box.y + box.height / 2 };
+    const entry = this.wires.find((wire) => wire.reader === step)?.points.end ?? {
+      x: box.x,
+      y: box.y + box.height / 2,
+    };
     const isSideways = entry.y > box.y + 1 && entry.y < box.y + box.height - 1;
     if (!isSideways) return { x: entry.x + gap, y: box.y - height - 2, width, height };
     const x = entry.x < box.x + box.width / 2 ? box.x - width - gap + 2 : box.x + box.width + gap;

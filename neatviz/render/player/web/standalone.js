@@ -1,10 +1,12 @@
 // Starts the player of an exported page. `documents/player.py` writes the element that comes before this script.
+import { newElement } from "./elements.js";
 import { Player } from "./player.js";
 
 const host = document.currentScript.previousElementSibling;
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const player = new Player();
-const [views, screen, sheet] = ["views", "screen", "sheet"].map((className) => element("div", { className }));
+const [views, screen, sheet] = ["views", "screen", "sheet"].map((className) =>
+  newElement("div", { className }),
+);
 
 function showView(button, template) {
   for (const each of views.children) each.setAttribute("aria-pressed", each === button);
@@ -14,7 +16,7 @@ function showView(button, template) {
 }
 
 for (const template of host.querySelectorAll("template")) {
-  const button = element("button", { type: "button", textContent: template.dataset.view });
+  const button = newElement("button", { type: "button", textContent: template.dataset.view });
   button.addEventListener("click", () => showView(button, template));
   views.append(button);
 }
