@@ -46,6 +46,7 @@ class Telling:
     answer: str
     explanation: str
     refusals: tuple[str, ...]  # why a variant has no route; the paragraphs that quote it are left out
+    doubts: tuple[str, ...]  # on the variants with an untimed stage
     broken_claims: tuple[str, ...]
     pin_choices: Mapping[str, tuple[str, ...]]  # the steps that students pin, and their processors
     guess: GuessForm
@@ -54,7 +55,7 @@ class Telling:
     @property
     def problems(self) -> tuple[str, ...]:
         broken = (f"The lesson's claim does not hold here: {claim}" for claim in self.broken_claims)
-        return *self.refusals, *broken
+        return *self.refusals, *self.doubts, *broken
 
 
 def start_position(lesson: Lesson) -> Position:
@@ -197,6 +198,15 @@ def refusals(lesson: Lesson, position: Position, names: Iterable[str]) -> tuple[
     return tuple(f"{each.name}: {each.summary}" for each in outcomes if each.route is None)
 
 
+def _doubts(lesson: Lesson, position: Position) -> tuple[str, ...]:
+    outcomes = (outcome(lesson, name, position) for name in lesson.file.variants)
+    return tuple(
+        f"{each.name}: the work of '{each.route.untimed[0]}' is unknown, so its times are too low."
+        for each in outcomes
+        if each.route and each.route.untimed
+    )
+
+
 def tell(lesson: Lesson, position: Position) -> Telling:
     lookup = partial(_lookup, lesson, position)
     return Telling(
@@ -204,6 +214,7 @@ def tell(lesson: Lesson, position: Position) -> Telling:
         answer=filled_text(lesson, "answer", position),
         explanation=filled_text(lesson, "explanation", position),
         refusals=refusals(lesson, position, lesson.file.variants),
+        doubts=_doubts(lesson, position),
         broken_claims=broken_claims(lesson, position),
         pin_choices=_pin_choices(lesson, position),
         guess=guess_form(lesson, lookup),

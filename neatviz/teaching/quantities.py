@@ -8,6 +8,7 @@ from functools import lru_cache
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.units import NS_PER_MS, format_bytes, format_number
 from neatviz.platforms.gpu import GpuLaunch
+from neatviz.render.charts.data import covered_ns
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.timeline import Timeline, simulate
 
@@ -62,15 +63,6 @@ class RouteQuantity:
 
 def step_spans(steps: Iterable[Step]) -> list[tuple[int, int]]:
     return [(step.start_ns, step.start_ns + step.cost.total_ns) for step in steps]
-
-
-def covered_ns(spans: Iterable[tuple[int, int]]) -> int:
-    """The time that lies in any of these spans. Where they overlap, it counts once."""
-    total_ns = reached_ns = 0
-    for start_ns, end_ns in sorted(spans):
-        total_ns += max(0, end_ns - max(start_ns, reached_ns))
-        reached_ns = max(reached_ns, end_ns)
-    return total_ns
 
 
 def _copy_ms(route: RouteGraph) -> float:

@@ -79,3 +79,18 @@ def test_students_can_match_the_optimum_and_never_beat_it():
         latencies.append(route.latency_ms)
     assert len(latencies) == 32
     assert min(latencies) == outcome(lesson, "best", start).route.latency_ms
+
+
+def test_a_variant_with_an_untimed_stage_is_said_to_be_too_quick():
+    lesson = read_lesson(
+        """
+        neatviz_lesson: 1
+        title: Unknown work
+        question: How long?
+        answer: It takes {open.latency}.
+        graph: {stages: {find: {op: task}}}
+        variants: {open: {label: Open}, timed: {label: Timed, set: {stages.find.time_ms: 2}}}
+        """
+    )
+    (problem,) = tell(lesson, start_position(lesson)).problems
+    assert problem.startswith("Open: the work of 'find' is unknown")

@@ -1,5 +1,9 @@
 """The charts show the plan's and the run's own numbers."""
 
+import random
+from collections import Counter
+from itertools import combinations
+
 import plotly.graph_objects as go
 import pytest
 
@@ -10,7 +14,7 @@ from neatviz.analysis.what_if import Alternative
 from neatviz.render.charts.data import MAX_SPANS, memory_chart, pipeline_chart, waterfall_chart
 from neatviz.render.charts.plotly import interactive as charts
 from neatviz.render.charts.plotly.what_if import latency_parts_ms
-from tests.render.routes import SAMPLES, awkward, planned, random_route, sample
+from tests.render.routes import SAMPLES, awkward, export_bytes, planned, random_route, sample
 
 
 def overloaded(streams=1):
@@ -109,3 +113,53 @@ def test_every_figure_passes_plotlys_own_checks_and_holds_no_markup(route):
         assert checked.layout.paper_bgcolor == "rgba(0,0,0,0)"
         checked.update_traces(customdata=None, overwrite=True)
         assert not any(markup in str(checked.to_dict()) for markup in ("<i>", "</script>", "<P&1>"))
+
+
+def test_a_slower_cameras_frames_leave_no_false_gaps_on_a_full_processor():
+    stages = {
+        "fast": {"op": "camera", "fps": 60},
+        "slow": {"op": "camera", "fps": 7},
+        "a": {"op": "task", "inputs": "fast", "time_ms": {"MLA": 17}},
+        "b": {"op": "task", "inputs": "slow", "time_ms": {"MLA": 40}},
+    }
+    chart = pipeline_chart(neatviz.simulate(planned({"stages": stages})), "light", frames=12)
+    work = [bar for bar in chart.bars if bar.kind == "compute" and bar.step in "ab"]
+    assert Counter(bar.step for bar in work) == {"a": 12, "b": 2}  # those due in a fifth of a second
+    assert sum(bar.end_ms - bar.start_ms for bar in work) == pytest.approx(chart.end_ms)
+
+
+@pytest.mark.parametrize(("count", "is_said"), [(8, False), (9, True)])
+def test_a_chart_says_when_lanes_share_rows(count, is_said):
+    stages = {f"t{index}": {"op": "task", "time_ms": 1} for index in range(count)}
+    route = planned({"platform": {"processors": {"P": {"lanes": None}}}, "stages": stages})
+    assert ("share their rows" in waterfall_chart(route, "light", "processor").remark) == is_said
+
+
+def untimed_route(seed):
+    generator, stages = random.Random(seed), {}
+    for index in range(10):
+        inputs = generator.sample(list(stages), min(index, generator.choice([1, 1, 2])))
+        size = {"out": generator.choice([64, 640, 6400])}
+        stages[f"t{index}"] = {"op": "task", "inputs": inputs, "outputs": size, "pin": generator.choice("AB")}
+    return planned({"platform": {"processors": {"A": {}, "B": {"lanes": 2}}}, "stages": stages})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_without_times_buffers_lie_along_the_steps_and_never_overlap(seed):
+    chart = memory_chart(untimed_route(seed), "light")
+    assert not chart.has_numbers and all(bar.end_ms > bar.start_ms for bar in chart.bars)
+    for a, b in combinations(chart.bars, 2):
+        is_apart = a.extent[1] <= b.extent[0] + 1e-9 or b.extent[1] <= a.extent[0] + 1e-9
+        assert a.row != b.row or is_apart or a.end_ms <= b.start_ms or b.end_ms <= a.start_ms
+
+
+def test_an_untimed_step_is_given_no_time_and_its_report_no_loads():
+    route = untimed_route(0)
+    assert {bar.hover[-1] for bar in waterfall_chart(route, "light").bars} == {"untimed"}
+    assert b'id="utilization"' not in export_bytes(route, "html")
+    assert b'id="utilization"' in export_bytes(random_route(0, 3), "html")
+
+
+def test_the_ticks_of_a_very_short_time_have_no_exponent():
+    route = planned({"stages": {"a": {"op": "task", "time_ms": 0.0001}}})
+    assert b">0.00002<" in export_bytes(route, "svg", view="waterfall")

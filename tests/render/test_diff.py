@@ -79,3 +79,10 @@ def test_steps_keep_their_columns_and_nothing_collides(seed):
             if name in before.step and before.step[name].resource == after.step[name].resource:
                 upper, lower = cards[f"before_{node}"], cards[f"after_{node}"]
                 assert (upper[:, 0] == lower[:, 0]).all() and upper[1, 1] < lower[0, 1], (name, options)
+
+
+def test_a_step_that_runs_less_often_has_changed():
+    before = chain(first=("A65", 1), thinned=("EV74", 2))
+    after = neatviz.plan(update_stage(before.graph, "thinned", {"every": 5}))
+    drawing = diff_drawing(compare(before, after), Options())
+    assert marks(drawing) == dict.fromkeys(["before thinned", "after thinned"], "changed")

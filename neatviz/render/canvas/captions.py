@@ -25,9 +25,8 @@ class Spacing:
 
 
 ROOMY = Spacing(MARGIN, title_px=19, subtitle_px=13, leading=6, air=(22, 64))
-TIGHT = Spacing(
-    2, title_px=15, subtitle_px=12, leading=3, air=(9, 9)
-)  # for print, whose page has its own margins
+# For print, whose page has its own margins.
+TIGHT = Spacing(2, title_px=15, subtitle_px=12, leading=3, air=(9, 9))
 
 
 @dataclass(frozen=True)

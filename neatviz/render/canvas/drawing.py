@@ -117,5 +117,9 @@ def hatching(box: Box, colour: str) -> list[Stroke]:
     return strokes
 
 
+def cross(x: float, y: float, paint: Paint) -> list[Shape]:
+    return [polyline([(x - 4, y - rise), (x + 4, y + rise)], paint) for rise in (4, -4)]
+
+
 def diamond(x: float, y: float, radius: float, paint: Paint) -> Stroke:
     return polyline([(x - radius, y), (x, y - radius), (x + radius, y), (x, y + radius)], paint, closed=True)

@@ -6,7 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Point, Shape, Text, hatching, polyline
+from neatviz.render.canvas.drawing import (
+    Box,
+    Drawing,
+    Group,
+    Paint,
+    Point,
+    Shape,
+    Text,
+    cross,
+    hatching,
+    polyline,
+)
 from neatviz.render.canvas.palette import THEMES, mix
 from neatviz.render.canvas.text import one_line, shorten, text_width
 from neatviz.render.charts.looks import Look
@@ -97,6 +108,9 @@ class Sketch:
 
         self.line([*points[:-1], behind(0, 0.6)], colour, width)
         self.shape([(x, y), behind(0.5), behind(-0.5)], colour)
+
+    def cross(self, x: float, y: float, width: float) -> None:
+        self._shapes += cross(x, y, Paint(None, self._ink("orange"), width))
 
     def shape(self, points: Sequence[Point], fill: str) -> None:
         self._shapes.append(polyline(points, Paint(self._ink(fill)), closed=True))

@@ -72,8 +72,7 @@ def _label_values(sketch: Sketch, chart: Curves, x_of: Callable[[float], float])
             taken.append((x, half))
             sketch.text(x, _BOTTOM + 13, label, "text" if is_marked else "muted", "middle", bold=is_marked)
     for x in map(x_of, chart.crossed):
-        for rise in (4, -4):
-            sketch.line([(x - 4, _BOTTOM - 2 - rise), (x + 4, _BOTTOM - 2 + rise)], "orange", 1.8)
+        sketch.cross(x, _BOTTOM - 2, 1.8)
     sketch.text((_LEFT + _RIGHT) / 2, _BOTTOM + 33, chart.swept, "muted", "middle", room=420)
 
 

@@ -1,22 +1,25 @@
 """The charts that export, as plain data: rows of bars against time. Plotly and the figures only draw them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from neatviz.analysis.compare import Comparison
 from neatviz.base.units import NS_PER_MS, counted, format_bytes, format_ms
-from neatviz.render.canvas.palette import Colour, resource_colours, transfer_colour
-from neatviz.render.diagram.content import segment_name, step_time, step_title
+from neatviz.render.canvas.palette import Colour, resource_colours
+from neatviz.render.diagram.content import segment_name, step_colours, step_time, step_title
 from neatviz.route.route_graph import Buffer, RouteGraph, Step
 from neatviz.simulator.flows import producers_of
 from neatviz.simulator.history import StepRun, dropped_frames, spans
 from neatviz.simulator.timeline import Timeline
+from neatviz.simulator.traces import frame_counts
 
 MAX_SPANS = 1_500
 _MAX_DROPS = 300
 _MOST_LANES = 8  # of one resource; further lanes share these rows
 _MOST_COMPARED_STEPS = 26  # beyond this many, a comparison has a row for each processor
 _TALLEST = 110  # in rows; past this, rows are squeezed and only some are named
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,15 @@ def time_basis(*routes: RouteGraph) -> str:
     return "given" if given == {True} else "modelled and given" if True in given else "modelled"
 
 
+def covered_ns(spans: Iterable[tuple[int, int]]) -> int:
+    """The time that lies in any of these spans. Where they overlap, it counts once."""
+    total_ns = reached_ns = 0
+    for start_ns, end_ns in sorted(spans):
+        total_ns += max(0, end_ns - max(start_ns, reached_ns))
+        reached_ns = max(reached_ns, end_ns)
+    return total_ns
+
+
 def _used_processors(route: RouteGraph, theme: str) -> dict[str, Colour]:
     colours = resource_colours(route.platform, theme)
     used = {step.processor for step in route.steps if not step.is_transfer}
@@ -126,10 +138,7 @@ def _step_rows(route: RouteGraph, runs: Sequence[StepRun], height: float) -> dic
 
 def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, pipelined: bool) -> Chart:
     rows = _step_rows(route, runs, 1.3 if pipelined else 1) if by == "step" else _resource_rows(route, runs)
-    position, colours = (
-        {key: index for index, key in enumerate(rows)},
-        resource_colours(route.platform, theme),
-    )
+    position, colours = {key: index for index, key in enumerate(rows)}, step_colours(route, theme)
     several_streams, bars = any(run.stream for run in runs), []
     for run in runs:
         step, title = run.step, step_title(route, run.step)
@@ -140,7 +149,7 @@ def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, 
             run.start_ns / NS_PER_MS,
             run.busy_until_ns / NS_PER_MS,
             "transfer" if step.is_transfer else "compute",
-            transfer_colour(theme) if step.is_transfer else colours[step.resource],
+            colours[step.id],
             step.id,
             (title, f"{step.op} on {route.platform.label(step.resource)}{which}"),
             inside=(frame,) if pipelined else () if by == "step" else (title, step.id),
@@ -154,9 +163,10 @@ def _run_chart(route: RouteGraph, runs: Sequence[StepRun], theme: str, by: str, 
             )
         bars += own
     bars = _with_labels_apart(bars)
-    return Chart(
-        list(rows.values()), bars, f"Time in ms, {time_basis(route)}", _used_processors(route, theme)
-    )
+    axis, processors = f"Time in ms, {time_basis(route)}", _used_processors(route, theme)
+    is_folded = by == "processor" and any(run.lane >= _MOST_LANES for run in runs)
+    remark = f"Lanes after the first {_MOST_LANES} share their rows." * is_folded
+    return Chart(list(rows.values()), bars, axis, processors, remark=remark)
 
 
 def _with_labels_apart(bars: Sequence[Bar]) -> list[Bar]:
@@ -182,9 +192,8 @@ def _span_bars(run: StepRun, busy: Bar, owns_row: bool, dispatch_row: int | None
             busy, start_ms=ready_ms, end_ms=busy.start_ms, kind="queue", hover=hover, extent=extent, inside=()
         )
     source = "given" if cost.given else "modelled"
-    yield replace(
-        busy, hover=(*busy.hover, f"busy for {_ms(run.busy_ns)} from {_ms(run.start_ns)}, {source}")
-    )
+    work = f"busy for {_ms(run.busy_ns)} from {_ms(run.start_ns)}, {source}"
+    yield replace(busy, hover=(*busy.hover, "untimed" if run.step.is_untimed else work))
     if run.end_ns > run.busy_until_ns:
         yield replace(
             busy,
@@ -220,9 +229,13 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
     """The first frames of every stream, or as many runs of a step as a chart can show."""
     route, settings = timeline.route, timeline.settings
     frames = max(1, min(frames, settings.frames, MAX_SPANS // (settings.streams * len(route.steps))))
-    runs = spans(timeline, frames)
+    # A slower source's later frames would lie among faster frames that are not shown, and leave false gaps.
+    counts = frame_counts(list({trace.flow for trace in timeline.traces}), frames)
+    shown_of = {route.steps[at].id: count for flow, count in counts.items() for at in flow.steps}
+    runs = [run for run in spans(timeline, frames) if run.frame < shown_of[run.step.id]]
     chart = _run_chart(route, runs[:MAX_SPANS], theme, by, pipelined=True)
     shown = f"The first {counted(frames, 'frame')} of {counted(settings.streams, 'stream')}"
+    shown += ", and fewer of a slower source" * (len(set(counts.values())) > 1)
     shown += f", cut after {MAX_SPANS:,} runs of a step" if len(runs) > MAX_SPANS else ""
     numbers = "stream:frame" if settings.streams > 1 else "frame"
     drops, end_ns = [], chart.end_ms * NS_PER_MS
@@ -233,7 +246,8 @@ def pipeline_chart(timeline: Timeline, theme: str, by: str = "processor", frames
             drops.append(Drop(len(chart.rows), time_ns / NS_PER_MS, hover))
     drops = sorted(drops, key=lambda drop: drop.time_ms)[:_MAX_DROPS]
     rows = [*chart.rows, Row("dropped")] if drops else chart.rows
-    return replace(chart, rows=rows, drops=drops, remark=f"{shown}. Bars are numbered by {numbers}.")
+    remark = f"{shown}. Bars are numbered by {numbers}. {chart.remark}".strip()
+    return replace(chart, rows=rows, drops=drops, remark=remark)
 
 
 def _latency(route: RouteGraph) -> str:
@@ -282,12 +296,15 @@ def work_alone(chart: Chart) -> Chart:
 
 def memory_chart(route: RouteGraph, theme: str) -> Chart:
     """A row for each segment, in which a buffer spans its lifetime and, from the bottom up, its bytes."""
-    sizes, colours = route.segment_sizes(), resource_colours(route.platform, theme)
+    sizes, colours = route.segment_sizes(), step_colours(route, theme)
     stored: dict[tuple[str, str], dict[str, list[Buffer]]] = {}  # each buffer, followed by its views
     for buffer in route.buffers:
         owner = route.storage(buffer.id)
         family = stored.setdefault((owner.memory, owner.segment), {}).setdefault(owner.id, [owner])
         family += [buffer] if buffer is not owner else []
+    # Where no step takes any time, every buffer would be a hairline at 0. Their order still says when each is needed.
+    is_timed = any(step.cost.total_ns for step in route.steps)
+    stays = {s.id: (s.start_ms, s.end_ms) if is_timed else (at, at + 1) for at, s in enumerate(route.steps)}
     rows, bars = list[Row](), list[Bar]()
     for name, memory in route.platform.memories.items():
         segments = [key for key in stored if key[0] == name]
@@ -297,22 +314,27 @@ def memory_chart(route: RouteGraph, theme: str) -> Chart:
             rows.append(Row(f"{name}: {format_bytes(used)}{limit}", heading=True))
         for key in segments:
             for family in stored[key].values():
-                step = route.step[family[0].producer]
-                colour = transfer_colour(theme) if step.is_transfer else colours[step.resource]
-                bars.append(_buffer_bar(route, family, len(rows), sizes[key], colour))
+                colour = colours[family[0].producer]
+                bars.append(_buffer_bar(family, _lifetime(family, stays), len(rows), sizes[key], colour))
             stacked = len({family[0].offset_bytes for family in stored[key].values()})
             height = min(8, 0.9 + 0.8 * stacked)
             rows.append(
                 Row(key[1], counted(len(stored[key]), "buffer"), height, scale=format_bytes(sizes[key]))
             )
     remark = "Each box is a buffer: its width is how long it is needed, and its height is its size."
-    axis = f"Time in ms, {time_basis(route)}"
-    return Chart(rows or [Row("No buffers")], bars, axis, _used_processors(route, theme), remark=remark)
+    axis = f"Time in ms, {time_basis(route)}" if is_timed else "Steps, in order"
+    rows, processors = rows or [Row("No buffers")], _used_processors(route, theme)
+    return Chart(rows, bars, axis, processors, remark=remark, has_numbers=is_timed)
 
 
-def _buffer_bar(route: RouteGraph, family: list[Buffer], row: int, segment_bytes: int, colour: Colour) -> Bar:
+def _lifetime(family: list[Buffer], stays: Mapping[str, Span]) -> Span:
+    """From the start of the step that writes a buffer to the end of the last that uses it, or a view of it."""
+    ends = (stays[name][1] for each in family for name in (each.producer, *each.readers))
+    return stays[family[0].producer][0], max(ends)
+
+
+def _buffer_bar(family: list[Buffer], lifetime: Span, row: int, segment_bytes: int, colour: Colour) -> Bar:
     buffer, *views = family
-    users = [route.step[name] for each in family for name in (each.producer, *each.readers)]
     low, high = (
         0.92 - 0.84 * offset / (segment_bytes or 1)
         for offset in (buffer.offset_bytes, buffer.offset_bytes + buffer.size_bytes)
@@ -325,5 +347,4 @@ def _buffer_bar(route: RouteGraph, family: list[Buffer], row: int, segment_bytes
         *(f"viewed in place as {view.id}" for view in views[:4]),
     )
     labels = (f"{buffer.id}, {size}, {buffer.policy}", f"{buffer.id}, {size}", buffer.id)
-    start_ms, end_ms = users[0].start_ms, max(user.end_ms for user in users)
-    return Bar(row, start_ms, end_ms, buffer.policy, colour, buffer.producer, hover, (high, low), labels)
+    return Bar(row, *lifetime, buffer.policy, colour, buffer.producer, hover, (high, low), labels)

@@ -6,6 +6,7 @@ from itertools import accumulate
 from neatviz.render.canvas.palette import THEMES, Colour, ink_on, mix, transfer_colour
 from neatviz.render.canvas.text import TEXT_PX, one_line, text_width
 from neatviz.render.charts.data import Bar, Chart
+from neatviz.render.diagram.content import POLICY_WORDS
 
 KIND_NAMES = {
     "compute": "compute",
@@ -14,10 +15,7 @@ KIND_NAMES = {
     "queue": "queueing",
     "modelled": "modelled",
     "measured": "measured",
-    "shared": "shared: no copy",
-    "private": "private: one processor",
-    "in_place": "in_place: a view",
-    "copied": "copied",
+    **POLICY_WORDS,
 }
 
 

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 from neatviz.analysis.calibration.wording import PART_WORDS, difference
 from neatviz.base.units import format_ms
-from neatviz.render.canvas.palette import resource_colours, transfer_colour
 from neatviz.render.charts.data import Bar, Chart, Row, waterfall_chart
-from neatviz.render.diagram.content import step_title
+from neatviz.render.diagram.content import step_colours, step_title
 
 if TYPE_CHECKING:
     from neatviz.analysis.calibration.calibrating import Calibration
@@ -17,7 +16,7 @@ _UPPER, _LOWER = (0.1, 0.48), (0.52, 0.9)
 
 def measured_chart(calibration: "Calibration", theme: str) -> Chart:
     route = calibration.route
-    colours, rows, bars = resource_colours(route.platform, theme), list[Row](), list[Bar]()
+    colours, rows, bars = step_colours(route, theme), list[Row](), list[Bar]()
     results = {each.step.id: each for each in calibration.results if each.part != "wait"}
     for step in (each for each in route.steps if each.cost.busy_ns):
         title, result = step_title(route, step), results.get(step.id)
@@ -27,11 +26,10 @@ def measured_chart(calibration: "Calibration", theme: str) -> Chart:
         if result:
             label = f"{format_ms(result.measured_ms)} measured, {difference(result)}"
             times.append(("measured", result.measured_ms, _LOWER, label))
-        colour = transfer_colour(theme) if step.is_transfer else colours[step.resource]
         for kind, ms, extent, label in times:
             hover = (title, f"{PART_WORDS[result.part if result else 'busy']} on {step.resource}", label)
             span = (step.start_ms, step.start_ms + ms)
-            bars.append(Bar(len(rows), *span, kind, colour, step.id, hover, extent, after=label))
+            bars.append(Bar(len(rows), *span, kind, colours[step.id], step.id, hover, extent, after=label))
         rows.append(Row(title, step.resource, height=1.8))
     remark = "Both bars of a step start where it is planned to."
     return replace(waterfall_chart(route, theme), rows=rows, bars=bars, axis="Time in ms", remark=remark)

@@ -7,7 +7,18 @@ from functools import partial
 
 from neatviz.render.canvas.axes import round_ticks
 from neatviz.render.canvas.captions import Caption, Key
-from neatviz.render.canvas.drawing import Box, Drawing, Group, Paint, Shape, Text, diamond, hatching, polyline
+from neatviz.render.canvas.drawing import (
+    Box,
+    Drawing,
+    Group,
+    Paint,
+    Shape,
+    Text,
+    cross,
+    diamond,
+    hatching,
+    polyline,
+)
 from neatviz.render.canvas.palette import THEMES, Theme
 from neatviz.render.canvas.patterns import patterned
 from neatviz.render.canvas.text import shorten, text_width, wrap
@@ -124,7 +135,7 @@ def _axis(chart: Chart, plot: _Plot, theme: Theme) -> Iterator[Shape]:
     for tick in round_ticks(plot.width / plot.px_per_ms, plot.width / (70 if plot.width > 400 else 45)):
         x = plot.x(tick)
         yield polyline([(x, 0), (x, bottom + 4)], Paint(stroke=theme.rule, width=0.8))
-        label = f"{tick:,.10g}"
+        label = f"{tick:,.9f}".rstrip("0").rstrip(".")
         overhang = max(0, x + text_width(label) / 2 - plot.left - plot.width)
         if chart.has_numbers:
             yield Text(x - overhang, bottom + 17, label, theme.soft_ink, anchor="middle")
@@ -197,5 +208,4 @@ def _sample(look: Look, is_sliver: bool, x: float, y: float) -> list[Shape]:
 
 
 def _cross(theme: Theme, x: float, y: float) -> list[Shape]:
-    paint = Paint(stroke=theme.transfer, width=1.8)
-    return [polyline([(x, y - rise), (x + 8, y + rise)], paint) for rise in (4, -4)]
+    return cross(x + 4, y, Paint(stroke=theme.transfer, width=1.8))

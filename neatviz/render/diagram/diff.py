@@ -84,6 +84,9 @@ def _changes(own: RouteGraph, other: RouteGraph, missing: str, options: Options)
     def work(step: Step) -> list[str]:
         return [operation.id for operation in step.operations]
 
+    def manner(step: Step) -> tuple[object, ...]:
+        return work(step), step.op, step.every, step.queueing
+
     def types(route: RouteGraph, step: Step) -> list[str]:
         return [f"{route.buffer[name].type} {route.buffer[name].size_bytes}" for name in step.outputs]
 
@@ -95,7 +98,7 @@ def _changes(own: RouteGraph, other: RouteGraph, missing: str, options: Options)
             return missing if not places else regrouped if step.resource in places else "moved"
         if twin.resource != step.resource:
             return "moved"
-        if (work(twin), twin.op) != (work(step), step.op):
+        if manner(twin) != manner(step):
             return "changed"
         if timed and step_time(twin).removesuffix(" given") != step_time(step).removesuffix(" given"):
             return "retimed"

@@ -124,9 +124,8 @@ def lay_out(diagram: Diagram, options: Options, caption_height: float = 0) -> Ar
     name_lines = int(diagram.has_boxes)
     while True:
         if options.printed_mm:
-            layout = min(_for_print(diagram, options, name_lines, caption_height), key=lambda each: each[0])[
-                1
-            ]
+            tries = _for_print(diagram, options, name_lines, caption_height)
+            _, layout = min(tries, key=lambda each: each[0])
         else:
             layout = _for_a_screen(diagram, options, name_lines)
         sides = ({cell: cards[end] for cell, cards in enumerate(diagram.cells)} for end in (0, -1))

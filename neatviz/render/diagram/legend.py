@@ -8,18 +8,11 @@ from neatviz.render.canvas.drawing import Paint, Shape, polyline
 from neatviz.render.canvas.palette import THEMES, resource_colours, transfer_colour
 from neatviz.render.canvas.text import text_width
 from neatviz.render.diagram.cards import policy_symbol
-from neatviz.render.diagram.content import shows_critical_path
+from neatviz.render.diagram.content import POLICY_WORDS, shows_critical_path
 from neatviz.render.diagram.draw import arrow_mark, arrow_paint
 from neatviz.render.diagram.parts import Arrow, Card
 from neatviz.render.options import Options
 from neatviz.route.route_graph import POLICIES, RouteGraph
-
-_POLICY_KEYS = {
-    "shared": "shared: no copy",
-    "private": "private: one processor",
-    "in_place": "in_place: a view",
-    "copied": "copied",
-}
 
 
 def route_keys(
@@ -43,7 +36,7 @@ def route_keys(
     if any(card.dashed for card in cards):
         keys.append(swatch("transfer", Paint(transfer_colour(options.theme).fill, theme.transfer, 1, (3, 2))))
     policies = {card.policy for card in cards}
-    keys += [Key(_POLICY_KEYS[name], partial(symbol, name), 8) for name in POLICIES if name in policies]
+    keys += [Key(POLICY_WORDS[name], partial(symbol, name), 8) for name in POLICIES if name in policies]
     if all(shows_critical_path(route, options) for route in routes):
         keys.append(Key("critical path", partial(line, arrow_paint(False, True, theme)), 16))
     if options.caption and (mark := next((arrow.mark for arrow in arrows if arrow.mark), "")):

@@ -64,13 +64,7 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
         _chart("memory", charts.memory_figure(route, theme)),
         "<h2>Frames in flight</h2>",
         _element("p", run_summary(timeline)),
-        _chart("pipeline", charts.pipeline_figure(timeline, theme)),
-        '<div class="pairs">',
-        _chart("utilization", charts.utilization_figure(timeline, theme)),
-        _chart("latency", charts.latency_figure(timeline, theme)),
-        _chart("queues", charts.queue_figure(timeline, theme)),
-        _chart("memory-use", charts.memory_use_figure(timeline, theme)),
-        "</div>",
+        *_run_charts(timeline, theme),
         "<h2>Steps</h2>",
         _table(("Step", "Op", "Runs on", "Start", "Time", "Policy", "Reason"), steps),
     ]
@@ -86,6 +80,21 @@ def report_html(timeline: Timeline, comparison: Comparison | None, options: Opti
         plotly=get_plotlyjs(),
         content="\n".join(parts),
     )
+
+
+def _run_charts(timeline: Timeline, theme: str) -> list[str]:
+    """While some step's work is unknown, so are the loads, the latencies and the queues."""
+    if timeline.route.untimed:
+        return []
+    return [
+        _chart("pipeline", charts.pipeline_figure(timeline, theme)),
+        '<div class="pairs">',
+        _chart("utilization", charts.utilization_figure(timeline, theme)),
+        _chart("latency", charts.latency_figure(timeline, theme)),
+        _chart("queues", charts.queue_figure(timeline, theme)),
+        _chart("memory-use", charts.memory_use_figure(timeline, theme)),
+        "</div>",
+    ]
 
 
 def _layers(route: RouteGraph, theme: str) -> list[str]:

@@ -12,7 +12,8 @@ from neatviz.render.recording.mp4 import write_mp4
 from neatviz.render.recording.screen import Screen
 from neatviz.render.recording.values import write_jsonl, write_npz
 
-VIDEO, LINES, ARRAYS = SUFFIXES = ".mp4", ".jsonl", ".npz"
+VIDEO, LINES = ".mp4", ".jsonl"
+SUFFIXES = VIDEO, LINES, ".npz"
 
 
 def record(playback: Playback, path: Path | None, after_frame: Callable[[], None]) -> Results:

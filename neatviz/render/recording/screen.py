@@ -86,10 +86,8 @@ class Screen:
         masks = [
             each.array for each in results if each.type.format == "masks" and not isinstance(each, Stack)
         ]
-        drawn, thickness = (
-            set[bytes](),
-            max(2, usual_thickness(self.height)),
-        )  # YUV loses a thinner line's colour
+        drawn = set[bytes]()
+        thickness = max(2, usual_thickness(self.height))  # YUV loses a thinner line's colour
         for boxes in sorted(_box_lists(results, width, height), key=lambda each: each.type.format == "boxes"):
             rows = boxes.array.copy()
             rows[[row[:4].tobytes() in drawn for row in rows], 4] = 0  # a crop's class replaces its box's

@@ -46,19 +46,14 @@ def frames_picture(variants: Variants, theme: str) -> Picture:
         for frame, age_ms in enumerate(own):
             x = MARGIN + (frame + 0.5) * pitch
             if age_ms is None:
-                _cross(sketch, x, y - 5)
+                sketch.cross(x, y - 5, 2)
             else:
                 height = max(age_ms * scale, 1)
                 sketch.box(x - 0.38 * pitch, y - height, 0.76 * pitch, height, "blue")
         y += _CROSSES
     sketch.box(MARGIN, y - 4, 9, 14, "blue")
     sketch.text(MARGIN + 16, y + 3, "time from a frame to its result", "muted")
-    _cross(sketch, 244, y + 3)
+    sketch.cross(244, y + 3, 2)
     sketch.text(256, y + 3, "dropped", "muted")
     sketch.text(WIDTH - MARGIN, y + 3, f"frames 1 to {count}", "muted", "end")
     return sketch.picture("Each frame", f"The first {count} frames of a simulated run, on one scale.", y + 14)
-
-
-def _cross(sketch: Sketch, x: float, y: float) -> None:
-    for rise in (4, -4):
-        sketch.line([(x - 4, y - rise), (x + 4, y + rise)], "orange", 2)

@@ -7,9 +7,10 @@ from itertools import chain, pairwise
 from neatviz.base.units import NS_PER_MS, to_ns
 from neatviz.render.canvas.palette import resource_colours, transfer_colour
 from neatviz.render.canvas.sketch import INNER, MARGIN, WIDTH, Picture, Sketch
+from neatviz.render.charts.data import covered_ns
 from neatviz.render.charts.looks import bar_look
 from neatviz.route.route_graph import RouteGraph, Step
-from neatviz.teaching.quantities import covered_ns, format_share, format_time, step_spans
+from neatviz.teaching.quantities import format_share, format_time, step_spans
 
 STEP_NAMES = ("Choose the device", "Allocate, and compile", "Copy in", "Launch", "Compute", "Copy back")
 ONCE = 2  # so many come before the first frame

@@ -70,6 +70,8 @@ def bars_figure(chart: Chart, theme: str, selected: str | None = None) -> go.Fig
             title,
             range=[-end_ms * 0.008, end_ms],
             showline=True,
+            showticklabels=chart.has_numbers,
+            exponentformat="none",  # "20µ" of milliseconds would read as microseconds
             linecolor=look.soft_ink,
             **_UNMEASURED,
         ),

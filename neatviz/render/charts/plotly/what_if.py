@@ -9,7 +9,7 @@ from neatviz.analysis.verdict import STATUS_WORDS
 from neatviz.analysis.what_if import Alternative
 from neatviz.base.units import NS_PER_MS, format_ms, format_number
 from neatviz.render.canvas.palette import THEMES, series_colour, transfer_colour
-from neatviz.render.charts.data import time_basis
+from neatviz.render.charts.data import covered_ns, time_basis
 from neatviz.render.charts.looks import bar_look
 from neatviz.render.charts.plotly.style import Spec, axis, figure, hover, marker, plain, row_axis
 from neatviz.route.route_graph import RouteGraph
@@ -88,17 +88,9 @@ def sweep_figure(name: str, points: Sequence[SweepPoint], theme: str) -> go.Figu
 
 def latency_parts_ms(route: RouteGraph) -> dict[str, float]:
     """The latency, split by what is going on: any computing, else any transfer, else only waiting."""
-
-    def covered_ms(transfers_too: bool) -> float:
-        total = reached = 0
-        for step in sorted(route.steps, key=lambda step: step.start_ns):
-            if transfers_too or not step.is_transfer:
-                end = step.start_ns + step.cost.busy_ns
-                total += max(0, end - max(reached, step.start_ns))
-                reached = max(reached, end)
-        return total / NS_PER_MS
-
-    computing, busy = covered_ms(False), covered_ms(True)
+    spans = [(step.is_transfer, (step.start_ns, step.start_ns + step.cost.busy_ns)) for step in route.steps]
+    computing = covered_ns(span for is_transfer, span in spans if not is_transfer) / NS_PER_MS
+    busy = covered_ns(span for _, span in spans) / NS_PER_MS
     return {"compute": computing, "transfer": busy - computing, "wait": max(0, route.latency_ms - busy)}
 
 
