@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from neatviz.base.errors import NeatvizError
+from neatviz.base.errors import InputError, NeatvizError
 from neatviz.base.limits import MAX_STREAMS
 from neatviz.render.player.replay import Replay, replay_of_route
 from neatviz.route.describe import stream_noun
@@ -33,7 +33,7 @@ def play_state(session: Session, view: View) -> Play:
         with st.container(key="replay_job"), suppress(waiting.Pending, waiting.Cancelled):
             replay = _replay(session, view, key)
     except NeatvizError as error:
-        problem = f"There is nothing to play. {error.message}"
+        problem = f"Nothing to play. {error.message}"
     most, noun = min(most, MAX_STREAMS), stream_noun(view.route)
     return Play(key, replay, problem, session.replaying, session.play_cue, streams, most, room, noun)
 
@@ -42,7 +42,9 @@ def _replay(session: Session, view: View, key: str) -> Replay | None:
     """An untouched page gets one unasked, if that is cheap, so that it opens moving."""
     route, run = view.route, view.route.graph.run
     is_small = run.streams * run.frames * len(route.steps) <= _RUNS_IN_THE_SERVER
-    if not (session.replaying or (is_small and not session.editor.past and not route.untimed)):
+    if route.untimed:  # its frames would sail through a step that may be the bottleneck
+        raise InputError(f"First give '{route.untimed[0]}' a time.")
+    if not (session.replaying or (is_small and not session.editor.past)):
         return None
     if is_small:
         return _small_replays.get(key, partial(replay_of_route, route, view.theme))

@@ -27,6 +27,7 @@ from neatviz.ui.tabs.parts import (
 from neatviz.ui.tabs.sweep import sweep_panel
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
+from neatviz.ui.widgets import note
 
 _STEPS_IN_THE_SERVER = 20_000  # streams x frames x steps; more than this goes to a worker
 _MAIN_CHARTS = (
@@ -43,6 +44,11 @@ def streams_tab(view: View) -> None:
     warm_up()
     panels = {"simulation": "Simulation", "sweep": "Vary a number", "assumed": "Test the assumptions"}
     panel = choice("Panel", panels, "streams_panel")
+    if untimed := view.route.untimed:
+        note(
+            f"The work of '{untimed[0]}' is unknown, so every rate here is too high, and every time too low.",
+            "warning",
+        )
     {"simulation": _simulation_panel, "sweep": sweep_panel, "assumed": _assumed_panel}[panel](view)
 
 
