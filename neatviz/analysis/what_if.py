@@ -114,9 +114,12 @@ def robustness(route: RouteGraph) -> Robustness:
     survives = after.fits == before.fits
     line = f"With every assumed number {WORSE_BY:.0%} worse"
     line += "" if before.fits is None else f", the verdict {'holds' if survives else 'changes'}"
-    line += f". {after.line}" if before.fits is not None else f": {after.line}"
+    line += f". {after.answer}" if before.fits is not None else f": {after.answer}"
     return Robustness(
-        after, survives, culprit, line + (f" Of those, {culprit.path} matters most." if culprit else "")
+        after,
+        survives,
+        culprit,
+        line + (f" Of the assumed numbers, {culprit.path} matters most." if culprit else ""),
     )
 
 

@@ -16,8 +16,9 @@ def experiments_strip(session: Session, view: View | None) -> None:
     """One experiment shows at a time, each against the same baseline. Its button takes it back."""
     attempt = session.attempt if session.attempt and session.attempt.after is session.editor.work else None
     found = finding(attempt, view.route, view.room_for) if attempt and view and not view.is_stale else None
+    line = f"{found} Click again to go back." if found else PURPOSE
     with st.container(key="experiments", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.html(f'<p class="nv-purpose" data-finding="{bool(found)}">{escape(found or PURPOSE)}</p>')
+        st.html(f'<p class="nv-purpose" data-finding="{bool(found)}">{escape(line)}</p>')
         if view is None:
             return
         route, room = (attempt.baseline, attempt.room_before) if attempt else (view.route, view.room_for)
@@ -28,7 +29,8 @@ def experiments_strip(session: Session, view: View | None) -> None:
                 key=f"try_{experiment.name}",
                 icon=":material/undo:" if is_on else ":material/science:",
                 type="primary" if is_on else "secondary",
-                help="Click again to put it back." if is_on else plain(experiment.help),
+                help=plain(experiment.obstacle)
+                or None,  # on a button that works, it would stay up after the click
                 disabled=experiment.edit is None or (view.is_stale and not attempt),
                 on_click=_toggle,
                 args=(session, experiment, view),

@@ -18,7 +18,7 @@ from neatviz.ui.state.workspace import Workspace
 class Experiment:
     name: str
     label: str
-    help: str  # what it does, or why it does not apply
+    obstacle: str = ""  # why it does not apply
     edit: Callable[[Workspace], Workspace] | None = None
 
 
@@ -48,19 +48,14 @@ def _more_cameras(route: RouteGraph, room: int | None) -> Experiment:
         return made(f"It is already past its limit of {counted(room, noun)}.")
     if room >= MAX_STREAMS:
         return made(f"It carries more than {MAX_STREAMS:,}, which is the most that can be simulated.")
-    return made(
-        f"Goes to {room + 1:,}, one more than fits.", partial(set_setting, path="run.streams", value=room + 1)
-    )
+    return made(edit=partial(set_setting, path="run.streams", value=room + 1))
 
 
 def _no_fusion(route: RouteGraph) -> Experiment:
     made = partial(Experiment, "fusion", "Turn fusion off")
     if not any(len(step.operations) > 1 for step in route.steps):
         return made("Nothing is fused in this plan.")
-    meaning = (
-        "Fusion runs several stages as one step, so that what passes between them is never written to memory."
-    )
-    return made(meaning, partial(set_setting, path="fuse", value=False))
+    return made(edit=partial(set_setting, path="fuse", value=False))
 
 
 def _resizes(operation: Operation) -> bool:
@@ -88,16 +83,16 @@ def _resizing_on_the_cpu(route: RouteGraph) -> Experiment:
             graph = update_stage(graph, stage, {"pin": cpu})
         return replace(work, graph=graph)
 
-    return made(f"Pins {', '.join(stages[:4])} to {platform.label(cpu)}.", pin)
+    return made(edit=pin)
 
 
 def finding(attempt: Attempt, route: RouteGraph, room: int | None) -> str:
     """What the experiment changed, in a line."""
     before, noun = attempt.baseline, stream_noun(route)
     if route.graph.run.streams != before.graph.run.streams:
-        return (
-            f"{counted(route.graph.run.streams, noun)} is one more than fits. Watch where the frames pile up."
-        )
+        return f"{counted(route.graph.run.streams, noun)} is one more than fits. Watch where the frames wait."
+    if route.untimed:
+        return f"The work of '{route.untimed[0]}' is unknown, so only the route shows the change."
     changes = [("one frame alone", format_ms(before.latency_ms), format_ms(route.latency_ms))]
     if room is not None and attempt.room_before is not None:
         changes.append((f"{noun}s that fit", f"{attempt.room_before:,}", f"{room:,}"))

@@ -139,7 +139,7 @@ export class Player {
 
   #draw() {
     const [replay, diagram, time] = [this.#replay, this.#diagram, this.#time];
-    this.bar.showPlaying(this.isPlaying);
+    this.bar.showPlaying(this.isPlaying && !this.problem);
     this.#playhead.show(replay ? time : null);
     if (!replay || time === null || !diagram?.isConnected || !this.canvas.clientWidth) {
       this.painter.clear();

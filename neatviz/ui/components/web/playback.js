@@ -35,6 +35,7 @@ export class Playback {
     this.#play = play;
     if (play.key !== before.key) this.#changePlan(play, play.cue > before.cue);
     this.player.problem = play.problem;
+    this.player.redraw();
     if (play.replay && this.#loaded !== play.key) {
       this.#loaded = play.key;
       this.player.load(play.replay);
