@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from neatviz.base.yaml_document import one_line
+from neatviz.base.yaml_writing import one_line
 from neatviz.graph.document import Header
 from neatviz.graph.graph import Launch, RunSettings, Stage
 from neatviz.ops.base import Op

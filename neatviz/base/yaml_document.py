@@ -1,9 +1,8 @@
-"""YAML 1.2 (and so JSON) to plain data with line numbers, and plain data to one line of YAML."""
+"""YAML 1.2 (and so JSON) to plain data with line numbers."""
 
-import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -32,7 +31,7 @@ _DIGITS = re.compile(r"[-+]?\d+")
 _COMMENT_LIKE_TEXT = re.compile(r" +(#\d\S*)")
 
 
-class _Spelt:
+class Spelt:
     """A number that keeps its spelling, for where text was meant: a class named 007 is not named 7."""
 
     spelling: str
@@ -41,10 +40,10 @@ class _Spelt:
         return self.spelling
 
 
-class _SpeltInt(_Spelt, int): ...
+class _SpeltInt(Spelt, int): ...
 
 
-class _SpeltFloat(_Spelt, float): ...
+class _SpeltFloat(Spelt, float): ...
 
 
 @lru_cache(maxsize=16)
@@ -242,20 +241,3 @@ def _text(node: Node) -> str:
     text: str = node.value
     # JSON spells an emoji as two escapes, which YAML reads as two halves.
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-_PLAIN = re.compile(r"[^\W\d]([\w./()+ -]*[\w.)+])?")
-_RESERVED = re.compile(r"true|false|null|_.*", re.IGNORECASE)
-
-
-def one_line(value: Any) -> str:
-    """The value in YAML's flow style."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{one_line(key)}: {one_line(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(one_line, value)) + "]"
-    if isinstance(value, str) and _PLAIN.fullmatch(value) and not _RESERVED.fullmatch(value):
-        return value
-    if isinstance(value, _Spelt):
-        return value.spelling
-    return json.dumps(value, ensure_ascii=isinstance(value, str) and not value.isprintable())

@@ -7,8 +7,8 @@ may head a whole section, so it goes only with an entry that it is inside.
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from neatviz.base.yaml_document import one_line
 from neatviz.base.yaml_spans import Entry, Span, Spans, walk
+from neatviz.base.yaml_writing import one_line
 
 Patch = tuple[int, int, str]  # replaces text[start:end]
 _COMMA = re.compile(r"\s*(,) *")

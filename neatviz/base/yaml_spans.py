@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from ruamel.yaml import YAML, events
 
-from neatviz.base.yaml_document import one_line
+from neatviz.base.yaml_writing import one_line
 
 _MERGE = "<<"
 _PROPERTIES = r"(?:\s*[&!]\S+)*"  # an anchor and a tag

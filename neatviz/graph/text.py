@@ -12,9 +12,9 @@ from typing import Any
 
 from neatviz.base import yaml_patches
 from neatviz.base.origin import KeyPath
-from neatviz.base.yaml_document import one_line
 from neatviz.base.yaml_patches import Patch, aliases_written_out, patched
 from neatviz.base.yaml_spans import Entry, Span, Spans, read_spans
+from neatviz.base.yaml_writing import one_line
 from neatviz.graph.document import match_key, parse_graph, to_document
 from neatviz.graph.graph import Graph, Stage
 

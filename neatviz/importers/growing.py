@@ -8,7 +8,7 @@ from typing import Any
 from neatviz.base.errors import InputError
 from neatviz.base.files import NamedFiles, Resolver
 from neatviz.base.limits import MAX_STAGES
-from neatviz.base.yaml_document import one_line
+from neatviz.base.yaml_writing import one_line
 from neatviz.graph.document import FORMAT_VERSION, WARNING_NOTE, read_stage
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import Graph

@@ -7,11 +7,10 @@ from textwrap import wrap
 from typing import Any
 
 from neatviz.base.units import counted
-from neatviz.base.yaml_document import one_line
 from neatviz.measuring.devices import Device
 from neatviz.measuring.figures import Finding, Findings
 from neatviz.measuring.probes import DeviceReadings, host_memory_bytes
-from neatviz.platforms.load import platform_document
+from neatviz.platforms.load import platform_document, platform_text
 
 PLATFORM_NAME = "this-computer"
 _ADDITION_BYTES = 12
@@ -93,7 +92,8 @@ def platform_file(cpu: Findings, timed: DeviceReadings | None, found: Findings, 
             document["prefer"] = {kind: "GPU" for kind, rate in gpu["runs"].items() if rate != "free"}
     document["sources"] = dict(_sources(document)) | _UNMEASURED
     warnings = [f"# {line}" for doubt in doubts for line in ("", *wrap(f"Warning: {doubt}", 108))]
-    return "\n".join(line.rstrip() for line in (_HEADER, *warnings, *_lines(document))) + "\n"
+    heading = "".join(f"{line.rstrip()}\n" for line in (_HEADER, *warnings, ""))
+    return heading + platform_text(_values(document), _COMMENTS)
 
 
 def _least_compute(found: Findings) -> float:
@@ -193,19 +193,10 @@ def _sources(part: Any, path: str = "") -> Iterator[tuple[str, str]]:
             yield from _sources(inner, f"{path}.{key}")
 
 
-def _lines(part: Mapping[str, Any], indent: str = "") -> Iterator[str]:
-    for key, value in part.items():
-        is_list_of_parts = isinstance(value, list) and isinstance(value[0], Mapping)
-        if not indent and key not in ("about", "links"):
-            yield ""
-        if key in _COMMENTS:
-            yield f"{indent}# {_COMMENTS[key]}"
-        start = f"{indent}{one_line(key)}:"
-        if isinstance(value, Mapping):
-            yield from (start, *_lines(value, indent + "  "))
-        elif is_list_of_parts:
-            yield start
-            for first, *rest in (_lines(each, indent + "    ") for each in value):
-                yield from (f"{indent}  - {first.lstrip()}", *rest)
-        else:
-            yield f"{start} {one_line(value.value if isinstance(value, _Sourced) else value)}"
+def _values(part: Any) -> Any:
+    """Without their sources."""
+    if isinstance(part, Mapping):
+        return {key: _values(inner) for key, inner in part.items()}
+    if isinstance(part, list):
+        return list(map(_values, part))
+    return part.value if isinstance(part, _Sourced) else part

@@ -1,18 +1,16 @@
 """From a graph's `platform` value (a built-in name, a path or a mapping) to a Platform."""
 
-import io
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import NamedFiles, Resolver, decode_text, open_file
 from neatviz.base.origin import Origin
 from neatviz.base.validation import fold_case, fold_keys
 from neatviz.base.yaml_document import read_yaml
+from neatviz.base.yaml_writing import block_text
 from neatviz.graph.document import match_key
 from neatviz.graph.graph import Graph
 from neatviz.platforms.completing import completed
@@ -73,11 +71,9 @@ def _changes_between(base: Any, changed: Any) -> Any:
     return differing | {key: None for key in base if key not in changed}
 
 
-def platform_text(document: Mapping[str, Any]) -> str:
-    writer, text = YAML(), io.StringIO()
-    writer.width, writer.default_flow_style = 110, False
-    writer.dump(dict(document), text)
-    return text.getvalue()
+def platform_text(document: Mapping[str, Any], comments: Mapping[str, str] | None = None) -> str:
+    """A platform file. `comments` go above the keys that they are given for."""
+    return block_text(document, comments)
 
 
 def built_in_text(name: str) -> str:

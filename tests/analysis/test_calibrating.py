@@ -1,6 +1,7 @@
 """Calibrating on simulated boards, whose figures are hidden from it."""
 
 import pytest
+from ruamel.yaml import YAML
 
 import neatviz
 from neatviz.analysis.calibration.calibrating import calibrate
@@ -207,3 +208,11 @@ def test_the_run_exports_of_a_cascades_program_go_to_the_steps_between_their_end
         "crop": 0.5 * crops,
         "classify": 2 * crops,
     }
+
+
+def test_a_platform_is_written_with_its_numbers_as_they_were_typed():
+    typed = {"mine.yaml": b"extends: modalix\nprocessors: {MLA: {dispatch_ms: 1.50, gb_per_s: 1e3}}"}
+    document = platform_document("mine.yaml", NamedFiles(typed))
+    text = platform_text(document)
+    assert "dispatch_ms: 1.50\n" in text and "gb_per_s: 1e3\n" in text
+    assert YAML(typ="safe").load(text) == document

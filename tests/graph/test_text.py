@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neatviz
-from neatviz.base.yaml_document import one_line, read_yaml
+from neatviz.base.yaml_document import read_yaml
+from neatviz.base.yaml_writing import one_line
 from neatviz.graph import edits
 from neatviz.graph.document import parse_graph, to_document
 from neatviz.graph.text import graph_text

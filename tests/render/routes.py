@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 import neatviz
-from neatviz.base.yaml_document import one_line
+from neatviz.base.yaml_writing import one_line
 from neatviz.loading import samples
 from neatviz.render import export
 from neatviz.render.options import Options

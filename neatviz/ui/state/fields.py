@@ -11,7 +11,8 @@ from pydantic.fields import FieldInfo
 from neatviz.base.errors import InputError
 from neatviz.base.plain_words import choice_words, field_title
 from neatviz.base.validation import fold_case
-from neatviz.base.yaml_document import one_line, read_yaml
+from neatviz.base.yaml_document import read_yaml
+from neatviz.base.yaml_writing import one_line
 
 Kind = Literal["choice", "boolean", "integer", "number", "string", "yaml"]
 _LARGEST_WHOLE = 2**53 - 1  # that a browser can count to
