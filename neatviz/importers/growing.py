@@ -43,7 +43,7 @@ class GrowingGraph:
         self.outputs: dict[str, list[TensorType]] = {}
         self.guesses: dict[str, list[str]] = {}
 
-    def add(self, name: str, op: str, inputs: Sequence[str] = (), **keys: Any) -> str:
+    def add(self, /, name: str, op: str, inputs: Sequence[str] = (), **keys: Any) -> str:
         """Gives the stage's name, which is `name` if that is free. Raises InputError if it does not fit."""
         if len(self.entries) >= MAX_STAGES:
             raise InputError(f"It makes more than {MAX_STAGES:,} stages, which is the limit.")

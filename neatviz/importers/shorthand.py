@@ -25,6 +25,7 @@ from neatviz.ops.presets import PRESETS
 
 _WORD = re.compile(r"""([\w-]+)[ \t]*[=:][ \t]*("[^"]*"|'[^']*'|\[[^=]*\]|[^\s,()]+)|[^\s,()]+""")
 _SIZE = re.compile(r"(\d{1,6})(?:[x×](\d{1,6}))?", re.IGNORECASE)
+_AFTER_DIGIT_AND_COMMA = re.compile(r"(?<=\d,)")
 _OTHER_WORDS = {
     **{"cam": "camera", "webcam": "camera", "photo": "image", "file": "video", "mic": "wav"},
     **{"convert": "color_convert", "rgb": "color_convert", "scale": "resize", "norm": "normalize"},
@@ -100,6 +101,10 @@ def _read_step(text: str, part: re.Match[str]) -> _Step:
     words = list(_WORD.finditer(text, *part.span()))
     if not words:
         raise error_at(text, part.start(), "This step has no name.", "Name an op, such as resize.")
+    for each in words:
+        if each[0].isdecimal() and _AFTER_DIGIT_AND_COMMA.match(text, each.start()):
+            fix = "Write a number as 29.97 or 1920, and a size as 640x480."
+            raise error_at(text, each.start() - 1, "This comma would make two numbers of one.", fix)
     word = words[0][0]
     keys = _network_keys(word)
     op = Model if keys else declaration(_OTHER_WORDS.get(word.lower(), word))
@@ -110,12 +115,21 @@ def _read_step(text: str, part: re.Match[str]) -> _Step:
             )
         word = " ".join(each[0] for each in words if not each[1]) or word
         words = [words[0], *(each for each in words[1:] if each[1])]
+    named: dict[str, Any] = {}  # as key=value, which goes before a size or a network's name
     for each in words[1:]:
         try:
-            keys |= _setting(each)
+            _add_setting(named if each[1] else keys, each)
         except InputError as error:
             raise error_at(text, each.start(), error.problem, error.fix) from None
-    return _Step(word, part.start(), op, keys)
+    return _Step(word, part.start(), op, keys | named)
+
+
+def _add_setting(keys: dict[str, Any], word: re.Match[str]) -> None:
+    setting = _setting(word)
+    if twice := next((key for key in setting if key in keys), None):
+        fix = "Keep one. A size is one word, as 640x480, and an arrow goes between two steps."
+        raise InputError(f"{quoted(word[0])} gives the step a second {twice}.", fix)
+    keys |= setting
 
 
 def _network_keys(word: str) -> dict[str, Any]:
@@ -219,8 +233,7 @@ class _ChainSketch:
         if picture and picture.framing and "onnx" not in keys:
             is_sized = picture.framing.is_in_crop or picture.framing.scale_x != 1 or picture.framing.top
             size = None if is_sized else size
-        size = (own_size["width"], own_size["height"]) if len(own_size) == 2 else size
-        fed = graph.fed_to_model(self.last, size)
+        fed = self._resized(self.last, own_size) if own_size else graph.fed_to_model(self.last, size)
         is_guess = not step.keys.keys() & _NETWORK_KEYS
         if is_guess and not picture:
             keys = Model.starting_params(graph.types([fed])) | step.keys
@@ -228,6 +241,15 @@ class _ChainSketch:
         if is_guess:
             taken = keys.get("preset") or f"one of {keys['gmacs']} GMACs"
             graph.guess(self.last, f"No network is named, so it is taken as {taken}.")
+
+    def _resized(self, stage: str, sides: dict[str, Any]) -> str:
+        """The input of a network that was given a size, which may not be passed over."""
+        if len(sides) < 2:
+            raise InputError(f"It has only a {next(iter(sides))}.", "Give both sides, as in 320x320.")
+        fed = self.graph.fed_to_model(stage, size := (sides["width"], sides["height"]))
+        if not (picture := self.graph.picture(fed)) or picture.picture_size != size:
+            raise InputError("What reaches it cannot be brought to this size.", "Put a resize earlier.")
+        return fed
 
     def _is_cropped(self) -> bool:
         return bool(self.last and self.graph.outputs[self.last][0].rate.most > 1)

@@ -47,3 +47,33 @@ def test_no_time_is_made_up_for_a_task():
     route = neatviz.plan(neatviz.loads("camera -> lens fix -> task -> blur time_ms=2 -> output"))
     assert route.untimed == ("lens_fix", "task")
     assert route.step["blur"].busy_ms == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("camera -> resize(640, 480)", "column 23: '480' gives the step a second width"),
+        ("camera 1,920x1,080 -> output", "column 15: This comma"),
+        ("camera fps=29,50 -> output", "column 14: This comma"),
+        ("camera -> blur time_ms=1,5", "column 25: This comma"),
+        ("camera fps=5 FPS=6 -> output", "a second fps"),
+        ("camera -> yolov8n resnet50", "a second preset"),
+        ("camera -> yolov8n width=320", "only a width"),
+        ("camera -> yolov8n 0x0", "'width' is 0"),
+        ("camera -> normalize -> yolov8n 320x320", "cannot be brought to this size"),
+        ("camera -> resize self=1", "no key 'self'"),
+    ],
+)
+def test_no_setting_is_passed_over_or_read_as_another(text, message):
+    with pytest.raises(neatviz.InputError, match=message):
+        neatviz.loads(text)
+
+
+def test_commas_may_part_settings_and_a_list_and_a_network_takes_a_size():
+    stages = neatviz.loads("camera(fps=15,640x480) -> resize 64 width=96 -> normalize mean=[1,2,3]").stages
+    assert stages["camera"].params == {"fps": 15, "width": 640, "height": 480}
+    assert (stages["resize"].params, stages["normalize"].params["mean"]) == (
+        {"width": 96, "height": 64},
+        [1, 2, 3],
+    )
+    assert neatviz.loads("camera -> yolov8n 320x256").stages["fit"].params == {"width": 320, "height": 256}
