@@ -24,6 +24,8 @@ from tests.graphs import plan
         "Board 3, Monday\n\nname\tBusy (ms)\nnet\t1,250\npre\t0,5",
         'busy_ms,step\n"1,25",net\n"0,5","pre"',
         "# measured twice\nid,Busy time [µs],total_ms\n'net,1250,9\npre,0.5 ms,9",
+        "Name,Board 3\nstep,busy_ms\nnet,1.25\npre,0.5",
+        f"step,busy_ms\nnet,1.25\npre,5.{'0' * 40}E-01",
         "step,busy_ms\rnet,1.25E+00\rpre,500 us",
     ],
 )

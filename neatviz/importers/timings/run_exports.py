@@ -111,9 +111,7 @@ def read_run_export(text: str) -> Timings:
         elif any(names) or node.kind:
             _add_node(timings, node, names)
     if overlapping:
-        timings.remarks.append(
-            f"{counted(overlapping, 'further time')} in it overlap these, and are not used."
-        )
+        timings.remarks.append(f"Not used: {counted(overlapping, 'further time')} in it, overlapping these.")
     if any(row.part == "total" for row in timings.rows):
         timings.remarks.append(
             "A node with no plugin's time counts as a step's busy time and wait together. Any queueing makes that "

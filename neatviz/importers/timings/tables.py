@@ -4,15 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import cast, get_args
 
 from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_TIME_MS
 from neatviz.importers.timings.timing import Part, Timing, Timings, Unused, kind_named, plain_form
 
 _STEP_HEADINGS = ("step", "stepid", "id", "stage", "name")
-_PARTS: tuple[Part, ...] = ("busy", "wait", "total")
 _MS_IN = {"ns": 1e-6, "us": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3}  # casefold makes the micro sign a mu
-_TIME = re.compile(rf"\+?((?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*({'|'.join(_MS_IN)})?", re.ASCII)
+_TIME = re.compile(rf"\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*({'|'.join(_MS_IN)})?", re.ASCII)
+_TIME_HEADING = re.compile(rf"({'|'.join(get_args(Part))})(?:time)?({'|'.join(_MS_IN)})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)")
 _EXAMPLE = "Its first row should be 'step,busy_ms', followed by rows such as 'net,2.5'."
 Row = tuple[int, list[str]]  # its line, and its cells
@@ -63,12 +64,17 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
 
 def _split(text: str) -> tuple[str, Row, list[Row]]:
     """The delimiter is the one that gives a row of headings. Rows above that one, such as a title, are passed over."""
+    timeless = None  # a row that names steps and no time: a title such as 'Name,Board 3', or else the fault
     for delimiter in ",;\t":
         rows = _rows(text, delimiter)
         for line, cells in rows:
             headings = list(map(plain_form, cells))
             if len(headings) > 1 and any(name in headings for name in _STEP_HEADINGS):
-                return delimiter, (line, headings), list(rows)
+                if any(map(_TIME_HEADING.fullmatch, headings)):
+                    return delimiter, (line, headings), list(rows)
+                timeless = timeless or line
+    if timeless:
+        raise InputError("The table has no column named 'busy_ms'.", _EXAMPLE, line=timeless)
     raise InputError("The table has no column named 'step'.", _EXAMPLE)
 
 
@@ -76,13 +82,10 @@ def _time_columns(headings: Sequence[str], line: int) -> dict[Part, tuple[int, s
     """Each one's position and unit."""
     columns: dict[Part, tuple[int, str]] = {}
     for position, heading in enumerate(headings):
-        for part in _PARTS:
-            if found := re.fullmatch(rf"{part}(?:time)?({'|'.join(_MS_IN)})", heading):
-                if part in columns:
-                    raise InputError(f"Two columns give the {part} time.", "Keep one of them.", line=line)
-                columns[part] = position, found[1]
-    if not columns:
-        raise InputError("The table has no column named 'busy_ms'.", _EXAMPLE, line=line)
+        if found := _TIME_HEADING.fullmatch(heading):
+            if (part := cast(Part, found[1])) in columns:
+                raise InputError(f"Two columns give the {part} time.", "Keep one of them.", line=line)
+            columns[part] = position, found[2]
     return columns
 
 
@@ -94,7 +97,7 @@ def _decimal_marks(numbers: Iterable[str], delimiter: str) -> str:
 
 
 def _milliseconds(cell: str, unit: str, decimal_marks: str, line: int) -> float:
-    if not (found := _TIME.fullmatch(" ".join(cell.casefold().split())[:40])):
+    if not (found := _TIME.fullmatch(" ".join(cell.casefold().split()))):
         fix = "Write a number such as 2.5, with no separator of thousands, or leave the cell empty."
         raise InputError(f"'{cell[:40]}' is not a time.", fix, line=line)
     if _GROUPED.fullmatch(number := found[1]) and number[-4] not in decimal_marks:
