@@ -13,6 +13,7 @@ import neatviz
 from neatviz.base.errors import InputError, NeatvizError, NoRouteError
 from neatviz.base.files import FolderFiles, inputs_protected, open_file, write_file
 from neatviz.base.limits import MAX_CLIP_FRAMES
+from neatviz.base.units import counted
 from neatviz.planner.searching import before_each_search
 from neatviz.render.terminal import SearchProgress, frame_progress, guard_streams, plain_warnings, say, warn
 from neatviz.render.views import VIEWS
@@ -264,6 +265,8 @@ def export(
     settings: Settings = None,
 ) -> None:
     """Write a figure, a report or a program: .svg .png .pdf .dot .mmd .csv .html .trace.json .py .gst."""
+    from neatviz.analysis.compare import warnings_of_both
+
     route = _route(file, platform, strategy, settings)
     before = neatviz.plan(neatviz.load(baseline)) if baseline else None
     neatviz.export(
@@ -281,7 +284,7 @@ def export(
         width_mm=width_mm,
         hide=hide or (),
     )
-    warn(*route.warnings)
+    warn(*(warnings_of_both(before, route) if before else route.warnings))
 
 
 @commands.command()
@@ -296,6 +299,7 @@ def compare(
 ) -> None:
     """Say what moved between two plans. --platform, --strategy and --set apply to both."""
     from neatviz.analysis.compare import compare as compare_routes
+    from neatviz.analysis.compare import warnings_of_both
     from neatviz.analysis.summaries import comparison_text
 
     comparison = compare_routes(*(_route(file, platform, strategy, settings) for file in (before, after)))
@@ -305,6 +309,7 @@ def compare(
         _print_json(comparison.to_dict())
     else:
         say(comparison_text(comparison))
+    warn(*warnings_of_both(comparison.before, comparison.after))
 
 
 @commands.command()
@@ -335,6 +340,7 @@ def calibrate(
     if output:
         write_file(output, platform_text(calibration.platform).encode())
         say(f"\nWrote {output}. Give it to any command as --platform.")
+    warn(*route.warnings)
 
 
 @commands.command("import")
@@ -362,7 +368,7 @@ def import_model(
         say(f"Wrote {output.parent / name}: a model's outline, which plans but has no weights.")
     as_json = output.suffix.lower() == ".json"
     write_file(output, (json.dumps(to_document(graph), indent=2) if as_json else graph_text(graph)).encode())
-    say(f"Wrote {output}, with {len(graph.stages)} stages.")
+    say(f"Wrote {output}, with {counted(len(graph.stages), 'stage')}.")
     warn(*graph_warnings(graph))
 
 

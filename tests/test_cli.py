@@ -102,6 +102,17 @@ def test_compare_takes_a_figure_and_names_what_moved(command):
     assert {"kind": "moved", "name": "boxes", "detail": "from EV74 to A65"} in changes
 
 
+@pytest.mark.parametrize(
+    "arguments", ["compare a.txt b.txt", "export b.txt --baseline a.txt --view diff -o d.svg"]
+)
+def test_a_comparison_gives_each_plans_warnings_once(command, tmp_path, arguments):
+    (tmp_path / "a.txt").write_text("camera -> blur -> unwarp -> output")
+    (tmp_path / "b.txt").write_text("camera -> blur -> sharpen -> output")
+    said = " ".join(command(*arguments.split()).stderr.split())
+    assert "Before: Stage 'unwarp'" in said and "After: Stage 'sharpen'" in said
+    assert said.count("Stage 'blur'") == said.count("Warning: Stage 'blur'") == 1
+
+
 def test_no_route_is_status_1(command, tmp_path):
     (tmp_path / "g.yaml").write_text(TOO_SMALL)
     done = command("plan", "g.yaml", status=1)
@@ -154,7 +165,9 @@ def test_a_sweep_is_drawn(tmp_path):
 
 def test_calibrating_writes_a_platform_that_the_next_command_plans_on(command, tmp_path):
     (tmp_path / "times.csv").write_text("step,busy_ms\nnet,2.5\nnothing,1\n")
-    done = command("calibrate", "eight_cameras", "times.csv", "-o", "board.yaml", "--figure", "both.svg")
+    options = "-o", "board.yaml", "--figure", "both.svg", "--set", "stages.net.note='Warning: a guess'"
+    done = command("calibrate", "eight_cameras", "times.csv", *options)
+    assert "a guess" in done.stderr
     assert "times.csv, line 3, 'nothing'" in done.stdout
     assert "2.5 ms measured" in (tmp_path / "both.svg").read_text("utf-8")
     steps = json.loads(command("plan", "eight_cameras", "--platform", "board.yaml", "--json").stdout)["steps"]

@@ -60,6 +60,17 @@ def compare(before: RouteGraph, after: RouteGraph) -> Comparison:
     return Comparison(before, after, tuple(changes))
 
 
+def warnings_of_both(before: RouteGraph, after: RouteGraph) -> list[str]:
+    """Each once, with its side unless both plans have it."""
+    sides = (("Before", before, after), ("After", after, before))
+    lines = (
+        warning if warning in other.warnings else f"{side}: {warning}"
+        for side, route, other in sides
+        for warning in route.warnings
+    )
+    return list(dict.fromkeys(lines))
+
+
 def _duration(step: Step) -> str:
     return format_ms(step.end_ms - step.start_ms)
 
