@@ -18,7 +18,7 @@ from neatviz.base.files import (
     note_input,
     open_file,
 )
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.graph.graph import Graph
 from neatviz.importers.formats import Changes, read_format
 from neatviz.importers.outlines import Outline, WithOutlines, model_paths, read_outline
@@ -90,9 +90,7 @@ def load(
         graph = switch_platform(
             graph, platform_document(platform, FolderFiles(Path())) if is_file else platform
         )
-    for key, value in later.items():
-        graph = set_value(graph, key, value)
-    return checked(graph)
+    return checked(set_values(graph, later))
 
 
 def loads(text: str, resolver: Resolver | None = None) -> Graph:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import neatviz
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 
 FOLDER = Path(__file__).with_name("applications")
 UNITS = {"fps": "fps", "latency_ms": "ms", "streams": "streams"}
@@ -54,9 +54,7 @@ def deepstream_fps(report: Mapping[str, str]) -> float:
         "stages.net.dtype": report["dtype"],
         "stages.boxes.pin": report["boxes_on"],
     }
-    for path, value in changes.items():
-        graph = set_value(graph, path, value)
-    return neatviz.simulate(neatviz.plan(graph)).throughput_fps or 0
+    return neatviz.simulate(neatviz.plan(set_values(graph, changes))).throughput_fps or 0
 
 
 def _deepstream_table() -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from neatviz.base.errors import NoRouteError
 from neatviz.base.units import format_ms, format_number
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.planner.plan import plan
 from neatviz.route.route_graph import RouteGraph
 
@@ -35,8 +35,7 @@ def _with_every_operator(route: RouteGraph) -> RouteGraph | None:
     """By a quick strategy, since a verdict is given at once. A search could only gain more."""
     graph = route.graph if route.optimal is None else replace(route.graph, strategy="rules")
     fallbacks = (each for step in route.steps for each in step.operations if each.falls_back_for)
-    for name in dict.fromkeys(each.owner for each in fallbacks):
-        graph = set_value(graph, f"stages.{name}.split", False)
+    graph = set_values(graph, {f"stages.{each.owner}.split": False for each in fallbacks})
     try:
         return plan(graph)
     except NoRouteError:

@@ -8,7 +8,7 @@ from neatviz.analysis.verdict import limit_name
 from neatviz.base.errors import NeatvizError
 from neatviz.base.units import format_ms
 from neatviz.graph.document import to_document
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.graph.graph import Graph
 from neatviz.ops.typecheck import check_types
 from neatviz.planner.plan import plan
@@ -57,11 +57,9 @@ def sweepable(graph: Graph) -> dict[str, float]:
 def sweep(graph: Graph, paths: Sequence[str], values: Iterable[float]) -> Iterator[SweepPoint]:
     """Each value is set at all of `paths`, so that a width and a height, or two vectors, can move together."""
     for value in values:
+        changes = dict.fromkeys(paths, int(value) if float(value).is_integer() else value)
         try:
-            changed = graph
-            for path in paths:
-                changed = set_value(changed, path, int(value) if float(value).is_integer() else value)
-            yield _point(changed, value)
+            yield _point(set_values(graph, changes), value)
         except NeatvizError as error:
             yield SweepPoint(value, error.message)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from neatviz.analysis.verdict import Verdict, judge
 from neatviz.base.errors import InputError, NeatvizError
 from neatviz.base.units import format_fps, format_ms
-from neatviz.graph.edits import set_value, update_stage
+from neatviz.graph.edits import set_values, update_stage
 from neatviz.graph.graph import Graph
 from neatviz.planner.plan import plan
 from neatviz.platforms.load import BUILT_IN, platform_document
@@ -53,12 +53,12 @@ def runner_up(route: RouteGraph, step_id: str) -> Alternative | None:
     routes = [(each.name, each.route) for each in tries if each.route]
     if not routes:
         return next(iter(tries), None)
-    name, other = min(routes, key=lambda each: _objective(each[1]))
+    name, other = min(routes, key=lambda each: _objective(each[1], route.strategy))
     return Alternative(name, other, f"On {route.platform.label(name)}: {change_summary(route, other)}")
 
 
-def _objective(route: RouteGraph) -> float:
-    return max(route.loads_ns.values()) if route.strategy == "throughput" else route.latency_ms
+def _objective(route: RouteGraph, strategy: str) -> float:
+    return max(route.loads_ns.values()) if strategy == "throughput" else route.latency_ms
 
 
 def change_summary(before: RouteGraph, after: RouteGraph) -> str:
@@ -73,15 +73,15 @@ def has_choices(route: RouteGraph) -> bool:
     return any(sum(option.cost is not None for option in step.options) > 1 for step in route.steps)
 
 
-def better_strategies(route: RouteGraph, budget: float = QUICK_BUDGET) -> list[Alternative]:
+def better_strategies(route: RouteGraph) -> list[Alternative]:
     """The searches that beat this plan by a tenth or more at their own aim, found on a small budget."""
-    better = []
     if not has_choices(route):
         return []
+    better = []
     for strategy in (name for name in ("latency", "throughput") if name != route.strategy):
-        other = try_plan(strategy, replace(route.graph, strategy=strategy, search_budget=budget)).route
-        own = route.latency_ms if strategy == "latency" else max(route.loads_ns.values())
-        if other and _objective(other) * _CLEARLY_BETTER <= own and own:
+        other = try_plan(strategy, replace(route.graph, strategy=strategy, search_budget=QUICK_BUDGET)).route
+        own = _objective(route, strategy)
+        if other and own and _objective(other, strategy) * _CLEARLY_BETTER <= own:
             better.append(
                 Alternative(strategy, other, f"The {strategy} strategy gives {change_summary(route, other)}")
             )
@@ -113,17 +113,13 @@ def robustness(route: RouteGraph) -> Robustness:
     culprit = _most_telling(route, assumed)
     survives = after.fits == before.fits
     line = f"With every assumed number {WORSE_BY:.0%} worse"
-    line += "" if before.fits is None else f", the verdict {'holds' if survives else 'changes'}"
-    line += f". {after.line}" if before.fits is not None else f": {after.line}"
-    return Robustness(
-        after, survives, culprit, line + (f" Of those, {culprit.path} matters most." if culprit else "")
-    )
+    line += ": " if before.fits is None else f", the verdict {'holds' if survives else 'changes'}. "
+    line += after.line + (f" Of those, {culprit.path} matters most." if culprit else "")
+    return Robustness(after, survives, culprit, line)
 
 
 def _worsened(graph: Graph, numbers: list[PlatformNumber]) -> Graph:
-    for number in numbers:
-        graph = set_value(graph, f"platform.{number.path}", number.worse(WORSE_BY))
-    return graph
+    return set_values(graph, {f"platform.{number.path}": number.worse(WORSE_BY) for number in numbers})
 
 
 def _most_telling(route: RouteGraph, assumed: list[PlatformNumber]) -> PlatformNumber | None:

@@ -29,10 +29,8 @@ def expect(function: str, **arguments: tuple[object, object]) -> None:
     for name, (value, allowed) in arguments.items():
         classes = allowed if isinstance(allowed, tuple) else (allowed,)
         if not isinstance(value, classes):
-            wanted, found = (
-                [each.__name__ for each in classes if each is not type(None)],
-                type(value).__name__,
-            )
+            wanted = [each.__name__ for each in classes if each is not type(None)]
+            found = type(value).__name__
             fixes = (_FIXES.get((kind, given)) for kind in sorted(wanted) for given in (found, None))
             problem = (
                 f"neatviz.{function} needs a {' or a '.join(wanted)} as '{name}', but was given {found}."

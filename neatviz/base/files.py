@@ -65,17 +65,18 @@ def name_among(files: Mapping[str, object], path: str) -> str | None:
     return next((name for name in (path, bare_name(path)) if name in files), None)
 
 
-def read_file(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
+def read_file(path: Path) -> bytes:
     if not path.is_file():  # also keeps out devices and pipes, which could block for ever
         raise FileNotFoundError(path)
     note_input(path)
     status = path.stat()
-    check_size(path.name, status.st_size, limit_bytes)
+    check_size(path.name, status.st_size, MAX_FILE_BYTES)
     return _read_version(path.absolute(), status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=4)
 def _read_version(path: Path, modified_ns: int, size_bytes: int) -> bytes:
+    """The time and the size are there for the cache, so that a file that has changed is read again."""
     return path.read_bytes()
 
 

@@ -40,12 +40,8 @@ class Origin:
         """That of the key, in any letter case, or else of the nearest key above it."""
         typed: KeyPath = ()
         for key in path:
-            exact = (*typed, key)
-            if not (
-                found := exact
-                if exact in self.lines
-                else self._by_any_case.get((*typed, key.strip().lower()))
-            ):
+            exact, folded = (*typed, key), (*typed, key.strip().lower())
+            if not (found := exact if exact in self.lines else self._by_any_case.get(folded)):
                 break
             typed = found
         return self.lines.get(typed) if typed else None

@@ -23,6 +23,11 @@ def fold_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
     return folded
 
 
+def without_nulls(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """A key that is left empty counts as absent."""
+    return {key: value for key, value in mapping.items() if value is not None}
+
+
 def _as_list(value: Any) -> Any:
     return value if value is None or isinstance(value, list | tuple) else [value]
 

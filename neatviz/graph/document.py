@@ -4,16 +4,16 @@ import copy
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_NESTING, MAX_STAGES
 from neatviz.base.origin import Doubt, KeyPath, Origin
-from neatviz.base.validation import AnyCase, FormatVersion, Settings, fold_case, fold_keys
+from neatviz.base.validation import AnyCase, FormatVersion, Settings, fold_case, fold_keys, without_nulls
 from neatviz.base.yaml_document import read_yaml
-from neatviz.graph.graph import Graph, RunSettings, Stage, check_name
+from neatviz.graph.graph import Graph, RunSettings, Stage, StrategyName, check_name
 
 FORMAT_VERSION = 1
 WARNING_NOTE = "Warning: "  # starts a note that every plan repeats, as an importer's on what it left out
@@ -28,7 +28,7 @@ class Header(Settings):
     name: str = ""
     description: str = Field("", description="A line about the graph, which the page shows.")
     platform: str | dict[str, Any] = Field("modalix", description="A built-in name, a path or a mapping.")
-    strategy: Annotated[Literal["rules", "latency", "throughput", "heft"], AnyCase] = "rules"
+    strategy: Annotated[StrategyName, AnyCase] = "rules"
     fuse: bool = Field(
         True, title="Fuse neighbouring stages", description="Whether neighbouring stages may become one step."
     )
@@ -91,7 +91,7 @@ def from_document(document: Any) -> Graph:
     folded = fold_keys(document)
     if "neatviz_lesson" in folded:
         raise InputError("This is a lesson, not a graph.", "Open it under Lessons, or with 'neatviz lesson'.")
-    given = {key: value for key, value in folded.items() if value is not None}
+    given = without_nulls(folded)
     if "stages" in folded:
         given.setdefault("stages", {})
     if isinstance(version := given.get("neatviz"), int) and version > FORMAT_VERSION:
@@ -108,7 +108,7 @@ def read_stage(name: str, entry: Any) -> Stage:
         check_name(name)
         if not isinstance(entry, Mapping):
             raise InputError("A stage must be a mapping.", f"Write it as '{name}: {{op: ...}}'.")
-        given = {key: value for key, value in fold_keys(entry).items() if value is not None}
+        given = without_nulls(fold_keys(entry))
         common = {key: given.pop(key) for key in COMMON_KEYS & given.keys()}
         return Stage.read({**common, "params": _plain(given)})
     except InputError as error:

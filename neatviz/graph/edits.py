@@ -18,6 +18,7 @@ from neatviz.graph.graph import Graph, Stage, check_name, split_reference
 from neatviz.graph.text import dropping_input, renaming, rewritten
 
 Position = tuple[float, float]
+_COPY_OFFSET = (30, 70)  # on the canvas, from its original
 
 
 def dependencies(graph: Graph) -> "nx.DiGraph[str]":
@@ -104,7 +105,7 @@ def remove_stages(graph: Graph, names: Collection[str]) -> Graph:
     return rewritten(remaining)
 
 
-def duplicate_stages(graph: Graph, names: Collection[str], offset: Position = (30, 70)) -> Graph:
+def duplicate_stages(graph: Graph, names: Collection[str]) -> Graph:
     """Copy stages. Edges among them join the copies; their other inputs stay as they are."""
     copies: dict[str, str] = {}
     for name in names:
@@ -112,7 +113,7 @@ def duplicate_stages(graph: Graph, names: Collection[str], offset: Position = (3
     for name, copy in copies.items():
         at = graph.layout.get(name)
         entry = stage_document(_redirect(_stage(graph, name), copies))
-        graph = add_stage(graph, copy, entry, at and (at[0] + offset[0], at[1] + offset[1]))
+        graph = add_stage(graph, copy, entry, at and (at[0] + _COPY_OFFSET[0], at[1] + _COPY_OFFSET[1]))
     set_aside = {copy: graph.set_aside[name] for name, copy in copies.items() if name in graph.set_aside}
     return replace(graph, set_aside={**graph.set_aside, **set_aside})
 
@@ -154,5 +155,14 @@ def move_stages(graph: Graph, positions: Mapping[str, Position]) -> Graph:
 
 def set_value(graph: Graph, path: str, value: Any) -> Graph:
     """Set anything in the document by its dotted path, such as 'run.streams' or 'stages.fit.width'."""
-    changed = from_document(set_path(to_document(graph), path, value))
-    return replace(changed, origin=graph.origin, files=graph.files)
+    return set_values(graph, {path: value})
+
+
+def set_values(graph: Graph, changes: Mapping[str, Any]) -> Graph:
+    """Several values by their dotted paths, in order. Only the result is checked."""
+    if not changes:
+        return graph
+    document = to_document(graph)
+    for path, value in changes.items():
+        document = set_path(document, path, value)
+    return replace(from_document(document), origin=graph.origin, files=graph.files)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
@@ -22,7 +22,8 @@ from neatviz.base.validation import (
     Settings,
 )
 
-STRATEGIES = ("rules", "latency", "throughput", "heft")
+StrategyName = Literal["rules", "latency", "throughput", "heft"]
+STRATEGIES: tuple[str, ...] = get_args(StrategyName)
 
 
 class RunSettings(Settings):

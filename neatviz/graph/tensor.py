@@ -170,7 +170,7 @@ class TensorType:
         if self.format == "opaque":
             return f"{self.size_bytes:,} bytes"
         is_plain = self.dtype == "uint8" and len(self.shape) == 3 and not self.channels_first
-        if self.is_picture and not self.tiling and (is_plain or self.format in YUV_FORMATS):
+        if self.is_picture and (is_plain or self.format in YUV_FORMATS):
             return "{}×{} {}".format(*self.picture_size, self.format)
         shape = "×".join(map(str, self.untiled().shape)) or "scalar"
         if self.tiling:

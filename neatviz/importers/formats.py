@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from neatviz.base.files import Resolver, check_size, decode_text
 from neatviz.base.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES
 from neatviz.graph.document import parse_graph
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.graph.graph import Graph
 from neatviz.importers.outlines import WithOutlines
 from neatviz.importers.typed_text import read_typed
@@ -26,12 +26,6 @@ class Format:
     suits: Callable[[bytes], bool] | None = None  # where the ending alone does not tell
 
 
-def _changed(graph: Graph, changes: Changes) -> Graph:
-    for path, value in changes.items():
-        graph = set_value(graph, path, value)
-    return graph
-
-
 def _read_onnx(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     from neatviz.importers.onnx import import_onnx
 
@@ -43,13 +37,13 @@ def _read_onnx(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -
             settings[key][entry] = value
         else:
             others[path] = value
-    return _changed(import_onnx(name, stream.read(), settings, files), others)
+    return set_values(import_onnx(name, stream.read(), settings, files), others)
 
 
 def _read_mpk(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:
     from neatviz.importers.mpk.reading import import_mpk
 
-    return _changed(import_mpk(name, stream), changes)
+    return set_values(import_mpk(name, stream), changes)
 
 
 def _read_figure(name: str, stream: BinaryIO, changes: Changes, files: Resolver) -> Graph:

@@ -8,6 +8,7 @@ from typing import Any
 from neatviz.base.errors import InputError
 from neatviz.base.files import NamedFiles, Resolver
 from neatviz.base.limits import MAX_STAGES
+from neatviz.base.validation import without_nulls
 from neatviz.base.yaml_writing import one_line
 from neatviz.graph.document import FORMAT_VERSION, WARNING_NOTE, read_stage
 from neatviz.graph.edits import unused_name
@@ -49,7 +50,7 @@ class GrowingGraph:
             raise InputError(f"It makes more than {MAX_STAGES:,} stages, which is the limit.")
         name = unused_name(self.entries, re.sub(r"[^\w-]+", "_", name).strip("_")[:40] or op)
         entry = {"op": op, "inputs": inputs[0] if len(inputs) == 1 else list(inputs) or None, **keys}
-        entry = {key: value for key, value in entry.items() if value is not None}
+        entry = without_nulls(entry)
         types = self.types(inputs)
         declared = read_op(read_stage(name, entry))
         most = len(types) if declared.max_inputs is None else declared.max_inputs

@@ -14,7 +14,7 @@ from neatviz.base.files import Resolver
 from neatviz.base.limits import MAX_LINE_CHARACTERS
 from neatviz.base.origin import Origin
 from neatviz.graph.document import parse_graph
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.graph.graph import Graph
 
 ARROW = re.compile(r"--?>|=>|[→⟶]")
@@ -50,9 +50,7 @@ def read_typed(
                 error.fix = f"{error.fix} To import a launch line, replace the whole text with it.".strip()
             raise
     written = _graph_file(re.sub("\r\n?", "\n", text), PurePath(name).stem if name else "", files)
-    graph = parse_graph(written)
-    for path, value in (changes or {}).items():
-        graph = set_value(graph, path, value)
+    graph = set_values(parse_graph(written), changes or {})
     return replace(graph, origin=Origin(written, name))  # its lines are not those of the user's file
 
 

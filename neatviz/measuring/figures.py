@@ -11,9 +11,9 @@ from neatviz.measuring.timing import RateFit, Readings, TimeReading, fit_rate, w
 from neatviz.platforms.spec import Cache
 
 UNSTEADY = 0.25  # a spread between rounds that deserves a warning
-_LEAST_DOUBT = 0.1
 _BUSY = 0.15  # likewise, the share of the cores that other programs took
 _OFF_THE_LINE = 1.5  # likewise, a time over the modelled one or under it
+_LEAST_DOUBT = 0.1
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,8 @@ def time_offload(offload: Offload, device: Device, on_progress: OnProgress) -> O
         launcher, buffers = build(), [queue.allocate(each.size) for each in arrays]
         pinned = [each for array in arrays if offload.is_pinned and (each := queue.pinned(array)) is not None]
         arrays = pinned if (is_pinned := len(pinned) == len(arrays)) else arrays
-        launcher(
-            buffers, *[1] * len(kernel.sizes)
-        ).wait()  # some drivers finish compiling at the first launch
+        # Some drivers finish compiling at the first launch.
+        launcher(buffers, *[1] * len(kernel.sizes)).wait()
         once_s = chosen - began, time.perf_counter() - chosen
 
         for buffer, array in zip(buffers, arrays, strict=True):

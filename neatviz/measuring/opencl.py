@@ -107,11 +107,10 @@ class DeviceQueue:
         access: Any = cl.map_flags.READ | cl.map_flags.WRITE
         try:
             buffer = cl.Buffer(self._context, flags, values.nbytes)
-            array: Floats = cl.enqueue_map_buffer(self._queue, buffer, access, 0, values.shape, values.dtype)[
-                0
-            ]
+            mapped = cl.enqueue_map_buffer(self._queue, buffer, access, 0, values.shape, values.dtype)
         except cl.Error:
             return None
+        array: Floats = mapped[0]
         array[...] = values
         return array
 

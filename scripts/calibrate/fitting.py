@@ -13,6 +13,7 @@ from neatviz.platforms.arithmetic import Cost
 from neatviz.platforms.costs import step_cost, transfer_cost
 from neatviz.platforms.figures import with_figure
 from neatviz.platforms.measurements import Measurement
+from neatviz.platforms.spec import Link, Processor
 from neatviz.route.route_graph import Step
 from scripts.calibrate.evidence import GUESSES, PEAKS, Observation
 
@@ -38,7 +39,7 @@ class Pricing:
         steps = (step for route in self.routes for step in route.steps if _owner(step) == owner)
         return {id(step): self._cost(part, step) for step in steps}
 
-    def _cost(self, part, step: Step) -> Cost:
+    def _cost(self, part: Processor | Link, step: Step) -> Cost:
         if step.demand is None:
             return transfer_cost(self.platform, part, step.copied_bytes)
         works = tuple(replace(work, layers=()) for work in step.demand.works) if self.by_totals else ()

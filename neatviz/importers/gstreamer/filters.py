@@ -6,7 +6,7 @@ from typing import Any
 from neatviz.base.limits import MAX_TIME_MS
 from neatviz.graph.tensor import YUV_FORMATS
 from neatviz.importers.growing import Size
-from neatviz.importers.gstreamer.site import Carried, Site, drawn, like
+from neatviz.importers.gstreamer.site import Carried, Site, picture_keys
 
 _YES = ("true", "1", "yes")
 _LEAKS = ("1", "2", "upstream", "downstream")
@@ -25,7 +25,7 @@ def unknown(site: Site, stream: Carried, why: str) -> Carried:
     if (picture := site.graph.picture(stream.data)) and not site.is_last:
         size, format = site.wanted_size(picture.picture_size), site.wanted.get("format", picture.format)
         if (size, format) != (picture.picture_size, picture.format):
-            return site.untimed(stream, why, picture=drawn(size, format))
+            return site.untimed(stream, why, picture=picture_keys(size, format))
     return site.untimed(stream, why)
 
 
@@ -108,7 +108,7 @@ def crop_or_turn(site: Site, stream: Carried) -> Carried:
     height -= (site.number("top") or 0) + (site.number("bottom") or 0)
     if site.choice("method", "video-direction") in _QUARTER_TURNS:
         width, height = height, width
-    return site.untimed(stream, why, picture=like(picture, site.wanted_size((width, height))))
+    return site.untimed(stream, why, picture=picture_keys(site.wanted_size((width, height)), picture.format))
 
 
 def queue(site: Site, stream: Carried) -> Carried:
@@ -145,7 +145,7 @@ def decode(site: Site, stream: Carried) -> Carried:
     if stream.frame and site.graph.outputs[stream.data][0].format == "opaque":
         picture = site.graph.outputs[stream.frame][0]
         why = "Only a source's own frames can be decoded"
-        return site.untimed(stream, why, picture=like(picture, picture.picture_size))
+        return site.untimed(stream, why, picture=picture_keys(picture.picture_size, picture.format))
     if site.facts.get("is_foreign") and stream.is_coded:
         site.guess(f"No platform has the codec of {site.element.factory}, so its decoding is timed as h264.")
     if stream.leaky_queue:

@@ -1,10 +1,9 @@
 """Elements that take several streams at once: muxers, compositors and sinks."""
 
-import re
 from dataclasses import replace
 
 from neatviz.importers.gstreamer.filters import conformed
-from neatviz.importers.gstreamer.site import Carried, Site, drawn, merged
+from neatviz.importers.gstreamer.site import Carried, Site, merged, picture_keys
 
 
 def side_by_side(site: Site, streams: list[Carried]) -> list[Carried]:
@@ -24,7 +23,7 @@ def compose(site: Site, streams: list[Carried]) -> list[Carried]:
     corners = []
     for number, stream in enumerate(streams):
         if picture := site.graph.picture(stream.data):
-            pad = re.sub("_", "-", stream.pad.lower()) or f"sink-{number}"
+            pad = stream.pad.lower().replace("_", "-") or f"sink-{number}"
             left, top, width, height = (
                 site.number(f"{pad}::{key}") for key in ("xpos", "ypos", "width", "height")
             )
@@ -34,7 +33,7 @@ def compose(site: Site, streams: list[Carried]) -> list[Carried]:
         return [site.untimed(whole, why)]
     widths, heights = zip(*corners, strict=True)
     size = site.wanted_size((site.number("width") or max(widths), site.number("height") or max(heights)))
-    joined = site.untimed(whole, why, picture=drawn(size, site.wanted.get("format", first.format)))
+    joined = site.untimed(whole, why, picture=picture_keys(size, site.wanted.get("format", first.format)))
     if site.streams > 1 and site.facts.get("joins_streams"):
         site.guess(f"All streams share its picture, so the stages after it have 'every: {site.streams}'.")
         joined = replace(

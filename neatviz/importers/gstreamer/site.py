@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from neatviz.graph.tensor import TensorType
 from neatviz.importers.growing import GrowingGraph, Size, quoted
 from neatviz.importers.gstreamer.caps import Wanted
 from neatviz.importers.gstreamer.syntax import Element
@@ -106,11 +105,7 @@ class Site:
         return width or fitted[0], height or fitted[1]
 
 
-def drawn(size: Size, format: str | None) -> dict[str, Any]:
-    """A task's `picture`. YUV has no odd sizes."""
+def picture_keys(size: Size, format: str | None) -> dict[str, Any]:
+    """A source's size and format, or a task's `picture`. YUV has no odd sizes."""
     is_odd = size[0] % 2 or size[1] % 2
     return {"width": size[0], "height": size[1], "format": "rgb" if is_odd or not format else format}
-
-
-def like(picture: TensorType, size: Size) -> dict[str, Any]:
-    return drawn(size, picture.format)

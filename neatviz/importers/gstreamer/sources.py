@@ -5,7 +5,7 @@ from typing import Any
 from neatviz.base.files import bare_name
 from neatviz.graph.tensor import YUV_FORMATS, picture_type
 from neatviz.importers.growing import Size
-from neatviz.importers.gstreamer.site import Carried, Site, drawn
+from neatviz.importers.gstreamer.site import Carried, Site, picture_keys
 
 _USUAL_SIZE, _USUAL_FPS = (1920, 1080), 30
 _PICTURE_FILES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
@@ -16,7 +16,7 @@ def _frames(site: Site, *, is_live: bool, is_coded: bool = False, format: str = 
     """A source's keys, from the caps after it. What they leave open is guessed."""
     wanted = site.wanted
     size: Size = site.wanted_size(site.facts.get("size") or wanted.get("likely_size", _USUAL_SIZE))
-    keys = drawn(size, wanted.get("format", format))
+    keys = picture_keys(size, wanted.get("format", format))
     keys["fps"] = wanted.get("fps", _USUAL_FPS if is_live else None)
     keys["codec"] = wanted.get("codec", "h264") if is_coded else None
     words = {"height": "{}×{}".format(*size), "format": keys["format"], "codec": keys["codec"]}
@@ -101,4 +101,4 @@ def unknown(site: Site, why: str) -> Carried:
     keys = _frames(site, is_live=False)
     if keys["fps"]:
         site.guess(f"A task has no rate of its own: for its {keys['fps']} fps, set 'run.fps'.")
-    return site.untimed(None, why, picture=drawn((keys["width"], keys["height"]), keys["format"]))
+    return site.untimed(None, why, picture=picture_keys((keys["width"], keys["height"]), keys["format"]))

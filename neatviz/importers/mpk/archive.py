@@ -21,9 +21,8 @@ MAX_ARCHIVE_BYTES = 8 * 2**30  # compressed, inflated, and for one entry
 MAX_ENTRIES = 2048
 
 _CHUNK_BYTES = 2**20
-_MAX_OTHER_VALUES = (
-    2_000_000  # in a JSON file that is only checked; parsed, each takes far more than its text
-)
+# In a JSON file that is only checked. Parsed, each takes far more room than its text.
+_MAX_OTHER_VALUES = 2_000_000
 _MAX_HEADER_BYTES = 2**16  # tarfile reads an extended header whole, whatever size it claims
 _MAX_PADDING_CHUNKS = 16
 _MOST_STATISTICS = 64

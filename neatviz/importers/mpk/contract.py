@@ -19,7 +19,7 @@ from pydantic import (
 
 from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_PORTS, MAX_STAGES, MAX_TENSOR_BYTES
-from neatviz.base.validation import Numeric, OneOrMore, OneOrMoreLists, Shape
+from neatviz.base.validation import Numeric, OneOrMore, OneOrMoreLists, Shape, without_nulls
 from neatviz.graph.tensor import ITEM_BYTES
 from neatviz.importers.mpk.strict_json import COMPILE_AGAIN
 
@@ -81,11 +81,7 @@ class _Record(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, given: Any) -> Any:
-        return (
-            {key: item for key, item in given.items() if item is not None}
-            if isinstance(given, Mapping)
-            else given
-        )
+        return without_nulls(given) if isinstance(given, Mapping) else given
 
 
 class TensorEntry(_Record):
@@ -148,7 +144,7 @@ class Params(Quantization):
             return {"kernel": kernel}  # the same keys may mean anything to it
         if not isinstance(inner := given.get("params") or {}, Mapping):
             raise ValueError("its 'params' should be an object")
-        return {key: item for key, item in {**given, **inner}.items() if item is not None}
+        return without_nulls({**given, **inner})
 
     def shapes_written(self, slot: int) -> list[tuple[int, ...]]:
         lists = (self.output_shapes, self.tensor_shapes, self.output_shape)
