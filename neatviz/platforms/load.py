@@ -8,7 +8,7 @@ from typing import Any
 from neatviz.base.errors import InputError, suggest
 from neatviz.base.files import NamedFiles, Resolver, decode_text, open_file
 from neatviz.base.origin import Origin
-from neatviz.base.validation import fold_case, fold_keys
+from neatviz.base.validation import fold_case, fold_keys, without_nulls
 from neatviz.base.yaml_document import read_yaml
 from neatviz.base.yaml_writing import block_text
 from neatviz.graph.document import match_key
@@ -99,13 +99,16 @@ def _document(choice: Any, files: Resolver, depth: int) -> tuple[dict[str, Any],
     if not isinstance(choice, Mapping):
         problem = InputError("A platform must be a name, a path, or a mapping with 'processors'.")
         raise origin.locate(problem) if origin else problem
-    document = {key: value for key, value in fold_keys(choice).items() if value is not None}
+    document = without_nulls(fold_keys(choice))
     if (extends := document.pop("extends", None)) is None:
         return document, origin
-    base = _document(extends, files, depth + 1)[0]
+    try:
+        base = _document(extends, files, depth + 1)[0]
+    except InputError as error:
+        raise (origin.locate(error) if origin and not error.file else error) from None
     merged: dict[str, Any] = _merged(base, document)
-    before = dict(numbers_in(base))
-    changed = [path for path, value in numbers_in(merged) if before.get(path) != value]
+    before = dict(numbers_in(base, quoted=True))
+    changed = [path for path, value in numbers_in(merged, quoted=True) if before.get(path) != value]
     own, inherited = document.get("sources", {}), base.get("sources", {})
     if isinstance(own, Mapping) and isinstance(inherited, Mapping):
         yours = {**own, **dict.fromkeys(set(changed) - own.keys(), "given: your own number.")}
@@ -147,4 +150,4 @@ def _merged(base: Any, changes: Any) -> Any:
     for key, change in changes.items():
         key = match_key(merged, key)
         merged[key] = _merged(merged.get(key), change)
-    return {key: value for key, value in merged.items() if value is not None}
+    return without_nulls(merged)

@@ -1,6 +1,7 @@
 """A platform's numbers, each with where it comes from: published, fitted, assumed, or given by the user."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -25,13 +26,16 @@ class PlatformNumber:
         return None
 
 
-def numbers_in(document: Any, path: str = "") -> Iterator[tuple[str, float]]:
-    """Every number in plain data, with its dotted path."""
+def numbers_in(document: Any, path: str = "", *, quoted: bool = False) -> Iterator[tuple[str, float]]:
+    """Every number in plain data, with its dotted path. With `quoted`, also text that validates as one."""
     if isinstance(document, Mapping | list):
         for key, value in document.items() if isinstance(document, Mapping) else enumerate(document):
-            yield from numbers_in(value, f"{path}.{key}" if path else str(key))
+            yield from numbers_in(value, f"{path}.{key}" if path else str(key), quoted=quoted)
     elif isinstance(document, int | float) and not isinstance(document, bool):
         yield path, document
+    elif quoted and isinstance(document, str):
+        with suppress(ValueError):
+            yield path, float(document)
 
 
 @lru_cache(maxsize=4096)

@@ -67,3 +67,16 @@ def test_a_platform_given_as_an_option_is_blamed_for_its_own_fault(tmp_path):
 def test_a_platform_that_extends_itself_is_refused():
     with pytest.raises(neatviz.InputError, match="extends itself"):
         load_platform("loop.yaml", NamedFiles({"loop.yaml": b"extends: loop.yaml"}))
+
+
+def test_a_number_in_quotes_is_still_the_users_own():
+    plain, quoted = (
+        {"extends": "modalix", "processors": {"MLA": {"dispatch_ms": ms}}} for ms in (1.25, "1.25")
+    )
+    assert load_platform(quoted) == load_platform(plain)
+    assert load_platform(quoted).basis_of("processors.MLA.dispatch_ms") == "given"
+
+
+def test_a_misspelt_base_is_given_with_its_file_and_line():
+    with pytest.raises(neatviz.InputError, match=r"^mine\.yaml, line 2: There is no platform 'modalis'"):
+        load_platform("mine.yaml", NamedFiles({"mine.yaml": b"name: mine\nextends: modalis"}))
