@@ -17,6 +17,9 @@ from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.ops.typecheck import inferred_outputs, read_op
 
 Size = tuple[int, int]  # width and height
+# What word processors and web pages put in. Each stands for one character, so that columns hold.
+_PLAIN = str.maketrans("“”„‘’\u00a0\u200b\ufeff", '"""\'\'   ')  # noqa: RUF001
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def error_at(text: str, position: int, problem: str, fix: str = "") -> InputError:
@@ -28,6 +31,11 @@ def error_at(text: str, position: int, problem: str, fix: str = "") -> InputErro
 def blanked(pattern: re.Pattern[str], text: str) -> str:
     """The text with spaces for each match, so that its columns hold."""
     return pattern.sub(lambda found: " " * len(found[0]), text)
+
+
+def plain_text(pasted: str) -> str:
+    """With straight quotes, ordinary spaces and no colour codes from a terminal."""
+    return blanked(_COLOUR_CODE, pasted.translate(_PLAIN))
 
 
 def quoted(text: str) -> str:

@@ -16,7 +16,7 @@ from neatviz.base.files import Resolver
 from neatviz.base.limits import MAX_ELEMENTS
 from neatviz.base.yaml_document import read_yaml
 from neatviz.graph.tensor import looks_channels_first
-from neatviz.importers.growing import GrowingGraph, Size, blanked, error_at, quoted
+from neatviz.importers.growing import GrowingGraph, Size, blanked, error_at, plain_text, quoted
 from neatviz.importers.typed_text import ARROW, COMMENT
 from neatviz.ops.base import Op
 from neatviz.ops.catalogue import CATALOGUE, declaration, find_op
@@ -78,7 +78,7 @@ def import_shorthand(text: str, title: str, files: Resolver) -> str:
 
 def _chains(text: str) -> Iterator[list[_Step]]:
     """A line that ends or starts with an arrow goes on from its neighbour."""
-    code = blanked(COMMENT, text).rstrip()
+    code = blanked(COMMENT, plain_text(text)).rstrip()
     chain: list[_Step] = []
     arrow, count = None, 0
     for part in re.finditer(rf"({ARROW.pattern})|(?=[^\s;])(?:(?!{ARROW.pattern})[^\n;])+", code):

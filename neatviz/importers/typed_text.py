@@ -24,9 +24,18 @@ _ANY_KEY = re.compile(r"^[ \t]*[\w-]+:(?:\s|$)", re.MULTILINE)
 _COMMAND = re.compile("gst-launch", re.IGNORECASE)
 
 
+def _with_line_feeds(text: str) -> str:
+    return re.sub("\r\n?", "\n", text)
+
+
+def _code(text: str) -> str:
+    """Without its comments."""
+    return COMMENT.sub("", _with_line_feeds(text))
+
+
 def is_pipeline(text: str) -> bool:
     """Whether it looks like a launch line or the shorthand, and not like a graph file, even a broken one."""
-    code = COMMENT.sub("", text)
+    code = _code(text)
     if _GRAPH_KEY.search(code):
         return False
     return bool(_COMMAND.search(code) or (("!" in code or ARROW.search(code)) and not _ANY_KEY.search(code)))
@@ -44,12 +53,12 @@ def read_typed(
     try:
         return parse_graph(text, name, changes)
     except InputError as error:
-        code = COMMENT.sub("", text)
+        code = _code(text)
         if not (is_pipeline(text) or (expects_line and not _GRAPH_KEY.search(code))):
             if any(_COMMAND.search(line) and not _ANY_KEY.match(line) for line in code.splitlines()):
                 error.fix = f"{error.fix} To import a launch line, replace the whole text with it.".strip()
             raise
-    written = _graph_file(re.sub("\r\n?", "\n", text), PurePath(name).stem if name else "", files)
+    written = _graph_file(_with_line_feeds(text), PurePath(name).stem if name else "", files)
     graph = set_values(parse_graph(written), changes or {})
     return replace(graph, origin=Origin(written, name))  # its lines are not those of the user's file
 
@@ -57,7 +66,7 @@ def read_typed(
 def _graph_file(text: str, title: str, files: Resolver) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise InputError(f"The line has {len(text):,} characters; the limit is {MAX_LINE_CHARACTERS:,}.")
-    code = COMMENT.sub("", text)
+    code = _code(text)
     if ARROW.search(code) and "!" not in code and not _COMMAND.search(code):
         from neatviz.importers.shorthand import import_shorthand
 

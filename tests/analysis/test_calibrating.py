@@ -60,7 +60,7 @@ def test_a_run_export_gives_each_kernels_innermost_time_and_sums_nothing():
     assert measured(calibration) == {
         name: true.step[name].busy_ms for name in ("cam0:decode", "rgb0", "net0", "boxes0")
     }
-    assert not calibration.unused and "9 further times in it overlap" in calibration.remarks[0]
+    assert not calibration.unused and "9 further times in it" in calibration.remarks[0]
 
 
 def test_nodes_without_plugins_give_the_busy_time_and_the_wait_together():

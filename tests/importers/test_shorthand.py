@@ -77,3 +77,14 @@ def test_commas_may_part_settings_and_a_list_and_a_network_takes_a_size():
         [1, 2, 3],
     )
     assert neatviz.loads("camera -> yolov8n 320x256").stages["fit"].params == {"width": 320, "height": 256}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# A sketch\rcamera fps=5 label='Front door' -> output\r",
+        "\x1b[32mcamera fps=5\x1b[0m label=\u201cFront door\u201d\u00a0-> \u200boutput",
+    ],
+)
+def test_a_sketch_reads_the_same_however_it_was_saved_or_pasted(text):
+    assert neatviz.loads(text) == neatviz.loads("camera fps=5 label='Front door' -> output")

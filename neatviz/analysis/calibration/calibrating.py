@@ -73,6 +73,7 @@ def calibrate(route: RouteGraph, files: Mapping[str, bytes]) -> Calibration:
             unused.append(Unused(each.timing.title, reason))
         else:
             samples[each.step, each.timing.part].append(_ms_a_frame(route.step[each.step], each))
+    unused = list(dict.fromkeys(unused))  # a row with two times is refused twice
     if not samples:
         reasons = " ".join(f"{title}: {reason}" for title, reason in unused[:3])
         raise InputError("No measured time belongs to a step of this plan.", reasons or "There are no rows.")
@@ -83,7 +84,7 @@ def calibrate(route: RouteGraph, files: Mapping[str, bytes]) -> Calibration:
     results, corrections, changes = _refitted(route, by_owner)
     platform = _platform(route, changes, corrections)
     remarks += _doubts(route, results, corrections)
-    return Calibration(route, results, corrections, list(dict.fromkeys(unused)), remarks, platform)
+    return Calibration(route, results, corrections, unused, remarks, platform)
 
 
 def _matched(route: RouteGraph, files: Mapping[str, bytes]) -> tuple[list[Match], list[Unused], list[str]]:

@@ -12,11 +12,8 @@ from typing import NamedTuple
 
 from neatviz.base.errors import InputError
 from neatviz.base.limits import MAX_LINE_CHARACTERS
-from neatviz.importers.growing import blanked, error_at
+from neatviz.importers.growing import blanked, error_at, plain_text
 
-# What word processors and web pages put in. Each stands for one character, so that columns hold.
-_PLAIN = str.maketrans("“”„‘’\u00a0\u200b\ufeff", '"""\'\'   ')  # noqa: RUF001
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _COMMAND = re.compile(r"gst-launch(?:-[\d.]*\d)?(?:\.exe)?[\"']?(?![\w/.-])", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)#.*|^[ \t]*```.*", re.MULTILINE)
 _CONTINUATION = r"[\\^`][ \t]*(?:\n(?:> )?|\Z)"  # of sh, cmd and PowerShell, and the prompt that follows
@@ -61,7 +58,7 @@ class Description:
 
 
 def read_description(typed: str) -> Description:
-    text = blanked(_COLOUR_CODE, typed.translate(_PLAIN))
+    text = plain_text(typed)
     code = blanked(_COMMENT, text)
     command = _COMMAND.search(code)
     shell = _Shell(text, is_command=bool(command))

@@ -90,7 +90,7 @@ def _quantization(plugin: Plugin, given: TensorType) -> Entry:
         entry["scale"], entry["zero_point"] = pairs.pop()
     elif pairs:
         entry["note"] = "The contract has a scale for each channel; those are left out."
-    if plugin.kind == "quantize" and params.rounding.upper() not in _TIES_TO_EVEN:
+    if plugin.kind == "quantize" and params.rounding.strip().upper() not in _TIES_TO_EVEN:
         entry.setdefault("note", f"The contract rounds by {params.rounding}; a run rounds to nearest.")
     return entry
 

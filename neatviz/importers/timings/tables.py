@@ -41,8 +41,9 @@ def read_table(text: str) -> Timings:
         }
         if "busy" in times:  # a total would count it again
             times.pop("total", None)
-        if not times:
-            timings.unused.append(Unused(title, "It has no time."))
+        if not (times and name):
+            timings.unused.append(Unused(title, "It names no step." if times else "It has no time."))
+            continue
         processors = (processor,) if processor else ()
         timings.rows += [
             Timing(title, ms, part, (name,), kind_named(name), processors) for part, ms in times.items()
