@@ -1,6 +1,5 @@
 """Edits on commented files: the text says what the graph does, and each comment stays beside its own thing."""
 
-import os
 import random
 import re
 from dataclasses import replace
@@ -11,6 +10,7 @@ from neatviz.base.errors import InputError
 from neatviz.graph import edits
 from neatviz.graph.document import parse_graph
 from neatviz.graph.text import graph_text
+from tests.fuzz.damage import seeds
 
 EYES = """\
 stages:
@@ -260,7 +260,7 @@ def read_again(graph):
     return replace(graph, origin=parse_graph(graph_text(graph)).origin)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("NEATVIZ_FUZZ", 30))))
+@pytest.mark.parametrize("seed", seeds(30))
 def test_each_comment_stays_with_its_own_thing_through_any_edits(seed):
     file = CommentedFile(random.Random(seed))
     graph, headings = parse_graph(file.text), set(file.above)

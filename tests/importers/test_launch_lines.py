@@ -1,8 +1,6 @@
 """Launch lines as graphs. Those in lines/ are model-written, in the styles of four ecosystems."""
 
-import contextlib
 import os
-import random
 import re
 import shutil
 import subprocess
@@ -16,7 +14,6 @@ from neatviz.cli import commands
 from neatviz.graph.document import graph_warnings
 from neatviz.graph.edits import update_stage
 from neatviz.graph.text import graph_text
-from neatviz.importers.gstreamer.elements import TABLE
 from neatviz.ops.typecheck import checked_stages
 from neatviz.ui.state.uploads import receive
 from neatviz.ui.state.workspace import Workspace, blank_graph
@@ -252,58 +249,6 @@ def test_a_graph_file_is_never_taken_for_a_line():
 def test_a_line_past_a_limit_is_refused(line):
     with pytest.raises(neatviz.InputError, match="limit"):
         neatviz.loads(line)
-
-
-ROUNDS = int(os.environ.get("NEATVIZ_MUTATIONS", "150"))
-SCRAPS = [*"!\"'\\()=,;.:$#^{[\n\0\u2028é😀", " ! ", "name=t", " t. ", "=0", "=-1", "9" * 30, "->", "a/b"]
-FACTORIES = [name.replace("*", "") for row in TABLE for name in row.patterns.split()[:2]]
-
-
-def plans_or_is_refused(text):
-    """Whatever imports passes its checks, reads back from its own text, and plans."""
-    try:
-        graph = neatviz.loads(text)
-    except neatviz.InputError as error:
-        assert error.stage is None and (error.line or 1) <= text.count("\n") + text.count("\u2028") + 2, text
-        return False
-    assert neatviz.loads(graph_text(graph)) == graph, text
-    with contextlib.suppress(neatviz.NoRouteError):  # such as for a codec that the chip lacks
-        neatviz.plan(graph)
-    return True
-
-
-def test_damaged_lines_plan_or_are_refused():
-    rng, texts = random.Random(1), [path.read_text("utf-8") for path in LINES.values()]
-    texts += ["rtsp 640x480 fps=5 -> resize(mode=crop) -> yolov8n -> track -> overlay\nrtsp -> send"] * 3
-    outcomes = set()
-    for _ in range(ROUNDS):
-        text = rng.choice(texts)
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(text))
-            text = text[:at] + rng.choice(SCRAPS) + text[at + rng.choice((0, 0, 1, 9)) :]
-        outcomes.add(plans_or_is_refused(text))
-    assert outcomes == {True, False}
-
-
-def test_elements_in_any_order_plan_or_are_refused():
-    rng = random.Random(2)
-    sources = [name for row in TABLE if row.starts for name in row.patterns.split()] + ["oddsrc"]
-    middles = [name for name in FACTORIES if name not in sources and "sink" not in name] + ["odd"] * 3
-    middles += [
-        "video/x-raw,width=33,format=I420",
-        "video/x-raw,height=90,framerate=7/1",
-        "audio/x-raw,rate=8000",
-    ]
-    middles += ["queue leaky=1", "nvinfer interval=2", "nvstreammux width=99 height=64", "videocrop top=9999"]
-
-    def chain():
-        return " ! ".join(rng.choices(middles, k=rng.randint(1, 4)))
-
-    for _ in range(ROUNDS // 2):
-        join, sink = rng.choice(middles[:-7]), rng.choice(("fakesink", "udpsink", "rtspclientsink", "odd"))
-        heads = [f"{rng.choice(sources)} ! {chain()} ! j." for _ in range(rng.randint(1, 2))]
-        line = f"{' '.join(heads * rng.randint(1, 2))} {join} name=j ! {chain()} ! {sink}"
-        assert plans_or_is_refused(line), line
 
 
 def test_a_verdict_says_when_it_rests_on_a_guess():

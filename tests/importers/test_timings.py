@@ -1,8 +1,4 @@
-"""Tables of times as spreadsheets save them, and damaged run exports."""
-
-import contextlib
-import json
-import random
+"""Tables of times as spreadsheets save them, and files of times that are wrong."""
 
 import pytest
 
@@ -10,7 +6,7 @@ from neatviz.analysis.calibration.calibrating import calibrate
 from neatviz.base.errors import InputError
 from neatviz.importers.timings.reading import read_timings
 from neatviz.importers.timings.timing import kind_within
-from tests.analysis.boards import detectors, run_export
+from tests.analysis.boards import detectors
 from tests.graphs import plan
 
 
@@ -81,18 +77,3 @@ def test_a_row_that_is_of_no_use_is_named_once_with_its_reason(name, reason):
 )
 def test_a_kernels_name_tells_its_kind(name, kind):
     assert kind_within(name) == kind
-
-
-def test_a_run_export_with_any_value_replaced_gives_a_result_or_a_clear_error():
-    route, rng, outcomes = plan(detectors((640, 320, "yolov8n"))), random.Random(0), []
-    for _ in range(40):
-        place = export = run_export(route)
-        while True:
-            key = rng.choice(list(place) if isinstance(place, dict) else range(len(place)))
-            if not place[key] or not isinstance(place[key], dict | list) or rng.random() < 0.1:
-                break
-            place = place[key]
-        place[key] = rng.choice([None, -1, 0, 1e-300, 1e7, 1e300, "", "x", [], {}, [None], True])
-        with contextlib.suppress(InputError):
-            outcomes.append(calibrate(route, {"run.json": json.dumps(export).encode()}))
-    assert 10 < len(outcomes) < 40

@@ -1,22 +1,17 @@
-"""Seeded damage to each kind of file ends in a plan or a message, never in a traceback.
-
-Set NEATVIZ_MUTATIONS for a longer search.
-"""
+"""Damaged ONNX files, MPK contracts and archives, and a compiler's statistics."""
 
 import copy
 import gzip
 import json
-import os
-import random
 
 import pytest
 
 import neatviz
-from neatviz.base.errors import NeatvizError
-from tests.importers.contracts import CONTRACT_ENTRY, PROGRAM_ENTRY, VARIANTS, entry, tar, variant
+from neatviz.base.yaml_writing import block_text
+from tests.fuzz.damage import fuzz, one_json, with_odd_bytes, with_odd_text, with_odd_values
+from tests.importers.contracts import CONTRACT_ENTRY, PROGRAM_ENTRY, VARIANTS, archive, entry, tar, variant
 from tests.networks.models import build
 
-COUNT = int(os.environ.get("NEATVIZ_MUTATIONS", "100"))
 VALUES = [
     None, True, 0, -1, 1, 2, 16, 2**31, 2**40, 10**40, 0.5, 1e308, float("nan"), "", " ", "x", "a//b",
     "\ud800", "MLA", "A65", "int32", "bf16", "uint8", "float64",
@@ -34,22 +29,6 @@ NETWORK = build(
     }""",
     w=(4, 3, 1, 1),
 )
-
-
-def mutated_bytes(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.randint(1, 2)):
-        at = rng.randrange(len(data))
-        match rng.randrange(8):
-            case 0:
-                del data[at + 1 : at + rng.choice([2, 9, len(data)])]
-            case 1:
-                data[at:at] = data[rng.randrange(len(data)) :][:20]
-            case 2 | 3:
-                data[at] = rng.randrange(256)
-            case _:
-                data[at] ^= 1 << rng.randrange(4)
-    return bytes(data)
 
 
 def places(value):
@@ -75,32 +54,48 @@ def mutated_values(rng):
     return json.dumps(contract).encode()
 
 
-def mutated_archive(rng):
+def planned(path, data):
+    path.write_bytes(data)  # it stays, for a look after a traceback
+    json.dumps(neatviz.plan(neatviz.load(path)).to_dict(), allow_nan=False)
+
+
+def contract_values(rng, folder):
+    planned(folder / "values_mpk.json", mutated_values(rng))
+
+
+def contract_bytes(rng, folder):
+    planned(
+        folder / "bytes_mpk.json",
+        with_odd_bytes(rng, json.dumps(rng.choice(list(VARIANTS.values()))).encode()),
+    )
+
+
+def archive_bytes(rng, folder):
     plain = tar(entry("é" * 80, b"x", pax_headers={"size": "1"}), PROGRAM_ENTRY, CONTRACT_ENTRY)
     if rng.random() < 0.3:
-        return mutated_bytes(gzip.compress(plain, mtime=0), rng)
-    return gzip.compress(mutated_bytes(plain[:2560], rng) + plain[2560:])
+        data = with_odd_bytes(rng, gzip.compress(plain, mtime=0))
+    else:
+        data = gzip.compress(with_odd_bytes(rng, plain[:2560]) + plain[2560:])
+    planned(folder / "model.tar.gz", data)
 
 
-MUTATIONS = {
-    "values_mpk.json": mutated_values,
-    "bytes_mpk.json": lambda rng: mutated_bytes(
-        json.dumps(rng.choice(list(VARIANTS.values()))).encode(), rng
-    ),
-    "model.tar.gz": mutated_archive,
-    "model.onnx": lambda rng: mutated_bytes(NETWORK, rng),
-}
+def statistics(rng, folder):
+    layers = {
+        str(at): {"name": f"layer{at}", "start_cycle": 900 * at, "end_cycle": 1000 * at} for at in range(3)
+    }
+    text = (
+        with_odd_text(rng, block_text(layers))
+        if rng.random() < 0.5
+        else one_json(with_odd_values(rng, layers))
+    )
+    file = entry("small_stage1_mla_stats.yaml", text.encode())
+    planned(folder / "model.tar.gz", archive(CONTRACT_ENTRY, PROGRAM_ENTRY, file))
 
 
-@pytest.mark.parametrize("name", MUTATIONS)
-def test_mutated_files_plan_or_give_a_message(name, tmp_path):
-    planned = 0
-    for seed in range(COUNT):
-        path = tmp_path / f"{seed}_{name}"
-        path.write_bytes(MUTATIONS[name](random.Random(seed)))
-        try:
-            planned += neatviz.plan(neatviz.load(path)).latency_ms > 0
-        except NeatvizError as error:
-            assert error.problem
-        path.unlink()  # the one that ends in a traceback stays
-    assert 0 < planned < COUNT
+def onnx_bytes(rng, folder):
+    planned(folder / "model.onnx", with_odd_bytes(rng, NETWORK))
+
+
+@pytest.mark.parametrize("attempt", [contract_values, contract_bytes, archive_bytes, statistics, onnx_bytes])
+def test_each_ends_in_a_plan_or_a_message(attempt, tmp_path):
+    fuzz(attempt, 100, tmp_path)
