@@ -31,6 +31,8 @@ def may_shape_the_plan(stored: onnx.TensorProto) -> bool:
 
 def data_span(stored: onnx.TensorProto) -> DataSpan:
     entries = {entry.key: entry.value for entry in stored.external_data}
+    if not all(isinstance(value, str) for value in entries.values()):  # protobuf gives bytes for bad UTF-8
+        raise InputError(f"The external data of {stored.name!r} have no valid place.", EXPORT_AGAIN)
     path = PureWindowsPath(entries.get("location", ""))  # which knows both kinds of slash, and drives
     if path.anchor or ".." in path.parts or not path.parts:
         raise InputError(

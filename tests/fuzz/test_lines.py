@@ -77,7 +77,8 @@ def steps_in_any_order(rng):
         with contextlib.suppress(neatviz.InputError):
             neatviz.loads(longer := f"{text} -> {step()}", NamedFiles())
             text = longer
-    planned(text)
+    neatviz.plan(graph := neatviz.loads(text, NamedFiles()))  # a pin is checked only here
+    assert neatviz.loads(graph_text(graph), NamedFiles()) == graph
 
 
 @pytest.mark.parametrize(

@@ -57,12 +57,13 @@ def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause(text, messa
     assert message in str(refusal.value)
 
 
-@pytest.mark.parametrize(("name", "reason"), [("", "It names no step."), ("absent", "It matches no step.")])
-def test_a_row_that_is_of_no_use_is_named_once_with_its_reason(name, reason):
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [(",1,2", "names no step"), ("absent,1,2", "matches no step"), ("net0,1e-320,0", "under a nanosecond")],
+)
+def test_a_row_that_is_of_no_use_is_named_once_with_its_reason(row, reason):
     with pytest.raises(InputError) as refusal:
-        calibrate(
-            plan(detectors((640, 320, "yolov8n"))), {"t.csv": f"step,busy_ms,wait_ms\n{name},1,2".encode()}
-        )
+        calibrate(plan(detectors((640, 320, "yolov8n"))), {"t.csv": f"step,busy_ms,wait_ms\n{row}".encode()})
     assert str(refusal.value).count(reason) == 1
 
 

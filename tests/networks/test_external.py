@@ -69,6 +69,13 @@ def test_new_weights_in_the_same_file_are_used_and_a_short_file_is_named(tmp_pat
         run(path)
 
 
+def test_a_location_that_is_no_text_is_refused(tmp_path):
+    path = save(tmp_path)
+    path.write_bytes(path.read_bytes().replace(b"m.onnx.data", b"m.onnx.dat\xff"))
+    with pytest.raises(InputError, match="no valid place"):
+        neatviz.load(path)
+
+
 def test_a_shape_that_lies_in_a_missing_file_names_it(tmp_path):
     path = save(tmp_path, size_threshold=0)
     (tmp_path / "m.onnx.data").unlink()

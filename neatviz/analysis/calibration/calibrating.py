@@ -19,7 +19,7 @@ from neatviz.analysis.calibration.fitting import (
 from neatviz.analysis.calibration.matching import Match, match, runs_in_a_frame
 from neatviz.analysis.what_if import pin_step, try_plan
 from neatviz.base.errors import InputError
-from neatviz.base.units import counted, format_number
+from neatviz.base.units import NS_PER_MS, counted, format_number
 from neatviz.importers.timings.reading import read_timings
 from neatviz.importers.timings.timing import Part, Unused
 from neatviz.platforms.figures import figure_of
@@ -134,8 +134,8 @@ def _refusal(route: RouteGraph, each: Match) -> str:
         return f"'{each.step}' is no longer a step once the others are where they were measured."
     if each.timing.processors and not step.is_transfer and step.resource not in _measured_on(route, each):
         return f"It ran on {each.timing.processors[0][:40]}, but '{step.id}' is planned on {step.resource}."
-    if not each.timing.ms:
-        return "Its time is 0, which no platform's numbers can give."
+    if each.timing.ms < 1 / NS_PER_MS:
+        return "Its time is 0 or under a nanosecond, which no platform's numbers can give."
     if step.cost.given:
         return f"'{step.id}' has a 'time_ms' of its own, which no platform affects. Change that instead."
     if step.is_untimed:
