@@ -21,6 +21,7 @@ _ABSENT = {f"torchvision{part}": MagicMock() for part in (*_VISION, ".models", "
 _ABSENT["torchvision.ops.misc"].FrozenBatchNorm2d = torch.nn.BatchNorm2d
 
 Shape = tuple[int, ...]
+Builder = Callable[[Shape], torch.nn.Module]
 _CLASSIFIERS = {
     **{name: name for name in ("resnet18", "resnet34", "resnet50", "resnet101", "resnetv2_50")},
     **{name: name for name in ("efficientnet_b0", "densenet121", "vgg16")},
@@ -37,7 +38,7 @@ def pictures(side: int, smaller: int) -> tuple[Shape, Shape]:
     return (1, 3, side, side), (1, 3, smaller, smaller)
 
 
-def catalogue() -> dict[str, tuple[Callable[[Shape], torch.nn.Module], tuple[Shape, Shape]]]:
+def catalogue() -> dict[str, tuple[Builder, tuple[Shape, Shape]]]:
     """What builds each network for an input's shape, and its two shapes."""
     import transformers.models.depth_anything.modeling_depth_anything  # noqa: F401  before torchvision seems there
 
@@ -48,13 +49,13 @@ def catalogue() -> dict[str, tuple[Callable[[Shape], torch.nn.Module], tuple[Sha
         from scripts.presets import others, yolos
     timm.layers.set_fused_attn(False)
 
-    def any_size(build, *arguments, **options):
+    def any_size(build: Callable[..., torch.nn.Module], *arguments: object, **options: object) -> Builder:
         return lambda shape: build(*arguments, **options)
 
-    def from_timm(name, shape, **options):
-        return timm.create_model(name, **({"img_size": shape[-1]} if "vit" in name else {}), **options)
+    def from_timm(name: str, shape: Shape) -> torch.nn.Module:
+        return timm.create_model(name, **({"img_size": shape[-1]} if "vit" in name else {}))
 
-    def dinov2(shape):
+    def dinov2(shape: Shape) -> torch.nn.Module:
         model = from_timm("vit_small_patch14_reg4_dinov2", shape)
         model.forward = model.forward_features
         return model

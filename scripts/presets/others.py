@@ -5,7 +5,7 @@ from itertools import pairwise
 import timm
 import torch
 import transformers
-from torch import nn
+from torch import Tensor, nn
 from ultralytics.nn.modules import C2f
 
 
@@ -20,7 +20,7 @@ class Patchcore(nn.Module):
         super().__init__()
         self.backbone = features("wide_resnet50_2", 2, 3)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         fine, coarse = (nn.functional.avg_pool2d(level, 3, 1, 1) for level in self.backbone(x))
         return torch.cat([fine, nn.functional.interpolate(coarse, scale_factor=2)], 1)
 
@@ -31,7 +31,7 @@ class _Residual(nn.Sequential):
             nn.ReLU(), nn.Conv2d(width, width, 3, 1, 1), nn.ReLU(), nn.Conv2d(width, width, 3, 1, 1)
         )
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         return x + super().forward(x)
 
 
@@ -58,7 +58,7 @@ class MidasSmall(nn.Module):
             nn.ReLU(),
         )
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         path = None
         for level, across, skip, fusion in zip(
             reversed(self.backbone(x)), self.across, self.skips, self.fusions, strict=True
@@ -94,7 +94,7 @@ class SsdMobilenet(nn.Module):
             for width, count in zip(widths, anchors, strict=True)
         )
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> list[Tensor]:
         levels = [self.to16(x)]
         for block in self.further:
             levels.append(block(levels[-1]))
@@ -108,7 +108,7 @@ class _Outputs(nn.Module):
         super().__init__()
         self.model, self.names = model, names
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> list[Tensor]:
         results = self.model(x)
         return [results[name] for name in self.names]
 
@@ -124,7 +124,7 @@ class _Attention(nn.Module):
         super().__init__()
         self.heads, self.projections = heads, nn.ModuleList(nn.Linear(width, width) for _ in range(4))
 
-    def forward(self, x, memory=None):
+    def forward(self, x: Tensor, memory: Tensor | None = None) -> Tensor:
         memory = x if memory is None else memory
         queries, keys, values = (
             project(tokens).unflatten(-1, (self.heads, -1)).transpose(1, 2)
@@ -138,14 +138,19 @@ class _Block(nn.Module):
     """A transformer layer. With `decodes`, it also attends to a memory."""
 
     def __init__(
-        self, width: int, heads: int, hidden: int, activation=nn.GELU, decodes: bool = False
+        self,
+        width: int,
+        heads: int,
+        hidden: int,
+        activation: type[nn.Module] = nn.GELU,
+        decodes: bool = False,
     ) -> None:
         super().__init__()
         self.own, self.across = _Attention(width, heads), _Attention(width, heads) if decodes else None
         self.mix = nn.Sequential(nn.Linear(width, hidden), activation(), nn.Linear(hidden, width))
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
 
-    def forward(self, x, memory=None):
+    def forward(self, x: Tensor, memory: Tensor | None = None) -> Tensor:
         x = x + self.own(self.norms[0](x))
         if self.across:
             x = x + self.across(self.norms[1](x), memory)
@@ -169,7 +174,7 @@ class Detr(nn.Module):
         self.queries = nn.Parameter(torch.zeros(1, 100, 256))
         self.classes, self.boxes = nn.Linear(256, 92), _box_head(256)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         memory, queries = (
             self.encoder(self.narrow(self.backbone(x)[0]).flatten(2).transpose(1, 2)),
             self.queries,
@@ -190,7 +195,7 @@ class RfDetrBackbone(nn.Module):
         self.proposals = nn.Sequential(nn.Linear(256, 256), nn.LayerNorm(256))
         self.classes, self.boxes = nn.Linear(256, 91), _box_head(256)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         grid = self.patches(x)
         side = int(grid.shape[-1])
         tokens, levels = grid.flatten(2).transpose(1, 2), []

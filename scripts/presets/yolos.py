@@ -1,7 +1,7 @@
 """YOLO networks, cut at their raw heads as accelerators' packages are."""
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from ultralytics.nn import tasks
 from ultralytics.nn.modules import Conv, Proto
 
@@ -15,7 +15,7 @@ _TASKS = {
 }
 
 
-def _on_levels(branches, levels):
+def _on_levels(branches: nn.ModuleList, levels: list[Tensor]) -> list[Tensor]:
     return [branch(level) for branch, level in zip(branches, levels, strict=True)]
 
 
@@ -27,7 +27,7 @@ def ultralytics_yolo(family: str, task: str) -> nn.Module:
     if task in ("cls", "depth"):
         return model
 
-    def raw_heads(levels):
+    def raw_heads(levels: list[Tensor]) -> list[Tensor]:
         heads = _on_levels(head.cv2, levels) + _on_levels(head.cv3, levels)
         further = _on_levels(head.cv4, levels) if task else []
         heads += _on_levels(head.cv4_kpts, further) if hasattr(head, "cv4_kpts") else further
@@ -64,7 +64,7 @@ class _Aggregation(nn.Module):
         self.chain = nn.ModuleList(Conv(inner if index else width, inner, 3) for index in range(4))
         self.join = Conv(2 * width + 4 // stride * inner, writes)
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> Tensor:
         steps = [self.right(x)]
         for layer in self.chain:
             steps.append(layer(steps[-1]))
@@ -77,7 +77,7 @@ class _Halving(nn.Module):
         self.pooled = nn.Sequential(nn.MaxPool2d(2), Conv(reads, half))
         self.strided = nn.Sequential(Conv(reads, half), Conv(half, half, 3, 2))
 
-    def forward(self, x, *beside):
+    def forward(self, x: Tensor, *beside: Tensor) -> Tensor:
         return torch.cat([self.pooled(x), self.strided(x), *beside], 1)
 
 
@@ -106,7 +106,7 @@ class Yolov7(nn.Module):
             nn.Sequential(Conv(c, 2 * c, 3), nn.Conv2d(2 * c, 255, 1)) for c in (128, 256, 512)
         )
 
-    def forward(self, x):
+    def forward(self, x: Tensor) -> list[Tensor]:
         at8 = self.to8(x)
         at16 = self.to16(at8)
         at32 = self.to32(at16)
