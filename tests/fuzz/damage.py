@@ -13,8 +13,6 @@ import signal
 import time
 from contextlib import contextmanager
 
-import pytest
-
 import neatviz
 
 HANG_S = 30  # of CPU time, which other programs do not stretch
@@ -31,9 +29,17 @@ def seeds(usual):
     return range(first, first + int(os.environ.get("NEATVIZ_FUZZ", usual)))
 
 
+class Hang(BaseException):
+    """No reader catches it."""
+
+
+def _give_up(_signal, frame):
+    raise Hang(f"After {HANG_S} s it was still in {frame.f_code.co_filename}, {frame.f_code.co_qualname}.")
+
+
 @contextmanager
-def no_hang(seed):
-    before = signal.signal(signal.SIGPROF, lambda *_: pytest.fail(f"It hangs at NEATVIZ_SEED={seed}"))
+def no_hang():
+    before = signal.signal(signal.SIGPROF, _give_up)
     signal.setitimer(signal.ITIMER_PROF, HANG_S)
     faulthandler.dump_traceback_later(10 * HANG_S, exit=True)  # a loop inside a library hears no signal
     try:
@@ -50,11 +56,13 @@ def fuzz(attempt, usual, *arguments):
     for seed in tried:
         began = time.process_time()
         try:
-            with no_hang(seed):
+            with no_hang():
                 attempt(random.Random(seed), *arguments)
         except neatviz.NeatvizError as error:
             assert len(error.problem) > 10, f"seed {seed}"
             refused += 1
+        except Hang as hang:  # its traceback may have no line, which pytest cannot show
+            faults[seed] = TimeoutError(f"NEATVIZ_SEED={seed}: {hang}")
         except Exception as error:
             error.add_note(f"NEATVIZ_SEED={seed} NEATVIZ_FUZZ=1")
             faults.setdefault(repr(error)[:40], error)
