@@ -220,7 +220,7 @@ class _ChainSketch:
     def _append_model(self, step: _Step, later: Sequence[_Step]) -> None:
         graph, keys = self.graph, _network_of(step, later, self._is_cropped())
         assert self.last
-        own_size = {side: keys.pop(side) for side in ("width", "height") if side in keys}
+        own_size: dict[str, Any] = {side: keys.pop(side) for side in ("width", "height") if side in keys}
         picture = graph.picture(self.last)
         size = self._input_size(keys)
         if (

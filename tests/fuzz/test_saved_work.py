@@ -57,7 +57,9 @@ def report(rng):
 def link(rng):
     outlines = carried_outlines(work().graph)
     text, models = share_link("", work().text, outlines).removeprefix("?graph=").split("&models=")
-    if rng.random() < 0.5:
+    if rng.random() < 0.2:  # as it is copied from a message
+        assert (unpack_link(f" {text}\n"), unpack_models(f"{models}\n")) == (work().text, outlines)
+    elif rng.random() < 0.5:
         assert unpack_link(with_odd_text(rng, text, SCRAPS)) == work().text
     else:
         assert unpack_models(with_odd_text(rng, models, SCRAPS)) == outlines
