@@ -14,7 +14,7 @@ from neatviz.base.files import Resolver
 from neatviz.base.limits import MAX_LINE_CHARACTERS
 from neatviz.base.origin import Origin
 from neatviz.graph.document import parse_graph
-from neatviz.graph.edits import set_value
+from neatviz.graph.edits import set_values
 from neatviz.graph.graph import Graph
 
 ARROW = re.compile(r"--?>|=>|[→⟶]")
@@ -24,9 +24,18 @@ _ANY_KEY = re.compile(r"^[ \t]*[\w-]+:(?:\s|$)", re.MULTILINE)
 _COMMAND = re.compile("gst-launch", re.IGNORECASE)
 
 
+def _with_line_feeds(text: str) -> str:
+    return re.sub("\r\n?", "\n", text)
+
+
+def _code(text: str) -> str:
+    """Without its comments."""
+    return COMMENT.sub("", _with_line_feeds(text))
+
+
 def is_pipeline(text: str) -> bool:
     """Whether it looks like a launch line or the shorthand, and not like a graph file, even a broken one."""
-    code = COMMENT.sub("", text)
+    code = _code(text)
     if _GRAPH_KEY.search(code):
         return False
     return bool(_COMMAND.search(code) or (("!" in code or ARROW.search(code)) and not _ANY_KEY.search(code)))
@@ -44,22 +53,20 @@ def read_typed(
     try:
         return parse_graph(text, name, changes)
     except InputError as error:
-        code = COMMENT.sub("", text)
+        code = _code(text)
         if not (is_pipeline(text) or (expects_line and not _GRAPH_KEY.search(code))):
             if any(_COMMAND.search(line) and not _ANY_KEY.match(line) for line in code.splitlines()):
                 error.fix = f"{error.fix} To import a launch line, replace the whole text with it.".strip()
             raise
-    written = _graph_file(re.sub("\r\n?", "\n", text), PurePath(name).stem if name else "", files)
-    graph = parse_graph(written)
-    for path, value in (changes or {}).items():
-        graph = set_value(graph, path, value)
+    written = _graph_file(_with_line_feeds(text), PurePath(name).stem if name else "", files)
+    graph = set_values(parse_graph(written), changes or {})
     return replace(graph, origin=Origin(written, name))  # its lines are not those of the user's file
 
 
 def _graph_file(text: str, title: str, files: Resolver) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise InputError(f"The line has {len(text):,} characters; the limit is {MAX_LINE_CHARACTERS:,}.")
-    code = COMMENT.sub("", text)
+    code = _code(text)
     if ARROW.search(code) and "!" not in code and not _COMMAND.search(code):
         from neatviz.importers.shorthand import import_shorthand
 

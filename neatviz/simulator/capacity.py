@@ -6,6 +6,7 @@ Arithmetic rules a count of streams out where it can, and a trial decides the re
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Literal
 
 from neatviz.base.limits import MAX_STREAMS
@@ -20,6 +21,8 @@ from neatviz.simulator.trials import SLACK, Trial, try_streams
 
 Status = Literal["fits", "marginal", "does_not_fit", "unknown"]
 MARGINAL_SHARE = 0.9
+_GUESSES = 5  # at the most streams within a latency limit, before halving takes over
+_BEYOND_REASON = 2**21  # streams
 _RATE_SLACK = 0.005  # a branch's rate is measured on a run of limited length
 
 
@@ -148,8 +151,12 @@ class Capacity:
         if trial := self.trial(streams):
             return trial.worst_latency_ms
         # Too large to simulate. Frames that fall due together queue for the busiest resource.
-        busiest_ms = max(load for flow in self.flows for load in flow.loads_ns.values()) / 1e6
-        return self.route.latency_ms + (streams - 1) * busiest_ms
+        return self.route.latency_ms + (streams - 1) * self.busiest_ms
+
+    @property
+    def busiest_ms(self) -> float:
+        """What one frame takes of the resource that it loads most."""
+        return max(load for flow in self.flows for load in flow.loads_ns.values()) / NS_PER_MS
 
     @cached_property
     def miss(self) -> Limit | None:
@@ -203,22 +210,32 @@ class Capacity:
 
     def _largest(self, low: int, bound: int | None) -> int | None:
         """The most streams that fit, given that `low` do and that more than `bound` do not."""
-        if self.settings.max_latency_ms is None and bound is None:
+        limit_ms = self.settings.max_latency_ms
+        if limit_ms is None and bound is None:
             return low if self.missed(low + 1) else None
-        if self.settings.max_latency_ms is None and bound is not None:
-            high = min(bound, MAX_STREAMS)
+        high = _BEYOND_REASON if bound is None else bound + 1
+        if limit_ms is None:
+            high = min(high - 1, MAX_STREAMS)
             if high <= low or not self.missed(high):  # as is usual
                 return bound
-        else:  # a latency limit is reached sooner, so work upwards through the cheap trials
-            high = low + 1
-            while (bound is None or high <= bound) and not self.missed(high):
-                if high > 2**20:
-                    return None
-                low, high = high, min(2 * high, bound + (high == bound)) if bound else 2 * high
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if self.missed(middle) else (middle, high)
-        return low
+        guess = low + 1
+        for turn in count():
+            if high - low <= 1:
+                break
+            is_guessing = limit_ms is not None and turn < _GUESSES
+            streams = min(max(guess, low + 1), high - 1) if is_guessing else (low + high) // 2
+            miss = self.missed(streams)
+            low, high = (low, streams) if miss else (streams, high)
+            tells_latency = limit_ms is not None and (miss is None or miss.kind == "latency")
+            guess = self._streams_within_limit(streams) if tells_latency else streams - 1
+        return None if bound is None and high == _BEYOND_REASON else low
+
+    def _streams_within_limit(self, known: int) -> int:
+        """A guess from the worst latency of `known` streams: each further stream adds about the same wait."""
+        worst_ms = self.worst_latency_ms(known)
+        each_ms = (worst_ms - self.least_latency_ms) / (known - 1) if known > 1 else self.busiest_ms
+        spare_ms = (self.settings.max_latency_ms or 0) - worst_ms
+        return known + math.floor(min(spare_ms / each_ms, _BEYOND_REASON)) if each_ms > 0 else 2 * known
 
 
 def _fullest(limits: list[Limit]) -> Limit:

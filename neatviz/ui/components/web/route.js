@@ -76,6 +76,8 @@ class RouteViewer {
     if (selected.length && (changed || (data.svg !== before.svg && this.view.following))) {
       this.view.reveal(enclosing(selected.map((id) => this.#boxOf(this.#steps.get(id)))));
     }
+    if (this.playback && before.title && data.title[0] !== before.title[0])
+      this.frame.root.scrollIntoView({ block: "nearest" }); // the chip is often the taller
     if (morph) morph(this.view.scale);
     this.#reportWidth();
   }
