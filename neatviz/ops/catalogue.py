@@ -49,7 +49,7 @@ _BY_LETTERS = {_letters(keyword): op for keyword, op in CATALOGUE.items()}
 
 
 def declaration(keyword: str) -> type[Op] | None:
-    return _BY_LETTERS.get(_letters(keyword))
+    return CATALOGUE.get(keyword) or _BY_LETTERS.get(_letters(keyword))
 
 
 def find_op(keyword: str) -> type[Op]:
