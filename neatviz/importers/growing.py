@@ -8,7 +8,8 @@ from typing import Any
 from neatviz.base.errors import InputError
 from neatviz.base.files import NamedFiles, Resolver
 from neatviz.base.limits import MAX_STAGES
-from neatviz.base.yaml_document import one_line
+from neatviz.base.validation import without_nulls
+from neatviz.base.yaml_writing import one_line
 from neatviz.graph.document import FORMAT_VERSION, WARNING_NOTE, read_stage
 from neatviz.graph.edits import unused_name
 from neatviz.graph.graph import Graph
@@ -16,6 +17,9 @@ from neatviz.graph.tensor import YUV_FORMATS, TensorType
 from neatviz.ops.typecheck import inferred_outputs, read_op
 
 Size = tuple[int, int]  # width and height
+# What word processors and web pages put in. Each stands for one character, so that columns hold.
+_PLAIN = str.maketrans("“”„‘’\u00a0\u200b\ufeff", '"""\'\'   ')  # noqa: RUF001
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def error_at(text: str, position: int, problem: str, fix: str = "") -> InputError:
@@ -27,6 +31,11 @@ def error_at(text: str, position: int, problem: str, fix: str = "") -> InputErro
 def blanked(pattern: re.Pattern[str], text: str) -> str:
     """The text with spaces for each match, so that its columns hold."""
     return pattern.sub(lambda found: " " * len(found[0]), text)
+
+
+def plain_text(pasted: str) -> str:
+    """With straight quotes, ordinary spaces and no colour codes from a terminal."""
+    return blanked(_COLOUR_CODE, pasted.translate(_PLAIN))
 
 
 def quoted(text: str) -> str:
@@ -43,13 +52,13 @@ class GrowingGraph:
         self.outputs: dict[str, list[TensorType]] = {}
         self.guesses: dict[str, list[str]] = {}
 
-    def add(self, name: str, op: str, inputs: Sequence[str] = (), **keys: Any) -> str:
+    def add(self, /, name: str, op: str, inputs: Sequence[str] = (), **keys: Any) -> str:
         """Gives the stage's name, which is `name` if that is free. Raises InputError if it does not fit."""
         if len(self.entries) >= MAX_STAGES:
             raise InputError(f"It makes more than {MAX_STAGES:,} stages, which is the limit.")
         name = unused_name(self.entries, re.sub(r"[^\w-]+", "_", name).strip("_")[:40] or op)
         entry = {"op": op, "inputs": inputs[0] if len(inputs) == 1 else list(inputs) or None, **keys}
-        entry = {key: value for key, value in entry.items() if value is not None}
+        entry = without_nulls(entry)
         types = self.types(inputs)
         declared = read_op(read_stage(name, entry))
         most = len(types) if declared.max_inputs is None else declared.max_inputs

@@ -7,7 +7,6 @@ how it compares with the trials in the middle.
 import math
 from dataclasses import dataclass
 
-from neatviz.base.units import NS_PER_MS
 from neatviz.route.ranges import SLOW
 from neatviz.route.route_graph import RouteGraph, Step
 from neatviz.simulator.capacity import Capacity
@@ -31,7 +30,7 @@ def _latency_room(capacity: Capacity) -> float:
     if (limit_ms := capacity.settings.max_latency_ms) is None:
         return math.inf
     spare_ms = limit_ms - capacity.least_latency_ms
-    busiest_ms = max(load for flow in capacity.flows for load in flow.loads_ns.values()) / NS_PER_MS
+    busiest_ms = capacity.busiest_ms
     return 0 if spare_ms < 0 else 1 + spare_ms / busiest_ms if busiest_ms else math.inf
 
 

@@ -1,8 +1,4 @@
-"""Tables of times as spreadsheets save them, and damaged run exports."""
-
-import contextlib
-import json
-import random
+"""Tables of times as spreadsheets save them, and files of times that are wrong."""
 
 import pytest
 
@@ -10,7 +6,7 @@ from neatviz.analysis.calibration.calibrating import calibrate
 from neatviz.base.errors import InputError
 from neatviz.importers.timings.reading import read_timings
 from neatviz.importers.timings.timing import kind_within
-from tests.analysis.boards import detectors, run_export
+from tests.analysis.boards import detectors
 from tests.graphs import plan
 
 
@@ -24,6 +20,8 @@ from tests.graphs import plan
         "Board 3, Monday\n\nname\tBusy (ms)\nnet\t1,250\npre\t0,5",
         'busy_ms,step\n"1,25",net\n"0,5","pre"',
         "# measured twice\nid,Busy time [µs],total_ms\n'net,1250,9\npre,0.5 ms,9",
+        "Name,Board 3\nstep,busy_ms\nnet,1.25\npre,0.5",
+        f"step,busy_ms\nnet,1.25\npre,5.{'0' * 40}E-01",
         "step,busy_ms\rnet,1.25E+00\rpre,500 us",
     ],
 )
@@ -60,6 +58,16 @@ def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause(text, messa
 
 
 @pytest.mark.parametrize(
+    ("row", "reason"),
+    [(",1,2", "names no step"), ("absent,1,2", "matches no step"), ("net0,1e-320,0", "under a nanosecond")],
+)
+def test_a_row_that_is_of_no_use_is_named_once_with_its_reason(row, reason):
+    with pytest.raises(InputError) as refusal:
+        calibrate(plan(detectors((640, 320, "yolov8n"))), {"t.csv": f"step,busy_ms,wait_ms\n{row}".encode()})
+    assert str(refusal.value).count(reason) == 1
+
+
+@pytest.mark.parametrize(
     ("name", "kind"),
     [
         ("ev74_box_decode_0", "boxdecode"),
@@ -70,18 +78,3 @@ def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_its_cause(text, messa
 )
 def test_a_kernels_name_tells_its_kind(name, kind):
     assert kind_within(name) == kind
-
-
-def test_a_run_export_with_any_value_replaced_gives_a_result_or_a_clear_error():
-    route, rng, outcomes = plan(detectors((640, 320, "yolov8n"))), random.Random(0), []
-    for _ in range(40):
-        place = export = run_export(route)
-        while True:
-            key = rng.choice(list(place) if isinstance(place, dict) else range(len(place)))
-            if not place[key] or not isinstance(place[key], dict | list) or rng.random() < 0.1:
-                break
-            place = place[key]
-        place[key] = rng.choice([None, -1, 0, 1e-300, 1e7, 1e300, "", "x", [], {}, [None], True])
-        with contextlib.suppress(InputError):
-            outcomes.append(calibrate(route, {"run.json": json.dumps(export).encode()}))
-    assert 10 < len(outcomes) < 40

@@ -74,3 +74,16 @@ def test_changed_numbers_are_listed_in_the_platforms_own_order():
     document = platform_document({"extends": "modalix", "processors": changes})
     changed = [path for path, value in numbers_in(document) if value == 7 and path.endswith("_ms")]
     assert list(document["sources"])[:6] == changed
+
+
+def test_a_number_in_quotes_is_still_the_users_own():
+    plain, quoted = (
+        {"extends": "modalix", "processors": {"MLA": {"dispatch_ms": ms}}} for ms in (1.25, "1.25")
+    )
+    assert load_platform(quoted) == load_platform(plain)
+    assert load_platform(quoted).basis_of("processors.MLA.dispatch_ms") == "given"
+
+
+def test_a_misspelt_base_is_given_with_its_file_and_line():
+    with pytest.raises(neatviz.InputError, match=r"^mine\.yaml, line 2: There is no platform 'modalis'"):
+        load_platform("mine.yaml", NamedFiles({"mine.yaml": b"name: mine\nextends: modalis"}))
