@@ -1,8 +1,8 @@
 """A class on one server: `python -m benchmarks.classroom [--students N]`.
 
 Each student has a browser session, a graph and an upload of their own. Of every ten, one also plays 48 cameras, one
-runs a clip and one brings a 10 MB model. The server's memory is recorded as each arrives. They then edit in turn and
-all at once, first on a quiet server and then while one more session runs a search that outlasts the measurement.
+runs a clip and one brings a 10 MB model. The server's memory is recorded as each arrives. They then edit in turn, first on a
+quiet server and then while one more session runs a long search, and at last all at once.
 It exits with status 1 if a session fails, or shows anything of another's. The browsers share the server's
 cores and memory, so the ratio says more than the times, and only the students whose edits are timed load Plotly.
 """
@@ -234,22 +234,17 @@ def keep_searching(page: Page) -> None:
         cancel.wait_for()
 
 
-def measure(students: list[Student], searcher: Page | None) -> tuple[list[float], float]:
-    """The time of each edit made in turn, and of everyone editing at once."""
+def edit_in_turn(students: list[Student], condition: str, searcher: Page | None = None) -> float:
+    """Prints the times of single edits, and gives their median."""
     times = []
-    for group in [[students[turn % len(students)]] for turn in range(EDITS_TIMED)] + [students]:
+    for turn in range(EDITS_TIMED):
         if searcher:
             keep_searching(searcher)
-        times.append(edit(group))
+        times.append(edit(group := [students[turn % len(students)]]))
         undo(group)
-    return times[:-1], times[-1]
-
-
-def describe(condition: str, in_turn: list[float], at_once_s: float) -> None:
-    median, worst = statistics.median(in_turn), max(in_turn)
-    print(
-        f"{condition}: one edit {median:.2f} s (median), {worst:.2f} s (worst); all at once {at_once_s:.1f} s"
-    )
+    median = statistics.median(times)
+    print(f"{condition}: one edit {median:.2f} s (median), {max(times):.2f} s (worst)", flush=True)
+    return median
 
 
 def main() -> None:
@@ -262,13 +257,12 @@ def main() -> None:
         )
         students = fill_the_class(browser, server, count)
         print(f"{count} sessions on {os.cpu_count()} cores, each with its own graph and upload")
-        quiet = measure(students, None)
-        describe("Quiet server", *quiet)
+        quiet_s = edit_in_turn(students, "Quiet server")
         searcher = open_graph(browser, server.url, hard_graph())
-        busy = measure(students, searcher)
-        describe("During a search", *busy)
-        print(f"Ratio of the medians: {statistics.median(busy[0]) / statistics.median(quiet[0]):.2f}")
+        busy_s = edit_in_turn(students, "During a search", searcher)
+        print(f"Ratio of the medians: {busy_s / quiet_s:.2f}")
         keep_searching(searcher)
+        print(f"All edit at once: {edit(students):.0f} s", flush=True)
         check(students)
         server_mb, workers_mb = resident_mb(server)
         print(
