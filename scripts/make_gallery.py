@@ -11,6 +11,7 @@ FIGURES = {
     "doorbell-route": ("doorbell", {}),
     "doorbell-waterfall": ("doorbell", {"view": "waterfall"}),
     "doorbell-memory": ("doorbell", {"view": "memory"}),
+    "classify-photo-chip": ("classify_photo", {"view": "chip"}),
     "doorbell-column": ("doorbell", {"size": "column", "theme": "greyscale"}),
     "detect-and-track-column": ("detect_and_track", {"width_mm": 86, "hide": "title,subtitle,times,footer"}),
     "tvm-fallback-route": ("tvm_fallback", {}),
