@@ -55,10 +55,10 @@ def test_a_buffer_spills_where_its_users_can_follow_and_loads_that_memory():
 def test_queues_limit_the_frames_that_hold_a_buffer(seed):
     rng = random.Random(seed)
     platform = chips(3, rng.choice([1, "unlimited"]), rng.choice([0, 30]))
-    run = {"queue_depth": rng.randint(1, 3), "frames": 60}
+    run = {"queue_depth": rng.randint(1, 3), "frames": 200}
     timeline = neatviz.simulate(plan(random_tasks(seed, 8), platform=platform, run=run))
     (trace,) = timeline.traces
     for allocation in find_allocations(timeline.route):
         born, dead = trace.start_ns[allocation.writer], trace.end_ns[list(allocation.users)].max(axis=0)
         alive = max(((born <= time) & (time < dead)).sum() for time in born)
-        assert alive <= most_alive(timeline.route, allocation, trace.flow, timeline.settings) < 60
+        assert alive <= most_alive(timeline.route, allocation, trace.flow, timeline.settings) < 200

@@ -12,10 +12,11 @@ class Profile:
         self.limit = limit
         self.times = [0]
         self.levels = [0]
+        self._peak = 0  # no level is higher
 
     def earliest(self, ready: int, length: int, amount: int = 1) -> int | None:
         """The first time from `ready` at which there is room for so long, gaps included. None is never."""
-        if self.limit is None or length == 0:
+        if self.limit is None or length == 0 or self._peak + amount <= self.limit:
             return ready
         start = ready
         for index in range(bisect_right(self.times, ready) - 1, len(self.times)):
@@ -40,6 +41,8 @@ class Profile:
         last = len(self.times) if end >= FOREVER else self._split(end)
         for index in range(first, last):
             self.levels[index] += amount
+        if amount > 0:
+            self._peak = max(self._peak, *self.levels[first:last])
         for index in (last, first):  # merge equal neighbours, so that a long busy stretch is one entry
             if 0 < index < len(self.times) and self.levels[index] == self.levels[index - 1]:
                 del self.times[index], self.levels[index]

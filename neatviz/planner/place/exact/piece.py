@@ -1,4 +1,4 @@
-"""The earliest finish of a graph that cannot be cut any further.
+"""The earliest finish of a piece: a graph that cannot be cut any further.
 
 The solver proves small and loose graphs at once, but on a tangled one it finds good schedules only slowly. Annealing
 finds them, and solving a window of jobs at a time polishes them, but neither proves anything. So the three take
