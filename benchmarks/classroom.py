@@ -1,8 +1,8 @@
 """A class on one server: `python -m benchmarks.classroom [--students N]`.
 
-Each student has a browser session, a graph and an upload of their own. Of every ten, one also plays 48 cameras, one
-runs a clip and one brings a 10 MB model. The server's memory is recorded as each arrives. They then edit in turn, first on a
-quiet server and then while one more session runs a long search, and at last all at once.
+Each student has a browser session, a graph and an upload of their own. Of every ten, one also plays 48 cameras,
+one runs a clip and one brings a 10 MB model. The server's memory is recorded as each arrives. They then edit in turn,
+first on a quiet server and then while one more session runs a long search, and at last all at once.
 It exits with status 1 if a session fails, or shows anything of another's. The browsers share the server's
 cores and memory, so the ratio says more than the times, and only the students whose edits are timed load Plotly.
 """
