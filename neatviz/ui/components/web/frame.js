@@ -73,7 +73,8 @@ export class Frame {
   /** Streamlit may remount a component at any time; the same elements then move to the new parent. */
   attach(parent, heightPx) {
     this.root.style.height = heightPx ? `${heightPx}px` : "";
-    if (this.root.parentNode === parent) return;
+    // An update can arrive late, for a parent that has since left the page.
+    if (this.root.parentNode === parent || (this.root.isConnected && !parent.isConnected)) return;
     parent.append(this.root);
     if (this.view.alone) this.panel.showPopover();
     if (document.activeElement === document.body) this.#focused?.focus({ preventScroll: true });
