@@ -45,6 +45,32 @@ def page():
         follow_run(view, pictured)
 
 
+def interrupted_page():
+    import streamlit as st
+    from streamlit.proto.Common_pb2 import FileURLs
+    from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
+
+    import neatviz
+    from neatviz.ui.state.workspace import Workspace
+    from neatviz.ui.tabs.run_inputs import given_files, source_files
+    from neatviz.ui.view import View
+    from neatviz.ui.widgets import deliver_edits
+
+    graph, state = neatviz.load("doorbell"), st.session_state
+    view = View(Workspace(graph), neatviz.plan(graph), "plan", "light", None, id, id, False)
+    source_files(view)
+    file = UploadedFile(UploadedFileRec("1", "mine.png", "image/png", b"pixels"), FileURLs())
+    state[f"run_upload:{view.stage_id('cam')}"] = file  # as it stands when its callback was cut short
+    deliver_edits()
+    state["given"] = given_files(view)
+
+
+def test_an_upload_whose_callback_was_cut_short_is_still_taken(monkeypatch):
+    monkeypatch.setattr("streamlit.file_uploader", lambda *_, **__: None)
+    app = AppTest.from_function(interrupted_page, default_timeout=120).run()
+    assert app.session_state["given"] == {"cam": SourceFile("1", "mine.png", b"pixels")}
+
+
 def test_thumbnails_follow_a_run_and_never_outlast_its_plan_or_its_files():
     app, graph = AppTest.from_function(page, default_timeout=120), neatviz.load("doorbell")
 

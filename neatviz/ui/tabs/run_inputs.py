@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from neatviz.base.units import format_bytes
 from neatviz.executor.runner import source_stages
@@ -11,6 +12,7 @@ from neatviz.ops.base import Op
 from neatviz.ui.tabs.parts import show_html
 from neatviz.ui.text import plain
 from neatviz.ui.view import View
+from neatviz.ui.widgets import deliver_edits, watch
 
 MAX_UPLOAD_MB = 64
 _MOST_UPLOADERS = 12
@@ -61,8 +63,8 @@ def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile])
     def remove() -> None:
         held.pop(stage_id, None)
 
-    def take(key: str, name: str = "") -> None:
-        if file := st.session_state[key]:
+    def take(file: UploadedFile | None, name: str = "") -> None:
+        if file:
             held[stage_id] = SourceFile(file.file_id, name or file.name, file.getvalue())
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -73,11 +75,11 @@ def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile])
         if own:
             st.button("Remove", key=f"run_remove:{stage}", on_click=remove)
             return
+        watch(upload_key, take)
         st.file_uploader(
             plain(f"A file for {stage}"),
             key=upload_key,
-            on_change=take,
-            args=(upload_key,),
+            on_change=deliver_edits,
             max_upload_size=MAX_UPLOAD_MB,
             label_visibility="collapsed",
         )
@@ -85,11 +87,11 @@ def _chooser(stage: str, stage_id: str, source: Op, held: dict[str, SourceFile])
         # Streamlit forgets a switch that is not drawn, so a picture, or another tab, turns the camera off.
         is_on = takes_pictures and st.toggle("Camera", key=switch_key)
     if is_on:
+        watch(photo_key, lambda photo: take(photo, "from the camera"))
         st.camera_input(
             plain(f"A picture for {stage}"),
             key=photo_key,
-            on_change=take,
-            args=(photo_key, "from the camera"),
+            on_change=deliver_edits,
             label_visibility="collapsed",
             resolution="720p",
         )
