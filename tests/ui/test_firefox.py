@@ -85,7 +85,7 @@ def test_the_page_plans_takes_an_edit_and_keeps_it(server, firefox):
 
     wait_for(firefox, '[data-stage="net"]').click()
     wait_for(firefox, "g.node[data-selected]", "MLA")
-    wait_for(firefox, 'input[aria-label="input_range"]')
+    wait_for(firefox, '.nv-step[data-step="net"]')
 
     firefox.refresh()
     wait_for(firefox, ".nv-verdict", r"\b7 of at most")

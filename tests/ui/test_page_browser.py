@@ -76,7 +76,10 @@ def click_bar(page, step):
         step,
     )
     page.mouse.move(*point, steps=3)
-    page.locator(".js-plotly-plot .hovertext").wait_for()  # Plotly clicks only what it has hovered over
+    # Plotly clicks what it last hovered over, which for a moment may be a bar that the mouse passed.
+    page.wait_for_function(
+        "step => document.querySelector('.js-plotly-plot')._hoverdata?.[0]?.customdata[0] === step", arg=step
+    )
     page.mouse.click(*point)
 
 
