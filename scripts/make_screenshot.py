@@ -11,7 +11,7 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1440, "height": 900}, color_scheme="light")
         page.goto(server.url)
         settle(page)
-        page.locator(f"{ROUTE} g.node", has_text="fit").click()  # so that the inspector explains a step
+        page.locator(f"{ROUTE} g.node", has_text="Resize").click()  # so that the inspector explains a step
         page.locator(".nv-step").wait_for()
         page.mouse.move(0, 0)
         settle(page)

@@ -44,20 +44,19 @@ def sweep_panel(view: View) -> None:
     graph, state = view.route.graph, st.session_state
     numbers = kept("sweepable", view.plan_key, lambda: {"run.fps": 30.0} | sweepable(graph))
 
-    def reset_range() -> None:
-        path = next(iter(state["sweep_paths"]), _STREAMS)
-        first, last, state["sweep_count"] = starting_range(path, numbers[path])
-        state["sweep_first"], state["sweep_last"] = float(first), float(last)
-
     if "sweep_paths" not in state or not all(path in numbers for path in state["sweep_paths"]):
-        state["sweep_paths"] = [_STREAMS]
-        reset_range()
+        state["sweep_paths"], state["sweep_range_of"] = [_STREAMS], None
+    # Compared on every run, since a quick second click would cut a callback short.
+    leading = next(iter(state["sweep_paths"]), _STREAMS)
+    if state.get("sweep_range_of") != leading:
+        first, last, state["sweep_count"] = starting_range(leading, numbers[leading])
+        state["sweep_first"], state["sweep_last"] = float(first), float(last)
+        state["sweep_range_of"] = leading
     with st.container(horizontal=True, vertical_alignment="bottom"):
         paths = st.multiselect(
             "Numbers to vary",
             list(numbers),
             key="sweep_paths",
-            on_change=reset_range,
             help="Several move together, such as a width and a height.",
             select_all=False,
             persist_state="session",
