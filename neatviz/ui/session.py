@@ -59,7 +59,8 @@ class Session:
     dismissed: set[str] = field(default_factory=set)  # remarks that the user has read
     alert: str | None = None  # a link or an upload that failed; shown until dismissed
     pending_model: PendingModel | None = None
-    hints: tuple[str, Sequence[Advice]] = ("", ())  # a plan's key, and the changes offered for it
+    # A plan's key, and the changes offered for it, or None while they are being looked for.
+    hints: tuple[str, Sequence[Advice] | None] = ("", ())
     runner_up_asked: tuple[str, str] | None = None  # a plan's key and a step
     route_detail: str = "types"
     route_group: str = "none"

@@ -8,6 +8,11 @@ from html import escape
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime import forward_msg_queue
+
+# When a run starts, Streamlit drops what it has not sent yet, but for these kinds of message. A browser that is
+# never told where to upload a file loses the file without a word, so that answer is added to them.
+forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}
 
 
 @dataclass

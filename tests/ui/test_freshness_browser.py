@@ -5,7 +5,10 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
+import neatviz.ui.page  # noqa: F401
 from tests.components.driving import PATIENCE_S, ROOT, ROUTE, Server, button, settle
 from tests.ui.test_page_browser import enter, field
 from tests.ui.test_typing_browser import open_tab
@@ -79,3 +82,28 @@ def test_choosing_a_theme_redraws_the_pictures(open_page):
     pale = re.compile(r"rgb\((1[5-9]\d|2\d\d), ")
     expect(page.locator(f"{ROUTE} g.edge path").first).to_have_css("stroke", pale)
     expect(page.locator(".js-plotly-plot .ytick text").first).to_have_css("fill", pale)
+
+
+def test_a_click_that_travels_with_the_pause_is_drawn(open_page):
+    page = open_page("?sample=doorbell")
+    page.evaluate("""() => {
+        const start = setTimeout;
+        window.setTimeout = (call, ms, ...rest) =>
+            String(call).includes("reached") ? void (window.endPause = call) : start(call, ms, ...rest);
+    }""")
+    enter(field(page, "fps"), "20")
+    expect(page.locator(".nv-verdict")).to_contain_text("20 fps")
+    settle(page)
+    page.wait_for_function("() => window.endPause")
+    page.get_by_role("tab", name="Run").evaluate("tab => { endPause(); tab.click(); }")
+    expect(page.locator(".st-key-run_again")).to_be_visible()
+
+
+def test_a_run_that_starts_does_not_drop_the_address_for_an_upload():
+    queue, answer, drawing = ForwardMsgQueue(), ForwardMsg(), ForwardMsg()
+    answer.file_urls_response.response_id = "asked"
+    drawing.delta.new_element.text.body = "of the run before"
+    queue.enqueue(answer)
+    queue.enqueue(drawing)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [answer]

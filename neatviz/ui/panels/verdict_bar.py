@@ -11,7 +11,6 @@ from neatviz.base.units import counted
 from neatviz.planner.place.strategies import SEARCHES
 from neatviz.route.describe import headline, proof, provenance
 from neatviz.ui.components.pause import after_pause
-from neatviz.ui.components.route_viewer import route_width_px
 from neatviz.ui.glossary import explained, meanings
 from neatviz.ui.jobs import waiting
 from neatviz.ui.session import Session
@@ -73,17 +72,20 @@ def _small_print(plan: Plan, *, is_current: bool) -> None:
         )
 
 
-@st.fragment
 def _strategy_hint(session: Session, plan: Plan | None) -> None:
-    """Looks for a helpful change only once the user pauses, in a worker, and redraws nothing else."""
-    # The route's width comes first: sent together with the pause, it would only run this fragment.
-    if plan is None or route_width_px() is None:
+    """Looks for a helpful change only once the user pauses, and in a worker.
+
+    It is no `st.fragment`, since an edit or an upload that travels with the pause would then not be drawn.
+    """
+    if plan is None:
         return
     if plan.verdict.status == "fits" and not (session.editor.past or session.addressed or session.launched):
         return  # a newcomer's first screen has the experiments to try
     if session.hints[0] != plan.key:
         if not after_pause(plan.key, key="hint_pause"):
             return
+        session.hints = plan.key, None
+    if session.hints[1] is None:
         try:
             with st.container(key="unseen_job"):
                 session.hints = (
@@ -97,8 +99,12 @@ def _strategy_hint(session: Session, plan: Plan | None) -> None:
         except (NeatvizError, waiting.Cancelled):
             session.hints = plan.key, ()
     with st.container(horizontal=True, wrap=False, gap="xsmall", width="content"):
-        for offer in session.hints[1]:
-            key = f"switch_to_{offer.value}"
-            if st.button(offer.label, key=key, icon=":material/bolt:", help=plain(offer.reason)):
-                session.editor.attempt(partial(set_setting, path=offer.path, value=offer.value))
-                st.rerun()
+        for offer in session.hints[1] or ():
+            st.button(
+                offer.label,
+                key=f"switch_to_{offer.value}",
+                icon=":material/bolt:",
+                help=plain(offer.reason),
+                on_click=session.editor.attempt,
+                args=(partial(set_setting, path=offer.path, value=offer.value),),
+            )

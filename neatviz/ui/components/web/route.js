@@ -163,7 +163,7 @@ class RouteViewer {
     setAttributes(this.frame.root, { "data-settled": String(known) });
     clearTimeout(this.#widthTimer);
     if (known) return;
-    // Repeated until it is answered, since Streamlit may spend it on a run that draws only a fragment.
+    // Repeated until it is answered, since Streamlit may spend it on a run that draws only a dialog.
     const report = (isRepeat) => {
       if (!this.frame.root.isConnected) return;
       if (!(isRepeat && streamlitIsRunning())) this.#tell("width", { px });
