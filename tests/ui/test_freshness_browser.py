@@ -107,3 +107,10 @@ def test_a_run_that_starts_does_not_drop_the_address_for_an_upload():
     queue.enqueue(drawing)
     queue.clear(retain_lifecycle_msgs=True)
     assert queue.flush() == [answer]
+
+
+def test_a_pause_brings_a_hint_that_one_click_takes(open_page):
+    page = open_page("?sample=heft_paper")
+    button(page, "switch_to_throughput").click()
+    expect(page.get_by_role("combobox", name="Strategy")).to_have_value(re.compile("^throughput"))
+    expect(page.locator(".st-key-switch_to_throughput")).to_have_count(0)
