@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from neatviz.analysis.advice import offers
+from neatviz.analysis.advice import Advice, offers
 from neatviz.base.errors import NeatvizError, NoRouteError
 from neatviz.base.units import counted
 from neatviz.planner.place.strategies import SEARCHES
@@ -105,6 +105,10 @@ def _strategy_hint(session: Session, plan: Plan | None) -> None:
                 key=f"switch_to_{offer.value}",
                 icon=":material/bolt:",
                 help=plain(offer.reason),
-                on_click=session.editor.attempt,
-                args=(partial(set_setting, path=offer.path, value=offer.value),),
+                on_click=_accept,
+                args=(session, offer),
             )
+
+
+def _accept(session: Session, offer: Advice) -> None:
+    session.editor.attempt(partial(set_setting, path=offer.path, value=offer.value))
