@@ -25,7 +25,7 @@ _SECONDS_A_PICTURE = """async () => {
 
 def _measure(page: Page, work: str) -> None:
     page.get_by_label("Speed").select_option(label="10× slower")  # a jam at its own pace ends too soon
-    page.get_by_label("Simulated time").fill("500")
+    page.get_by_label("Simulated time").fill("200")
     page.locator('.play-bar[data-time][data-playing="false"]').wait_for(timeout=120_000)
     settle(page)
     paused_s = page.evaluate(_SECONDS_A_PICTURE)
