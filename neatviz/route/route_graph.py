@@ -292,7 +292,7 @@ class RouteGraph(NotebookDisplay):
             return None if self.bound_ns is None else 0.0
         return 1 - self.bound_ns / reached
 
-    @property
+    @cached_property
     def untimed(self) -> tuple[str, ...]:
         """The stages with neither an operation count nor a given time, which make every number too hopeful."""
         operations = (each for step in self.steps if not step.cost.given for each in step.operations)
