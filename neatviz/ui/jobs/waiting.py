@@ -147,9 +147,15 @@ def together() -> Iterator[Bars]:
 
 
 def _wait_for_any(bars: Bars) -> None:
+    """A bar is sent only when its words change, or a class that waits would take the workers' time."""
+    said: dict[str, str] = {}
     while not any(job.ended.is_set() for job, _ in bars.values()):
         for label, (job, bar) in bars.items():
-            bar.progress(*_progress(label, job))  # drawing is also what lets a click interrupt this wait
+            fraction, words = _progress(label, job)
+            if said.get(label) != words:
+                bar.progress(fraction, words)
+                said[label] = words
+        st.session_state.get("jobs")  # reading the state is what lets a click interrupt this wait
         job.ended.wait(_REFRESH_S)
 
 
