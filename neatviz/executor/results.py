@@ -43,9 +43,7 @@ class Results:
     gated: Mapping[str, str] = field(default_factory=dict)
     # For each output that is stacked by crop, the box that each crop was cut from.
     crops: Mapping[str, Tensor] = field(default_factory=dict, repr=False)
-    crop_counts: Mapping[str, int] = field(
-        default_factory=dict, repr=False
-    )  # by each stage that gave a stack
+    crop_counts: Mapping[str, int] = field(default_factory=dict, repr=False)  # by stage that gave a stack
 
     def to_npz(self) -> bytes:
         """The outputs as an .npz file."""

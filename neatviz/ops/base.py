@@ -134,9 +134,7 @@ class Op(Settings):
 
     keyword: ClassVar[str]
     plain_name: ClassVar[str] = ""  # for the palette, where the keyword is no plain word
-    main_keys: ClassVar[tuple[str, ...] | None] = (
-        None  # its form folds the other parameters away; None is all
-    )
+    main_keys: ClassVar[tuple[str, ...] | None] = None  # its form folds the others away; None is all
     group: ClassVar[str]
     kind: ClassVar[str]  # of work
     role: ClassVar[Role] = "transform"

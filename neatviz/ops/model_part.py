@@ -121,10 +121,8 @@ def _as_written(result: Array, info: TensorInfo, raw: TensorType, notes: list[st
 
 def _wiped_out(values: Array, steps_per_unit: float, name: str, channels_first: bool) -> list[str]:
     """A note if some channels hold such large values that one int8 scale leaves nothing of the others."""
-    if (
-        values.ndim < 2 or not values.size or 0 <= values.min() <= values.max() <= 1
-    ):  # faint scores do not matter
-        return []
+    if values.ndim < 2 or not values.size or 0 <= values.min() <= values.max() <= 1:
+        return []  # faint scores do not matter
     is_table = values.ndim < 4 and values.shape[-2] < values.shape[-1]  # with a column for each candidate
     axis = 1 if channels_first else values.ndim - 1 - is_table
     peaks = np.abs(np.moveaxis(values, axis, 0)).reshape(values.shape[axis], -1).max(axis=1)

@@ -69,9 +69,7 @@ class Work:
     operations_per_thread: float = 1  # that a GPU does in turn, which no number of threads makes quicker
     bytes_per_thread: float = 12  # likewise; adding two vectors reads two words and writes one
     launch: Launch | None = None  # what its kernel asks for, where the stage's own `launch` does not say
-    tile: int | None = (
-        None  # the side of the squares of a product that are made from one read of their operands
-    )
+    tile: int | None = None  # the side of each square of a product that one read of its operands makes
     codec: Codec | None = None  # of decoding and encoding, whose operations are pixels
     op: str = ""  # its keyword, where a processor may have a speed for that op alone
     is_counted: bool = True  # false where nobody has said how much work it is

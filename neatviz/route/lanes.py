@@ -12,12 +12,8 @@ class Lanes(Generic[Holder]):
 
     def __init__(self) -> None:
         self._free: defaultdict[str, list[int]] = defaultdict(list)  # heaps
-        self._busy: defaultdict[str, list[tuple[int, int]]] = defaultdict(
-            list
-        )  # heaps of until when, and lane
-        self._last: defaultdict[str, list[tuple[int, Holder]]] = defaultdict(
-            list
-        )  # by lane: its end, and whose
+        self._busy: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)  # heaps of (end, lane)
+        self._last: defaultdict[str, list[tuple[int, Holder]]] = defaultdict(list)  # (end, holder) by lane
 
     def take(self, resource: str, start_ns: int, busy_ns: int, holder: Holder) -> int:
         free, last = self._free_at(resource, start_ns), self._last[resource]

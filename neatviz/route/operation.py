@@ -32,9 +32,8 @@ class Operation:
     pin: str | None = None
     pin_key: str = "pin"  # the key of its stage that pins it
     time_ms: GivenTime = None
-    compiled_for: tuple[
-        str, ...
-    ] = ()  # for a piece of a network: the accelerators whose tensors and operators it has
+    # For a piece of a network: the accelerators whose tensors and operators it has.
+    compiled_for: tuple[str, ...] = ()
     falls_back_for: tuple[str, ...] = ()  # for one that no accelerator runs: the operators that are the cause
     is_absorbed: bool = False  # the accelerator that reads its output does its work
     measured: Measurement | None = None  # a published one, of the same preset on its accelerator's chip

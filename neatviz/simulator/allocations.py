@@ -64,9 +64,7 @@ def most_alive(route: RouteGraph, allocation: Allocation, flow: Flow, settings: 
         is_irregular = step.every != 1 or step.queueing or cost.batch or settings.seed is not None
         if is_irregular or user in flow.behind or (cost.wait_ns and not cost.busy_ns):
             return math.inf
-        frames += 1 + (
-            cost.wait_ns and math.ceil(cost.wait_ns / cost.busy_ns)
-        )  # started, and not yet finished
+        frames += 1 + (cost.wait_ns and math.ceil(cost.wait_ns / cost.busy_ns))  # started, not finished
     return frames + (len(allocation.users) - 1) * settings.queue_depth
 
 

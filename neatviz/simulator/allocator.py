@@ -43,9 +43,8 @@ class FrameMemory:
     number: int  # among those that entered its stream
     to_come: dict[str, int]  # for each memory, a bit for each step of the route that will allocate there
     held: dict[Allocation, _Held] = field(default_factory=dict)
-    loans: dict[str, list[_Held]] = field(
-        default_factory=dict
-    )  # heaps of what it borrowed in its planned memory
+    # Heaps of what it borrowed in its planned memory.
+    loans: dict[str, list[_Held]] = field(default_factory=dict)
     spilled: dict[Allocation, str] = field(default_factory=dict)
     left: set[int] = field(default_factory=set)  # the steps of branches that it was kept out of
 

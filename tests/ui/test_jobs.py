@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -130,6 +131,19 @@ def test_a_session_gives_up_its_oldest_job_for_a_third_and_all_when_it_ends(tmp_
     assert [job.ended.is_set() for job in (first, third, changed)] == [False, True, False]
     session = None
     assert first.ended.is_set() and changed.ended.is_set()
+
+
+def test_a_waiting_page_is_sent_a_bar_only_when_it_changes():
+    from neatviz.ui.jobs import waiting
+
+    def look_again(_seconds):
+        job.progress = next(later, None)
+
+    later, bar = iter([0.5, 0.5, 0.501, 0.7, 0.7]), Mock()
+    job = Mock(started_s=time.monotonic(), progress=0.5)
+    job.ended.wait, job.ended.is_set = look_again, lambda: job.progress is None
+    waiting._wait_for_any({"Job": (job, bar)})
+    assert [call.args for call in bar.progress.call_args_list] == [(0.5, "Job: 50%"), (0.7, "Job: 70%")]
 
 
 @posix_only

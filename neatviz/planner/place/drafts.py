@@ -20,9 +20,7 @@ _UNREACHABLE_NS = 2**60
 # Jobs, copies and lanes are numbered by their place in a checkpoint's `times`, and the tuples here are plain,
 # because this is the search's inner loop.
 Transfer = tuple[int, int, int, int]  # its copy, its link's lane, its busy time and its whole time
-Input = tuple[
-    int, list[tuple[Transfer, ...]]
-]  # its producer, and its transfers from each of that job's seats
+Input = tuple[int, list[tuple[Transfer, ...]]]  # its producer, and the transfers from each seat of that job
 Timing = tuple[int, int, int, list[Input]]  # a job's lane, busy time, whole time and inputs
 # The schedule after some of the jobs:
 # - `times`: when each job ends, each copy arrives and each processor's lane is free, where -1 is not yet;

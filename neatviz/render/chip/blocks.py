@@ -82,9 +82,7 @@ def processor_shapes(
         right, under = place.x + place.width, place.y + _HEADER
         corners = [(place.x, under), (place.x, place.y), (right, place.y), (right, under)]
         shapes.append(Stroke(corners[0], tuple(rounded_corners(corners, _RADIUS)), Paint(colour.line), True))
-    outline = Paint(
-        None, theme.soft_ink if colour.pattern else colour.line, 1.2
-    )  # pale greys vanish in print
+    outline = Paint(None, theme.soft_ink if colour.pattern else colour.line, 1.2)  # pale greys print poorly
     shapes.append(Box(place.x, place.y, place.width, place.height, outline, _RADIUS))
     left, room = place.x + _PAD + 1, place.width - 2 * _PAD - 1
     label = block.label if text_width(block.label, bold=True) <= room else block.name
