@@ -1,6 +1,5 @@
 """The page, top to bottom. Callbacks have changed the editor before this runs, so it only plans and draws."""
 
-import gc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -16,6 +15,7 @@ from neatviz.render.canvas.palette import resource_colours
 from neatviz.ui.components.accessibility import mend_accessibility
 from neatviz.ui.components.freshness import current_theme, keep_page_fresh
 from neatviz.ui.components.tab_scroll import scroll_to_clicked_tabs
+from neatviz.ui.housekeeping import start_collecting
 from neatviz.ui.jobs import waiting
 from neatviz.ui.panels.alerts import alerts
 from neatviz.ui.panels.experiments import experiments_strip
@@ -63,7 +63,12 @@ def main(file: str | None = None) -> None:
         with saving_slot:
             autosave(session)
         lesson_page(partial(_open_from_lesson, session))
-        return
+    else:
+        _editor_and_its_jobs(session, saving_slot)
+    start_collecting()
+
+
+def _editor_and_its_jobs(session: Session, saving_slot: DeltaGenerator) -> None:
     st.html(_style_sheet(session.shows_source, session.shows_draft))
     is_on_canvas = bool(session.editor.selection) and not session.editor.chosen_step
     st.html(f"<style>{_INSPECTOR_UNDER_CANVAS * is_on_canvas}</style>")
@@ -71,14 +76,6 @@ def main(file: str | None = None) -> None:
         _editor_page(session, saving_slot)
         if _SEARCHING not in bars:
             leave_jobs_behind_export(bars)
-    _exempt_libraries_from_collection()
-
-
-@cache
-def _exempt_libraries_from_collection() -> None:
-    """Streamlit collects garbage after each run, and walking the libraries' objects would hold up the repaint."""
-    gc.collect()
-    gc.freeze()
 
 
 @cache
