@@ -97,7 +97,9 @@ def _change_lines(comparison: Comparison) -> list[str]:
 def comparison_drawing(comparison: Comparison, options: Options) -> Drawing:
     routes = (comparison.before, comparison.after)
     names = " and ".join(dict.fromkeys(route.graph.name or "Route" for route in routes))
-    footnotes = [*_change_lines(comparison), *dict.fromkeys(map(provenance, routes))]
+    before, after = map(provenance, routes)
+    sources = [before] if before == after else [f"Before: {before}", f"After: {after}"]
+    footnotes = [*_change_lines(comparison), *sources]
     chart, title = comparison_chart(comparison, options.theme), f"{names}: before and after"
     return chart_drawing(chart, Caption(title, comparison.summary, (), footnotes), options)
 

@@ -1,6 +1,7 @@
 """The charts show the plan's and the run's own numbers."""
 
 import random
+import re
 from collections import Counter
 from itertools import combinations
 
@@ -163,3 +164,13 @@ def test_an_untimed_step_is_given_no_time_and_its_report_no_loads():
 def test_the_ticks_of_a_very_short_time_have_no_exponent():
     route = planned({"stages": {"a": {"op": "task", "time_ms": 0.0001}}})
     assert b">0.00002<" in export_bytes(route, "svg", view="waterfall")
+
+
+def test_a_comparison_says_which_plan_each_range_belongs_to(tmp_path):
+    def footer(baseline):
+        neatviz.export(fused, tmp_path / "figure.svg", view="compare", baseline=baseline)
+        return re.findall(r">(\w+: )?Times are modelled", (tmp_path / "figure.svg").read_text("utf-8"))
+
+    unfused, fused = (neatviz.plan(neatviz.load("doorbell", settings={"fuse": on})) for on in (False, True))
+    assert footer(unfused) == ["Before: ", "After: "]
+    assert footer(fused) == [""]
