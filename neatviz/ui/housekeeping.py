@@ -1,7 +1,7 @@
 """Collects the server's garbage by the clock.
 
 Streamlit's way, a full collection after each run of the page, is turned off in `config.toml`. Each walks every
-session's objects, so with a hundred sessions it took nine tenths of the server's time.
+session's objects, so with a hundred sessions it would take nine tenths of the server's time.
 """
 
 import gc

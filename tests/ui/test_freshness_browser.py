@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
-import neatviz.ui.page  # noqa: F401
+import neatviz.ui.page  # noqa: F401 (loading the page makes Streamlit keep the address for an upload)
 from tests.components.driving import PATIENCE_S, ROOT, ROUTE, Server, button, settle
 from tests.ui.test_page_browser import enter, field
 from tests.ui.test_typing_browser import open_tab

@@ -147,7 +147,7 @@ def together() -> Iterator[Bars]:
 
 
 def _wait_for_any(bars: Bars) -> None:
-    """A bar is sent only when its words change, or a class that waits would take the workers' time."""
+    """A bar is sent only when its words change, since a whole class may be waiting at once."""
     said: dict[str, str] = {}
     while not any(job.ended.is_set() for job, _ in bars.values()):
         for label, (job, bar) in bars.items():
